@@ -1,0 +1,64 @@
+//! The files and outside programs that tests rely on.
+
+// Each test executable uses its own share of these.
+#![allow(dead_code)]
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// The path of one of the small hard cases in `tests/cases`.
+pub fn case_path(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/cases")
+        .join(name)
+}
+
+pub fn case(name: &str) -> Vec<u8> {
+    std::fs::read(case_path(name)).unwrap()
+}
+
+/// Whether a test can go on. A missing part is announced, and under CI it is a failure.
+pub fn have(part: &str, present: bool) -> bool {
+    if !present {
+        assert!(std::env::var_os("CI").is_none(), "CI lacks {part}");
+        skipped(part);
+    }
+    present
+}
+
+fn skipped(part: &str) {
+    let thread = std::thread::current();
+    // Written to the descriptor, since the harness hides `eprintln!` in a passing test.
+    let line = format!("SKIPPED {}: needs {part}\n", thread.name().unwrap_or("?"));
+    std::io::stderr().write_all(line.as_bytes()).unwrap();
+}
+
+/// Like [`have`], for a part that is there when `command` succeeds.
+pub fn have_command(part: &str, command: &[&str]) -> bool {
+    let output = Command::new(command[0]).args(&command[1..]).output();
+    have(part, output.is_ok_and(|output| output.status.success()))
+}
+
+/// Every Word file below `DOCWORKER_CORPUS`, in order.
+pub fn corpus() -> Option<Vec<PathBuf>> {
+    fn collect(folder: &Path, files: &mut Vec<PathBuf>) {
+        for entry in std::fs::read_dir(folder).unwrap() {
+            let path = entry.unwrap().path();
+            if path.is_dir() {
+                collect(&path, files);
+            } else if path.extension().is_some_and(|ending| ending == "docx") {
+                files.push(path);
+            }
+        }
+    }
+    let Some(folder) = std::env::var_os("DOCWORKER_CORPUS") else {
+        skipped("a folder of Word files in DOCWORKER_CORPUS");
+        return None;
+    };
+    let mut files = Vec::new();
+    collect(Path::new(&folder), &mut files);
+    assert!(!files.is_empty(), "DOCWORKER_CORPUS holds no Word file");
+    files.sort();
+    Some(files)
+}
