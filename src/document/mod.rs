@@ -1,1 +1,85 @@
-//! Word files in memory.
+//! Word files in memory: open, read, edit and write them. No I/O and no async.
+#![allow(dead_code, unused_imports)]
+
+mod change;
+mod error;
+pub mod limits;
+mod op;
+pub(crate) mod package;
+pub(crate) mod xml;
+
+pub use change::Change;
+pub use error::{Error, ErrorKind};
+pub use limits::Limits;
+pub use op::{Edited, Found, Match, Op, OpResult, ReadFormat, Story, View};
+
+use package::{CONTENT_TYPES, Compression, Package};
+use xml::{Dialect, Ns};
+
+/// The parts that reads and edits rely on, by the type of the main part's relationship to them.
+const ESSENTIAL_PARTS: [&str; 6] = [
+    "styles",
+    "numbering",
+    "header",
+    "footer",
+    "footnotes",
+    "endnotes",
+];
+
+/// A Word document. Clones share everything until one of them is edited.
+#[derive(Clone)]
+pub struct Document {
+    pub(crate) package: Package,
+    /// The name of the part that holds the body.
+    pub(crate) main: String,
+    pub(crate) dialect: Dialect,
+}
+
+impl Document {
+    /// Opens a `.docx` file. Whatever would make a later read or edit fail is refused here.
+    pub fn open(bytes: Vec<u8>, limits: Limits) -> Result<Self, Error> {
+        let document = Self::from_package(Package::open(bytes, limits)?)?;
+        if limits != Limits::NONE {
+            document.package.verify()?;
+        }
+        Ok(document)
+    }
+
+    fn from_package(package: Package) -> Result<Self, Error> {
+        let not_word = |why| Error::invalid_document(format!("not a Word document: {why}"));
+        let main = package.related("", "officeDocument")?.first().copied();
+        let main = main.ok_or_else(|| not_word("the zip file has no main document part"))?;
+        let root = package.root(main)?;
+        if !root.is(Ns::W, "document") {
+            let why = "its main part holds something else, such as a spreadsheet or slides";
+            return Err(not_word(why));
+        }
+        package.root(CONTENT_TYPES)?;
+        for kind in ESSENTIAL_PARTS {
+            for part in package.related(main, kind)? {
+                package.root(part)?;
+                package.relationships(part)?;
+            }
+        }
+        let dialect = if root.namespace_uri() == Ns::W.uri(Dialect::Strict) {
+            Dialect::Strict
+        } else {
+            Dialect::Transitional
+        };
+        Ok(Self {
+            main: main.to_owned(),
+            dialect,
+            package,
+        })
+    }
+
+    /// Writes the file. The same document always gives the same bytes.
+    pub fn to_docx(&self) -> Result<Vec<u8>, Error> {
+        self.package.write(Compression::Deflate)
+    }
+
+    /// An estimate of the memory that this document holds.
+    pub fn memory_bytes(&self) -> u64 {
+        self.package.memory_bytes()
+    }
+}

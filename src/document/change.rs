@@ -1,0 +1,130 @@
+//! A change as data: what was there and what is there now.
+//!
+//! Editing, replay and rollback all apply the same steps in the same way, so they cannot disagree.
+
+use serde::{Deserialize, Serialize};
+
+use super::Error;
+use super::package::Package;
+use super::xml::{Element, parse_fragment};
+
+/// Everything that one edit did. Its serialized form is part of the store's format.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Change {
+    pub(super) steps: Vec<Step>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub(super) enum Step {
+    /// Replaces a range of an element's children.
+    Splice {
+        part: String,
+        /// Indexes among child elements, leading to the parent. The root is `[0]`.
+        path: Vec<usize>,
+        index: usize,
+        /// The XML of whole elements, each with its lead, in the parent's namespace scope.
+        old: String,
+        new: String,
+    },
+    /// Adds, replaces or removes a whole XML part.
+    Part {
+        part: String,
+        old: Option<String>,
+        new: Option<String>,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Direction {
+    Forward,
+    Back,
+}
+
+impl Direction {
+    fn order<T>(self, old: T, new: T) -> (T, T) {
+        match self {
+            Self::Forward => (old, new),
+            Self::Back => (new, old),
+        }
+    }
+}
+
+fn mismatch(part: &str) -> Error {
+    Error::invalid_document("the change does not fit what the document holds").at(part)
+}
+
+pub(super) fn descend<'a>(from: &'a Element, path: &[usize]) -> Option<&'a Element> {
+    (path.iter()).try_fold(from, |element, &index| element.children().get(index))
+}
+
+/// The leading elements of `siblings` whose XML is exactly `xml`.
+fn spelled<'a>(siblings: &'a [Element], xml: &str) -> Option<&'a [Element]> {
+    let mut written = String::with_capacity(xml.len());
+    let mut count = 0;
+    while written.len() < xml.len() {
+        siblings.get(count)?.write(&mut written);
+        count += 1;
+    }
+    (written == xml).then(|| &siblings[..count])
+}
+
+impl Step {
+    /// On an error nothing has changed. `room` is the number of elements that may still be added.
+    pub fn apply(
+        &self,
+        package: &mut Package,
+        direction: Direction,
+        room: &mut usize,
+    ) -> Result<(), Error> {
+        match self {
+            Self::Splice {
+                part: name,
+                path,
+                index,
+                old,
+                new,
+            } => {
+                let (old, new) = direction.order(old, new);
+                let parent = descend(package.top(name)?, path);
+                let parent = parent.filter(|parent| !parent.is_empty_tag());
+                let parent = parent.ok_or_else(|| mismatch(name))?;
+                let removed = (parent.children().get(*index..))
+                    .and_then(|siblings| spelled(siblings, old))
+                    .ok_or_else(|| mismatch(name))?;
+                let range = *index..index + removed.len();
+                let freed: usize = removed.iter().map(Element::weight).sum();
+                let available = room.saturating_add(freed);
+                let (added, weight) = parse_fragment(new.clone(), parent, path.len(), available)?;
+                if path.is_empty() && added.len() != range.len() {
+                    return Err(mismatch(name));
+                }
+
+                let part = package.parsed_mut(name)?;
+                part.size = (part.size + new.len() as u64).saturating_sub(old.len() as u64);
+                part.changes += direction.order(1, -1).0;
+                let tree = part.tree_mut();
+                tree.weight = tree.weight + weight - freed;
+                let mut parent = &mut tree.top;
+                for &step in path {
+                    parent = &mut parent.children_mut()[step];
+                }
+                parent.children_mut().splice(range, added);
+                *room = available - weight;
+            }
+            Self::Part { part, old, new } => {
+                let (old, new) = direction.order(old, new);
+                let present = package.contains(part).then(|| package.bytes(part));
+                if present.transpose()?.as_deref() != old.as_deref().map(str::as_bytes) {
+                    return Err(mismatch(part));
+                }
+                match new {
+                    Some(text) => package.put(part, text.clone().into_bytes()),
+                    None => package.remove(part),
+                }
+            }
+        }
+        Ok(())
+    }
+}

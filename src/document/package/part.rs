@@ -1,0 +1,101 @@
+//! One file of a package: still compressed, given as bytes, or parsed.
+
+use std::sync::{Arc, OnceLock};
+
+use super::archive::Archive;
+use crate::document::Error;
+use crate::document::xml::{self, ELEMENT_BYTES, Element, Encoding};
+
+#[derive(Clone)]
+pub(super) enum Origin {
+    Entry(Archive, usize),
+    Bytes(Arc<[u8]>),
+}
+
+#[derive(Clone)]
+pub struct Tree {
+    /// A nameless element around the root, so that the root can be spliced like any other.
+    pub top: Element,
+    pub weight: usize,
+    encoding: Encoding,
+}
+
+#[derive(Clone)]
+pub struct Part {
+    pub(super) name: String,
+    /// The place in the zip file.
+    pub(super) order: usize,
+    pub(super) origin: Origin,
+    origin_size: u64,
+    tree: OnceLock<Tree>,
+    /// Uncompressed bytes, kept up to date by whoever changes the tree.
+    pub size: u64,
+    /// Changes applied and not rolled back. At zero, `origin` is still the content.
+    pub changes: i64,
+}
+
+impl Part {
+    pub(super) fn new(name: String, order: usize, origin: Origin, size: u64) -> Self {
+        Self {
+            name,
+            order,
+            origin,
+            origin_size: size,
+            tree: OnceLock::new(),
+            size,
+            changes: 0,
+        }
+    }
+
+    pub fn bytes(&self) -> Result<Vec<u8>, Error> {
+        match (self.tree.get(), &self.origin) {
+            (Some(tree), _) => {
+                let mut text = String::with_capacity(self.size as usize);
+                tree.top.write(&mut text);
+                Ok(tree.encoding.encode(text))
+            }
+            (None, Origin::Bytes(bytes)) => Ok(bytes.to_vec()),
+            (None, Origin::Entry(archive, index)) => {
+                let mut bytes = Vec::with_capacity(self.size as usize);
+                let expanded = archive.expand(*index, &mut bytes);
+                expanded.map_err(|error| error.at(&self.name))?;
+                Ok(bytes)
+            }
+        }
+    }
+
+    pub(super) fn parsed(&self) -> Option<&Tree> {
+        self.tree.get()
+    }
+
+    /// Parses on first use, within `room` elements.
+    pub(super) fn parse(&self, room: impl FnOnce() -> usize) -> Result<&Tree, Error> {
+        if let Some(tree) = self.tree.get() {
+            return Ok(tree);
+        }
+        let here = |error: Error| error.at(&self.name);
+        let (encoding, text) = Encoding::decode(self.bytes()?).map_err(here)?;
+        let (top, weight) = xml::parse_document(text, room()).map_err(here)?;
+        Ok(self.tree.get_or_init(|| Tree {
+            top,
+            weight,
+            encoding,
+        }))
+    }
+
+    /// The tree of a part that came from [`Package::parsed_mut`](super::Package::parsed_mut).
+    pub fn tree_mut(&mut self) -> &mut Tree {
+        self.tree.get_mut().expect("the part has been parsed")
+    }
+
+    pub(super) fn memory_bytes(&self) -> u64 {
+        let origin = match self.origin {
+            Origin::Entry(..) => 0,
+            Origin::Bytes(_) => self.origin_size,
+        };
+        // The text first parsed stays in memory while any of its elements does.
+        let text = self.size.max(self.origin_size);
+        let tree = (self.parsed()).map_or(0, |tree| text + tree.weight as u64 * ELEMENT_BYTES);
+        size_of::<Self>() as u64 + origin + tree
+    }
+}
