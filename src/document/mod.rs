@@ -6,6 +6,7 @@ mod error;
 pub mod limits;
 mod op;
 pub(crate) mod package;
+pub(crate) mod view;
 pub(crate) mod xml;
 
 pub use change::Change;

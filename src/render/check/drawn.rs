@@ -55,7 +55,14 @@ impl Matrix {
     fn after(self, Matrix([a, b, c, d, e, f]): Matrix) -> Matrix {
         let [p, q, r, s, ..] = self.0;
         let (x, y) = self.apply(e, f);
-        Matrix([a * p + b * r, a * q + b * s, c * p + d * r, c * q + d * s, x, y])
+        Matrix([
+            a * p + b * r,
+            a * q + b * s,
+            c * p + d * r,
+            c * q + d * s,
+            x,
+            y,
+        ])
     }
 }
 
@@ -120,7 +127,11 @@ impl Drawn {
                 }
                 (b"Do", Some(Object::Name(name))) => {
                     if !is_placeholder(&resources.get_x_object(name)?) {
-                        let role = if role == Role::Flow { Role::Extra } else { role };
+                        let role = if role == Role::Flow {
+                            Role::Extra
+                        } else {
+                            role
+                        };
                         self.text(role).push(PICTURE);
                     }
                 }

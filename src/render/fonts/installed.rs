@@ -81,7 +81,8 @@ fn scan() -> BTreeMap<String, Family> {
     if let Some(list) = std::env::var_os("DOCXIDE_FONTS") {
         folders.extend(std::env::split_paths(&list));
     }
-    folders.extend(std::env::var_os("HOME").map(|home| Path::new(&home).join(".local/share/fonts")));
+    folders
+        .extend(std::env::var_os("HOME").map(|home| Path::new(&home).join(".local/share/fonts")));
     folders.extend(["/usr/local/share/fonts", "/usr/share/fonts"].map(PathBuf::from));
 
     let (mut files, mut seen) = (Vec::new(), HashSet::new());
@@ -131,13 +132,17 @@ fn read_face(path: &Path, file: &File, offset: u32) -> Option<Vec<Family>> {
     let table_count = words(&read(file, offset, 8)?)[1] >> 16;
     let directory = words(&read(file, offset.checked_add(12)?, table_count * 16)?);
     let table = |tag: &[u8; 4]| {
-        let mut records = directory.as_chunks().0.iter();
+        let mut records = directory.as_chunks::<4>().0.iter();
         let &[_, _, offset, length] = records.find(|[name, ..]| name.to_be_bytes() == *tag)?;
         Some(Span { offset, length })
     };
     // The renderer embeds outlines only, so a colour font's glyphs would come out blank.
     table(b"glyf").or(table(b"CFF "))?;
-    if [b"COLR", b"CBDT", b"sbix"].map(table).iter().any(Option::is_some) {
+    if [b"COLR", b"CBDT", b"sbix"]
+        .map(table)
+        .iter()
+        .any(Option::is_some)
+    {
         return None;
     }
     let style = table(b"OS/2")?.read(file)?;

@@ -24,6 +24,7 @@ const WIDE_COVERAGE: &[&str] = &[
     "Noto Sans Symbols",
     "Noto Sans Symbols2",
     "Noto Sans Math",
+    "Noto Sans CJK SC",
 ];
 
 const MATH: &[&str] = &[
@@ -45,13 +46,28 @@ impl Design {
     /// some writers call every font they do not have "roman".
     pub fn from_name(name: &str) -> Option<Design> {
         const HINTS: &[(Design, &str)] = &[
-            (Design::Monospace, "courier consol menlo monaco cascadia typewriter"),
-            (Design::Sans, "sans arial helvetica calibri aptos segoe tahoma verdana gothic"),
-            (Design::Serif, "serif times cambria georgia garamond palatino antiqua bookman"),
-            (Design::Serif, "baskerville constantia century caslon minion"),
+            (
+                Design::Monospace,
+                "courier consol menlo monaco cascadia typewriter",
+            ),
+            (
+                Design::Sans,
+                "sans arial helvetica calibri aptos segoe tahoma verdana gothic",
+            ),
+            (
+                Design::Serif,
+                "serif times cambria georgia garamond palatino antiqua bookman",
+            ),
+            (
+                Design::Serif,
+                "baskerville constantia century caslon minion",
+            ),
         ];
         let name = name.to_lowercase();
-        if name.split(' ').any(|word| matches!(word, "mono" | "code" | "monospace")) {
+        if name
+            .split(' ')
+            .any(|word| matches!(word, "mono" | "code" | "monospace"))
+        {
             return Some(Design::Monospace);
         }
         let mut hints = HINTS.iter();
@@ -62,8 +78,18 @@ impl Design {
     fn families(self) -> [&'static str; 4] {
         match self {
             Design::Sans => ["Liberation Sans", "Arial", "DejaVu Sans", "Noto Sans"],
-            Design::Serif => ["Liberation Serif", "Times New Roman", "DejaVu Serif", "Noto Serif"],
-            Design::Monospace => ["Liberation Mono", "Courier New", "DejaVu Sans Mono", "Noto Sans Mono"],
+            Design::Serif => [
+                "Liberation Serif",
+                "Times New Roman",
+                "DejaVu Serif",
+                "Noto Serif",
+            ],
+            Design::Monospace => [
+                "Liberation Mono",
+                "Courier New",
+                "DejaVu Sans Mono",
+                "Noto Sans Mono",
+            ],
         }
     }
 }
@@ -89,7 +115,9 @@ pub fn resembling(name: &str, design: Design) -> Option<&'static Family> {
 /// A family that passes `test`, from the ones that sit well beside most text if possible.
 pub fn find(test: impl Fn(&Family) -> bool) -> Option<&'static Family> {
     let noto_sans = Family::all().filter(|family| family.name.starts_with("Noto Sans"));
-    let mut families = installed(WIDE_COVERAGE).chain(noto_sans).chain(Family::all());
+    let mut families = installed(WIDE_COVERAGE)
+        .chain(noto_sans)
+        .chain(Family::all());
     families.find(|family| test(family))
 }
 

@@ -1,0 +1,265 @@
+//! Makes the renderer's copy of a document, and lists what its pages should show.
+
+mod drawing;
+mod fit;
+mod format;
+mod input;
+mod labels;
+mod simplify;
+mod story;
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::Error;
+use super::check::{Content, Expected, Margin};
+use super::fonts::{Fonts, stand_in};
+use super::refusal::Refusals;
+use crate::document::view::{insert, parse_children, replace_children};
+use crate::document::xml::{Dialect, Element, Ns, Xml, w};
+use crate::document::{self, Document};
+use format::Styles;
+use input::Input;
+use labels::Labels;
+use story::Story;
+
+pub struct Prepared<'a> {
+    pub copy: Input<'a>,
+    pub expected: Expected,
+    pub warnings: Vec<String>,
+}
+
+/// What the parts of one document share while they are prepared.
+struct Preparer<'a> {
+    document: &'a Document,
+    styles: Styles<'a>,
+    fonts: Fonts,
+    labels: Labels,
+    refusals: Refusals,
+    /// The notes referred to so far: whether each is a footnote, and its id.
+    notes: HashSet<(bool, i64)>,
+    linked_images: usize,
+    has_equations: bool,
+    has_plain_bullets: bool,
+}
+
+/// Fails if it is clear already that the pages would be wrong.
+pub fn prepare(document: &Document) -> Result<Prepared<'_>, Error> {
+    let mut copy = Input::of(document);
+    let styles = copy.root_or_empty("styles", "styles")?;
+    let theme = copy.root_or_empty("theme", "theme")?;
+    let font_table = copy.root_or_empty("fontTable", "fonts")?;
+    let settings = copy.root_or_empty("settings", "settings")?;
+    let mut preparer = Preparer {
+        document,
+        styles: Styles::new(&styles, &theme),
+        fonts: Fonts::new(&font_table),
+        labels: Labels::new(),
+        refusals: Refusals::default(),
+        notes: HashSet::new(),
+        linked_images: 0,
+        has_equations: false,
+        has_plain_bullets: false,
+    };
+    for slot in ["majorHAnsi", "minorHAnsi"] {
+        preparer
+            .fonts
+            .choose(preparer.styles.theme_font(slot).as_deref());
+    }
+    preparer.survey(&styles);
+    if let Some(part) = copy.part("numbering")?
+        && let Some(root) = preparer.numbering(document.package.root(part)?)?
+    {
+        copy.replace(part, root);
+    }
+
+    let (root, mut body) = preparer.story(&document.main, |_| true)?;
+    let margins = preparer.margins(&root, &settings, &mut copy)?;
+    copy.replace(&document.main, root);
+    for (kind, is_footnote) in [("footnotes", true), ("endnotes", false)] {
+        if let Some(part) = copy.part(kind)? {
+            let notes = preparer.notes.clone();
+            let is_used = |note: &Element| {
+                note.w_number("id")
+                    .is_some_and(|id| notes.contains(&(is_footnote, id)))
+            };
+            let (root, content) = preparer.story(part, is_used)?;
+            copy.replace(part, root);
+            body.flow.push_str(&content.flow);
+            body.extras.push_str(&content.extras);
+        }
+    }
+
+    if preparer.has_equations {
+        preparer.choose_math_font(&settings, &mut copy)?;
+    }
+    // Of two entries for one font, the renderer keeps the later.
+    let entries = build(preparer.fonts.table_entries(), &font_table)?;
+    copy.extend(
+        "fontTable",
+        &font_table,
+        font_table.children().len(),
+        entries,
+    )?;
+    let warnings = preparer.warnings();
+    preparer.refusals.into_result()?;
+    let expected = Expected { body, margins };
+    Ok(Prepared {
+        copy,
+        expected,
+        warnings,
+    })
+}
+
+impl Preparer<'_> {
+    /// Prepares those children of the part's root that are `shown`.
+    fn story(
+        &mut self,
+        part: &str,
+        shown: impl Fn(&Element) -> bool,
+    ) -> Result<(Element, Content), Error> {
+        let root = simplify::simplify(self.document.package.root(part)?, &mut self.refusals)?;
+        self.survey(&root);
+        let mut story = Story::new(self, part)?;
+        let changed = replace_children(&root, |child| match shown(child) {
+            true => story.element(child),
+            false => Ok(None),
+        })?;
+        Ok((changed.unwrap_or(root), story.content))
+    }
+
+    /// Takes in the properties that matter wherever they stand. Even a font without any text sets
+    /// the height of an empty line.
+    fn survey(&mut self, root: &Element) {
+        for element in root.descendants().filter(|element| element.ns() == Ns::W) {
+            match element.local() {
+                "rFonts" => {
+                    for name in ["ascii", "hAnsi", "cs"].map(|slot| element.w_attribute(slot)) {
+                        self.fonts.choose(name.as_deref());
+                    }
+                }
+                "sectPr" => self.section(element),
+                _ => {}
+            }
+        }
+    }
+
+    fn section(&mut self, section: &Element) {
+        if !matches!(
+            section.value_of("textDirection").as_deref(),
+            None | Some("lrTb" | "tb")
+        ) {
+            self.refusals.content("a section of vertical text");
+        }
+        let pages = section
+            .w("pgNumType")
+            .and_then(|numbers| numbers.w_attribute("fmt"));
+        let notes = ["footnotePr", "endnotePr"].map(|notes| section.w(notes)?.value_of("numFmt"));
+        for format in notes.into_iter().flatten().chain(pages) {
+            labels::check_number_format(&format, &mut self.refusals);
+        }
+    }
+
+    /// Prepares the headers and footers that the sections of `main` switch on.
+    fn margins(
+        &mut self,
+        main: &Element,
+        settings: &Element,
+        copy: &mut Input,
+    ) -> Result<Vec<Margin>, Error> {
+        let sections = Vec::from_iter(
+            main.descendants()
+                .filter(|element| element.is(Ns::W, "sectPr")),
+        );
+        let has_title_page = |section: &&Element| section.switch("titlePg") == Some(true);
+        let (any_title, opens_with_title) = (
+            sections.iter().any(has_title_page),
+            sections.first().is_some_and(has_title_page),
+        );
+        let mut references = BTreeMap::new();
+        for reference in sections.iter().flat_map(|section| section.children()) {
+            let needs_second_page =
+                match (reference.local(), reference.w_attribute("type").as_deref()) {
+                    ("headerReference" | "footerReference", Some("first")) if any_title => false,
+                    ("headerReference" | "footerReference", Some("default") | None) => {
+                        opens_with_title
+                    }
+                    ("headerReference" | "footerReference", Some("even"))
+                        if settings.switch("evenAndOddHeaders") == Some(true) =>
+                    {
+                        false
+                    }
+                    _ => continue,
+                };
+            let id = reference.attribute(Ns::R, "id").unwrap_or_default();
+            *references.entry(id).or_insert(true) &= needs_second_page;
+        }
+
+        let Document { package, main, .. } = self.document;
+        let mut margins = Vec::new();
+        for relationship in package.relationships(main)? {
+            if let Some(&needs_second_page) = references.get(&relationship.id)
+                && let Some(part) = package.target(main, &relationship)
+            {
+                let (root, content) = self.story(part, |_| true)?;
+                copy.replace(part, root);
+                margins.push(Margin {
+                    is_header: relationship.kind() == "header",
+                    relationship: relationship.id.into_owned(),
+                    needs_second_page,
+                    text: content.flow + &content.extras,
+                });
+            }
+        }
+        Ok(margins)
+    }
+
+    /// Without a font made for equations the renderer strings their characters together.
+    fn choose_math_font(&mut self, settings: &Element, copy: &mut Input) -> Result<(), Error> {
+        let Some(family) = stand_in::for_math() else {
+            self.refusals
+                .content("equations without a font for them (install fonts-dejavu-extra)");
+            return Ok(());
+        };
+        let font = Xml::new(Ns::Math, "mathFont").attribute(Ns::Math, "val", &family.name);
+        // The renderer reads the first of each, so the document's own can stay behind these.
+        let properties = match settings.child(Ns::Math, "mathPr") {
+            Some(own) => vec![insert(own, settings, 0, build([font], own)?)?],
+            None => build([Xml::new(Ns::Math, "mathPr").child(font)], settings)?,
+        };
+        copy.extend("settings", settings, 0, properties)
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::from_iter(self.fonts.warnings());
+        if self.has_plain_bullets {
+            warnings
+                .push("no installed font has a list's bullet; \"•\" was substituted".to_owned());
+        }
+        warnings.extend(match self.linked_images {
+            0 => None,
+            1 => Some("a linked image was not fetched and is absent".to_owned()),
+            count => Some(format!(
+                "{count} linked images were not fetched and are absent"
+            )),
+        });
+        warnings
+    }
+}
+
+/// New children for `parent`. The renderer reads both dialects, even in one part.
+fn build(
+    xml: impl IntoIterator<Item = Xml>,
+    parent: &Element,
+) -> Result<Vec<Element>, document::Error> {
+    let mut text = String::new();
+    for element in xml {
+        element.write(parent.scope(), Dialect::Transitional, &mut text);
+    }
+    parse_children(text, parent)
+}
+
+fn text(characters: &str) -> Xml {
+    w("t")
+        .attribute(Ns::Xml, "space", "preserve")
+        .text(characters)
+}

@@ -1,0 +1,85 @@
+//! Collects what cannot be drawn, and words it for the document's owner.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Error;
+use super::fonts::scripts::package_for;
+
+/// Enough to find the place in the document.
+const QUOTED_CHARACTERS: usize = 60;
+const LISTED: usize = 8;
+
+#[derive(Clone, Default)]
+pub struct Refusals {
+    /// The first sample of each kind of writing.
+    unshaped: BTreeMap<&'static str, String>,
+    without_font: BTreeSet<char>,
+    content: BTreeSet<String>,
+}
+
+impl Refusals {
+    pub fn unshaped(&mut self, writing: &'static str, sample: impl FnOnce() -> String) {
+        self.unshaped.entry(writing).or_insert_with(sample);
+    }
+
+    pub fn without_font(&mut self, character: char) {
+        self.without_font.insert(character);
+    }
+
+    /// `what` completes "the built-in renderer cannot draw".
+    pub fn content(&mut self, what: impl Into<String>) {
+        self.content.insert(what.into());
+    }
+
+    pub fn add(&mut self, other: &Refusals) {
+        self.unshaped.extend(other.unshaped.clone());
+        self.without_font.extend(&other.without_font);
+        self.content.extend(other.content.iter().cloned());
+    }
+
+    pub fn into_result(self) -> Result<(), Error> {
+        let mut reasons = Vec::new();
+        if !self.without_font.is_empty() {
+            let characters = self.without_font.iter().copied();
+            let packages = BTreeSet::from_iter(characters.clone().filter_map(package_for));
+            let remedy = match Vec::from_iter(packages).join(" and ") {
+                none if none.is_empty() => "install the font that the document names".to_owned(),
+                packages => format!("install {packages}"),
+            };
+            reasons.push(format!(
+                "no installed font has {} ({remedy})",
+                list(characters)
+            ));
+        }
+        for (writing, sample) in self.unshaped.into_iter().take(LISTED) {
+            let (writing, sample) = (writing.replace('_', " "), quote(&sample));
+            reasons.push(format!(
+                "the built-in renderer cannot shape {writing}, as in {sample}"
+            ));
+        }
+        for what in self.content.into_iter().take(LISTED) {
+            reasons.push(format!("the built-in renderer cannot draw {what}"));
+        }
+        if reasons.is_empty() {
+            return Ok(());
+        }
+        Err(Error::Unrenderable(reasons.join("; ")))
+    }
+}
+
+pub fn quote(text: &str) -> String {
+    let text = text.trim();
+    match text.char_indices().nth(QUOTED_CHARACTERS) {
+        Some((end, _)) => format!("\"{}…\"", &text[..end]),
+        None => format!("\"{text}\""),
+    }
+}
+
+pub fn list(mut characters: impl Iterator<Item = char>) -> String {
+    let name = |character| format!("{character} U+{:04X}", u32::from(character));
+    let first = Vec::from_iter(characters.by_ref().take(LISTED).map(name)).join(", ");
+    match characters.count() {
+        0 => first,
+        more => format!("{first} and {more} more"),
+    }
+}
