@@ -3,6 +3,7 @@
 //! The renderer gets a copy prepared to suit it, and the PDF that it returns is read back and
 //! compared with what the document says should be on the pages.
 
+mod cff;
 mod check;
 mod fonts;
 mod prepare;
@@ -10,6 +11,8 @@ mod refusal;
 
 use std::panic::catch_unwind;
 use std::sync::Arc;
+
+use hayro_syntax::Pdf;
 
 use crate::document::{self, Document};
 use check::Drawn;
@@ -62,7 +65,11 @@ fn draw(docx: Vec<u8>) -> Result<(Vec<u8>, Drawn), Error> {
         })?
         .map_err(|error| Error::Failed(error.to_string()))?;
     let bytes = Arc::new(bytes);
-    let drawn = Drawn::read(bytes.clone());
-    let drawn = drawn.ok_or_else(|| Error::Failed("its PDF cannot be read back".to_owned()))?;
-    Ok((Arc::unwrap_or_clone(bytes), drawn))
+    let read = Pdf::new(bytes.clone()).ok();
+    let read = read.and_then(|pdf| Some((Drawn::read(&pdf)?, cff::update(&pdf))));
+    let (drawn, update) =
+        read.ok_or_else(|| Error::Failed("its PDF cannot be read back".to_owned()))?;
+    let mut bytes = Arc::unwrap_or_clone(bytes);
+    bytes.extend(update.unwrap_or_default());
+    Ok((bytes, drawn))
 }

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::rc::Rc;
-use std::sync::Arc;
 
 use hayro_syntax::Pdf;
 use hayro_syntax::object::{Dict, Name, Object, Stream};
@@ -67,8 +66,7 @@ impl Matrix {
 }
 
 impl Drawn {
-    pub fn read(bytes: Arc<Vec<u8>>) -> Option<Drawn> {
-        let pdf = Pdf::new(bytes).ok()?;
+    pub fn read(pdf: &Pdf) -> Option<Drawn> {
         let mut drawn = Drawn::default();
         // A font has the same name on every page.
         let mut fonts = HashMap::new();

@@ -8,7 +8,7 @@ use crate::document::Error;
 use crate::document::view::insert;
 use crate::document::xml::{Element, Ns, w};
 use crate::render::fonts::{Family, Font, SymbolFont, scripts};
-use crate::render::refusal::Refusals;
+use crate::render::refusal::quote;
 
 /// A stretch of text, and the family that must replace its run's own fonts, if any.
 pub struct Piece {
@@ -21,13 +21,8 @@ pub fn is_same(one: Option<&Family>, other: Option<&Family>) -> bool {
 }
 
 impl Preparer<'_> {
-    /// `None` when the text can stay as it is. What cannot be drawn at all goes to `refusals`.
-    pub(super) fn fit(
-        &mut self,
-        text: &str,
-        format: &Format,
-        refusals: &mut Refusals,
-    ) -> Option<Vec<Piece>> {
+    /// `None` when the text can stay as it is. What cannot be drawn at all is refused.
+    pub(super) fn fit(&mut self, text: &str, format: &Format) -> Option<Vec<Piece>> {
         let is_complex = format.is_complex == Some(true);
         let name = if is_complex {
             &format.complex
@@ -56,7 +51,7 @@ impl Preparer<'_> {
                 Some(character) => character,
                 None => {
                     let name = name.unwrap_or_default();
-                    refusals.content(format!(
+                    self.refusals.content(format!(
                         "a symbol of the font \"{name}\", which is not installed"
                     ));
                     continue;
@@ -64,7 +59,8 @@ impl Preparer<'_> {
             };
             if let Some(writing) = shaping(character, pieces.last()) {
                 let word = text.split_whitespace().find(|word| word.contains(typed));
-                refusals.unshaped(writing, || word.unwrap_or(text).to_owned());
+                self.refusals
+                    .unshaped(writing, || word.unwrap_or(text).to_owned());
                 continue;
             }
             let font = if scripts::is_east_asian(character) {
@@ -93,7 +89,7 @@ impl Preparer<'_> {
             } else if let Some(family) = self.fonts.fallback(character) {
                 (Some(family), character)
             } else {
-                refusals.without_font(character);
+                self.refusals.without_font(character);
                 continue;
             };
             match pieces
@@ -115,6 +111,32 @@ impl Preparer<'_> {
                 },
             ] if same == text => None,
             _ => Some(pieces),
+        }
+    }
+
+    /// Watermarks and their kin are drawn as outlines in one font, which leaves no text to check.
+    pub(super) fn word_art(&mut self, path: &Element) {
+        let text = path.attribute(Ns::None, "string").unwrap_or_default();
+        if text.trim().is_empty() {
+            return;
+        }
+        let style = path.attribute(Ns::None, "style").unwrap_or_default();
+        let name = style
+            .split(';')
+            .find_map(|rule| rule.trim().strip_prefix("font-family:"));
+        let name = name.map(|name| name.trim_matches([' ', '"', '\'']));
+        let font = self
+            .fonts
+            .show(name.or(self.styles.defaults.latin.as_deref()));
+        let is_drawn = |one: char| {
+            one.is_whitespace()
+                || (font.covers(one)
+                    && !scripts::is_right_to_left(one)
+                    && scripts::needs_shaping(one).is_none())
+        };
+        if matches!(font, Font::Standard) || !text.chars().all(is_drawn) {
+            self.refusals
+                .content(format!("the WordArt {} in its font", quote(&text)));
         }
     }
 }

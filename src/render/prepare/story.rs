@@ -155,8 +155,8 @@ impl<'p, 'a> Story<'p, 'a> {
             let replacement = match child.name() {
                 (Ns::W, "fldChar") => self.element(child)?.map(in_own_font),
                 (Ns::W, "t") if format.hidden == Some(true) => None,
-                // The renderer hides only text.
                 (Ns::W, "instrText") => None,
+                // The renderer hides only text.
                 _ if format.hidden == Some(true) => Some(Vec::new()),
                 (Ns::W, "t") => self.text(&child.text(), &format, run)?,
                 (Ns::W, "sym") => self.symbol(child, run)?,
@@ -202,9 +202,7 @@ impl<'p, 'a> Story<'p, 'a> {
         format: &Format,
         run: &Element,
     ) -> Result<Option<Vec<Item>>, Error> {
-        let mut refusals = mem::take(&mut self.preparer.refusals);
-        let pieces = self.preparer.fit(text, format, &mut refusals);
-        self.preparer.refusals = refusals;
+        let pieces = self.preparer.fit(text, format);
         if self.open_fields == 0 {
             match &pieces {
                 Some(pieces) => self.line.extend(pieces.iter().map(|piece| &*piece.text)),
@@ -234,10 +232,7 @@ impl<'p, 'a> Story<'p, 'a> {
             ("relIds", Some(Target::Part(part))) => {
                 drawing::typed_text(package.root(part)?, extras)
             }
-            ("textpath", _) => extras.extend([
-                &*element.attribute(Ns::None, "string").unwrap_or_default(),
-                "\n",
-            ]),
+            ("textpath", _) => self.preparer.word_art(element),
             _ if drawing::is_unknown(element) => {
                 let kind = drawing::kind(element).unwrap_or_default();
                 self.preparer

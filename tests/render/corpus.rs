@@ -1,0 +1,94 @@
+//! Public Word files are drawn with all their words, or refused.
+
+use std::collections::HashMap;
+use std::io::{Cursor, Read};
+
+use docworker::render::Error;
+use quick_xml::Reader;
+use quick_xml::events::Event;
+
+use crate::pages::{export, have_poppler_and_fonts, raw_text};
+use crate::parts::corpus;
+
+/// The runs of letters in the body and the notes, read without any of the engine's code.
+fn words(docx: &[u8]) -> HashMap<String, usize> {
+    let mut zip = zip::ZipArchive::new(Cursor::new(docx)).unwrap();
+    let mut text = String::new();
+    for part in [
+        "word/document.xml",
+        "word/footnotes.xml",
+        "word/endnotes.xml",
+    ] {
+        let mut xml = String::new();
+        if let Ok(mut entry) = zip.by_name(part) {
+            entry.read_to_string(&mut xml).unwrap();
+        }
+        let mut reader = Reader::from_str(&xml);
+        let (mut in_text, mut hidden) = (false, false);
+        loop {
+            match reader.read_event().unwrap() {
+                Event::Start(tag) => match tag.name().0 {
+                    "w:del" | "w:moveFrom" | "mc:Fallback" | "w:pPr" => {
+                        drop(reader.read_to_end(tag.name()).unwrap())
+                    }
+                    "w:r" => hidden = false,
+                    "w:p" => text.push(' '),
+                    name => in_text = name == "w:t",
+                },
+                Event::Empty(tag) => match tag.name().0 {
+                    "w:vanish" => hidden = tag.attributes().count() == 0,
+                    _ => text.push(' '),
+                },
+                Event::Text(piece) if in_text && !hidden => text.push_str(&piece.xml10_content()),
+                Event::GeneralRef(_) => text.push(' '),
+                Event::End(_) => in_text = false,
+                Event::Eof => break,
+                _ => {}
+            }
+        }
+    }
+    let mut counts = HashMap::new();
+    for word in text
+        .split(|one: char| !one.is_alphabetic())
+        .filter(|word| !word.is_empty())
+    {
+        *counts.entry(word.to_uppercase()).or_default() += 1;
+    }
+    counts
+}
+
+#[test]
+fn every_file_is_drawn_with_its_words_and_few_are_refused() {
+    let Some(files) = corpus().filter(|_| have_poppler_and_fonts()) else {
+        return;
+    };
+    let (mut refused, mut lost, mut checked) = (0, Vec::new(), 0);
+    for path in &files {
+        let docx = std::fs::read(path).unwrap();
+        match export(docx.clone()) {
+            Ok(pdf) => {
+                // A narrow column may break a word anywhere.
+                let drawn = raw_text(&pdf)
+                    .to_uppercase()
+                    .replace(char::is_whitespace, "");
+                for (word, count) in words(&docx) {
+                    checked += count;
+                    if drawn.matches(&word).take(count).count() < count {
+                        lost.push(format!("{}: {word}", path.display()));
+                    }
+                }
+            }
+            Err(Error::Unrenderable(reason)) => {
+                println!("refused {}: {reason}", path.display());
+                refused += 1;
+            }
+            Err(error) => panic!("{}: {error}", path.display()),
+        }
+    }
+    println!(
+        "{} files, {refused} refused, {checked} words checked",
+        files.len()
+    );
+    assert_eq!(lost, [""; 0]);
+    assert!(checked > 0 && refused * 10 <= files.len());
+}

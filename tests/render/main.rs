@@ -1,0 +1,13 @@
+//! PDF export, judged from outside by poppler.
+
+#[path = "../support/parts.rs"]
+mod parts;
+
+mod bare;
+mod corpus;
+mod file;
+mod fonts;
+mod omissions;
+mod packages;
+mod pages;
+mod view;

@@ -1,0 +1,82 @@
+//! Exports a file and looks at the result with poppler.
+
+use std::process::Command;
+
+use docworker::document::{Document, Limits};
+use docworker::render::{self, Error, Rendered};
+
+use crate::parts::{have, have_command};
+
+pub fn have_poppler() -> bool {
+    have_command("poppler-utils", &["pdftotext", "-v"])
+}
+
+/// Whether poppler and the fonts that docs/rendering.md recommends are all there.
+pub fn have_poppler_and_fonts() -> bool {
+    let listed = Command::new("fc-list").args([":", "family"]).output();
+    let listed = listed.map(|output| String::from_utf8_lossy(&output.stdout).into_owned());
+    let families = [
+        "Liberation Sans",
+        "Carlito",
+        "Caladea",
+        "DejaVu Sans",
+        "Noto Sans Math",
+        "Noto Sans CJK SC",
+    ];
+    let present = listed.is_ok_and(|listed| families.iter().all(|family| listed.contains(family)));
+    have_poppler()
+        && have(
+            "fontconfig and the Liberation, Carlito, Caladea, DejaVu and Noto fonts",
+            present,
+        )
+}
+
+pub fn export(docx: Vec<u8>) -> Result<Rendered, Error> {
+    render::pdf(&Document::open(docx, Limits::default()).unwrap())
+}
+
+pub fn refusal(docx: Vec<u8>) -> String {
+    match export(docx) {
+        Err(Error::Unrenderable(reason)) => reason,
+        Err(other) => panic!("failed rather than refused: {other}"),
+        Ok(_) => panic!("not refused"),
+    }
+}
+
+/// The output of a poppler tool, which must find nothing to complain of.
+pub fn poppler(tool: &str, options: &[&str], pdf: &Rendered, after: &[&str]) -> Vec<u8> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, &pdf.bytes).unwrap();
+    let output = Command::new(tool)
+        .args(options)
+        .arg(file.path())
+        .args(after)
+        .output()
+        .unwrap();
+    assert_eq!(String::from_utf8_lossy(&output.stderr), "");
+    assert!(output.status.success());
+    output.stdout
+}
+
+/// The text in drawing order, with a form feed after each page.
+pub fn raw_text(pdf: &Rendered) -> String {
+    String::from_utf8(poppler("pdftotext", &["-raw"], pdf, &["-"])).unwrap()
+}
+
+/// The text on one line, with single spaces.
+pub fn text(pdf: &Rendered) -> String {
+    Vec::from_iter(raw_text(pdf).split_whitespace()).join(" ")
+}
+
+pub fn text_of(docx: Vec<u8>) -> String {
+    text(&export(docx).unwrap())
+}
+
+pub fn font_list(pdf: &Rendered) -> String {
+    String::from_utf8(poppler("pdffonts", &[], pdf, &[])).unwrap()
+}
+
+pub fn picture_count(pdf: &Rendered) -> usize {
+    let list = String::from_utf8(poppler("pdfimages", &["-list"], pdf, &[])).unwrap();
+    list.lines().skip(2).count()
+}
