@@ -13,7 +13,22 @@ const WORD: &str = "Quokka";
 #[test]
 fn every_story_is_drawn() {
     if have_poppler() {
-        let text = text_of(case("every-story.docx"));
+        let pdf = export(case("every-story.docx")).unwrap();
+        let text = raw_text(&pdf);
+        // Sorted by position, the words would interleave if the box lay on top of its anchor.
+        let by_position =
+            String::from_utf8(poppler("pdftotext", &["-layout"], &pdf, &["-"])).unwrap();
+        let lines = Vec::from_iter(
+            by_position
+                .lines()
+                .map(str::trim)
+                .filter(|line| !line.is_empty()),
+        );
+        assert!(
+            lines.windows(2).any(|pair| pair == ["Anchor", "Box Acme"]),
+            "{by_position}"
+        );
+        assert!(pdf.warnings[0].contains("a line of its own"));
         assert_eq!(text.matches("Acme").count(), 8, "{text}");
     }
 }
@@ -70,8 +85,11 @@ fn repeated_text_does_not_make_up_for_lost_text() {
 #[test]
 fn text_that_runs_off_the_paper_is_refused() {
     let tall = row("<w:cantSplit/>", &(line("Row").repeat(120) + &line(WORD)));
-    let reason = refusal(File::new(table(&tall)).bytes());
-    assert!(reason.contains(WORD), "{reason}");
+    let wide = row("", &line(&WORD.repeat(50)));
+    for row in [tall, wide] {
+        let reason = refusal(File::new(table(&row)).bytes());
+        assert!(reason.contains(WORD), "{reason}");
+    }
 }
 
 #[test]

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use hayro_syntax::Pdf;
-use hayro_syntax::object::{Dict, Name, Object, Stream};
+use hayro_syntax::object::{Name, Object, Rect, Stream};
 use hayro_syntax::page::Page;
 
+use super::glyphs::Font;
 use super::tally::PICTURE;
 
 /// The characters on the pages in drawing order, sorted by the role that the PDF's tags give them.
@@ -32,11 +33,42 @@ enum Role {
     Margin,
 }
 
-enum Font {
-    /// One byte for each character, in WinAnsi.
-    Standard,
-    /// The text of each two-byte code.
-    Embedded(HashMap<u16, String>),
+/// The graphics state, as far as it decides where a glyph lands.
+#[derive(Clone)]
+struct State {
+    space: Matrix,
+    font: Rc<Font>,
+    size: f64,
+    letter_spacing: f64,
+    stretch: f64,
+}
+
+struct Pen {
+    state: State,
+    /// The start of the current line of text, and how far along it the next glyph goes.
+    line: Matrix,
+    advance: f64,
+    paper: Rect,
+}
+
+impl Pen {
+    fn start_line(&mut self, line: Matrix) {
+        (self.line, self.advance) = (line, 0.0);
+    }
+
+    /// `width` is in thousandths of the font's size.
+    fn move_by(&mut self, width: f64, spacing: f64) {
+        self.advance += (width / 1000.0 * self.state.size + spacing) * self.state.stretch;
+    }
+
+    /// Text that ran off the paper is in the file but on no page.
+    fn is_on_paper(&self) -> bool {
+        let (x, y) = self.line.apply(self.advance, 0.0);
+        let (x, y) = self.state.space.apply(x, y);
+        // Text set flush with the edge may start a hair outside it.
+        let Rect { x0, y0, x1, y1 } = self.paper;
+        x >= x0 - 1.0 && x <= x1 && y >= y0 - 1.0 && y <= y1
+    }
 }
 
 /// The six numbers of a PDF transformation.
@@ -78,9 +110,19 @@ impl Drawn {
     }
 
     fn read_page(&mut self, page: &Page, fonts: &mut HashMap<Vec<u8>, Rc<Font>>) -> Option<()> {
-        let (paper, resources) = (page.media_box(), page.resources());
-        let (mut space, mut font) = (Matrix::IDENTITY, Rc::new(Font::Standard));
-        let mut line = Matrix::IDENTITY;
+        let resources = page.resources();
+        let mut pen = Pen {
+            state: State {
+                space: Matrix::IDENTITY,
+                font: Rc::default(),
+                size: 0.0,
+                letter_spacing: 0.0,
+                stretch: 1.0,
+            },
+            line: Matrix::IDENTITY,
+            advance: 0.0,
+            paper: page.media_box(),
+        };
         let (mut saved, mut roles) = (Vec::new(), Vec::new());
         let mut instructions = page.operations();
         while let Some(instruction) = instructions.next() {
@@ -95,34 +137,31 @@ impl Drawn {
             };
             let role = roles.last().copied().unwrap_or(Role::Extra);
             match (&**instruction.operator, instruction.operands().next()) {
-                (b"q", _) => saved.push((space, font.clone())),
-                (b"Q", _) => (space, font) = saved.pop().unwrap_or((space, font)),
-                (b"cm", _) => space = space.after(Matrix(numbers())),
-                (b"BT", _) => line = Matrix::IDENTITY,
-                (b"Tm", _) => line = Matrix(numbers()),
+                (b"q", _) => saved.push(pen.state.clone()),
+                (b"Q", _) => pen.state = saved.pop().unwrap_or(pen.state),
+                (b"cm", _) => pen.state.space = pen.state.space.after(Matrix(numbers())),
+                (b"Tc", _) => pen.state.letter_spacing = numbers()[0],
+                (b"Tz", _) => pen.state.stretch = numbers()[0] / 100.0,
+                (b"BT", _) => pen.start_line(Matrix::IDENTITY),
+                (b"Tm", _) => pen.start_line(Matrix(numbers())),
                 (b"Td", _) => {
                     let [x, y, ..] = numbers();
-                    (line.0[4], line.0[5]) = line.apply(x, y);
+                    pen.start_line(pen.line.after(Matrix([1.0, 0.0, 0.0, 1.0, x, y])));
                 }
                 (b"Tf", Some(Object::Name(name))) => {
                     if !fonts.contains_key(&**name) {
-                        let read = read_font(&resources.get_font(name)?)?;
+                        let read = Font::read(&resources.get_font(name)?)?;
                         fonts.insert(name.to_vec(), Rc::new(read));
                     }
-                    font = fonts[&**name].clone();
+                    pen.state.font = fonts[&**name].clone();
+                    pen.state.size = numbers()[1];
                 }
                 (b"BMC" | b"BDC", Some(Object::Name(tag))) => {
                     let properties = instruction.operands().nth(1);
                     roles.push(role_within(role, tag, properties));
                 }
                 (b"EMC", _) => drop(roles.pop()),
-                (b"Tj" | b"TJ", Some(shown)) => {
-                    let (x, y) = space.apply(line.0[4], line.0[5]);
-                    // Text that ran off the paper is in the file but on no page.
-                    if (paper.x0..=paper.x1).contains(&x) && (paper.y0..=paper.y1).contains(&y) {
-                        self.show(shown, &font, role);
-                    }
-                }
+                (b"Tj" | b"TJ", Some(shown)) => self.show(shown, &mut pen, role),
                 (b"Do", Some(Object::Name(name))) => {
                     if !is_placeholder(&resources.get_x_object(name)?) {
                         let role = if role == Role::Flow {
@@ -139,23 +178,25 @@ impl Drawn {
         Some(())
     }
 
-    fn show(&mut self, shown: &Object, font: &Font, role: Role) {
-        match (shown, font) {
-            (Object::Array(pieces), _) => {
+    fn show(&mut self, shown: &Object, pen: &mut Pen, role: Role) {
+        match shown {
+            Object::Array(pieces) => {
                 for piece in pieces.iter::<Object>() {
-                    self.show(&piece, font, role);
+                    self.show(&piece, pen, role);
                 }
             }
-            (Object::String(codes), Font::Standard) => {
-                let characters = codes.as_bytes().iter().map(|code| from_win_ansi(*code));
-                self.text(role).extend(characters);
-            }
-            (Object::String(codes), Font::Embedded(texts)) => {
-                for code in codes.as_bytes().as_chunks().0 {
-                    match texts.get(&u16::from_be_bytes(*code)) {
-                        Some(text) => self.text(role).push_str(text),
-                        None => self.missing_glyph = true,
+            Object::Number(kerning) => pen.move_by(-kerning.as_f64(), 0.0),
+            Object::String(codes) => {
+                let font = pen.state.font.clone();
+                for glyph in font.glyphs(codes.as_bytes()) {
+                    let Some(glyph) = glyph else {
+                        self.missing_glyph = true;
+                        continue;
+                    };
+                    if pen.is_on_paper() {
+                        self.text(role).push_str(&glyph.text);
                     }
+                    pen.move_by(glyph.width, pen.state.letter_spacing);
                 }
             }
             _ => {}
@@ -191,33 +232,4 @@ fn role_within(outer: Role, tag: &Name, properties: Option<&Object>) -> Role {
 fn is_placeholder(picture: &Stream) -> bool {
     let data = picture.raw_data();
     data.is_empty() || (*data == [255; 3] && !picture.dict().contains_key("SMask"))
-}
-
-fn read_font(font: &Dict) -> Option<Font> {
-    let Some(map) = font.get::<Stream>("ToUnicode") else {
-        return Some(Font::Standard);
-    };
-    let map = map.decoded().ok()?;
-    let mut texts = HashMap::new();
-    for block in str::from_utf8(&map).ok()?.split("beginbfchar").skip(1) {
-        let mut fields = block.split_whitespace().map_while(utf16_units);
-        while let (Some(code), Some(text)) = (fields.next(), fields.next()) {
-            texts.insert(*code.first()?, String::from_utf16_lossy(&text));
-        }
-    }
-    // Code 0 is the box for a missing glyph, whatever text is given for it.
-    texts.remove(&0);
-    Some(Font::Embedded(texts))
-}
-
-fn utf16_units(field: &str) -> Option<Vec<u16>> {
-    let bytes = hex::decode(field.strip_prefix('<')?.strip_suffix('>')?).ok()?;
-    let (units, _) = bytes.as_chunks();
-    Some(units.iter().copied().map(u16::from_be_bytes).collect())
-}
-
-fn from_win_ansi(code: u8) -> char {
-    let upper = code.checked_sub(0x80).map(usize::from);
-    let special = upper.and_then(|at| crate::render::fonts::scripts::WIN_ANSI.chars().nth(at));
-    special.unwrap_or(code.into())
 }

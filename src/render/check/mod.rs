@@ -1,6 +1,7 @@
 //! Compares what a PDF shows with what the document says it should.
 
 mod drawn;
+mod glyphs;
 mod tally;
 
 use std::collections::{BTreeSet, HashSet};

@@ -5,6 +5,7 @@ mod fit;
 mod format;
 mod input;
 mod labels;
+mod shapes;
 mod simplify;
 mod story;
 
@@ -40,6 +41,7 @@ struct Preparer<'a> {
     linked_images: usize,
     has_equations: bool,
     has_plain_bullets: bool,
+    has_moved_shapes: bool,
 }
 
 /// Fails if it is clear already that the pages would be wrong.
@@ -59,6 +61,7 @@ pub fn prepare(document: &Document) -> Result<Prepared<'_>, Error> {
         linked_images: 0,
         has_equations: false,
         has_plain_bullets: false,
+        has_moved_shapes: false,
     };
     for slot in ["majorHAnsi", "minorHAnsi"] {
         preparer
@@ -234,6 +237,11 @@ impl Preparer<'_> {
         if self.has_plain_bullets {
             warnings
                 .push("no installed font has a list's bullet; \"•\" was substituted".to_owned());
+        }
+        if self.has_moved_shapes {
+            warnings.push(
+                "a shape or chart within a line of text was set on a line of its own".to_owned(),
+            );
         }
         warnings.extend(match self.linked_images {
             0 => None,

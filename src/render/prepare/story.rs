@@ -5,7 +5,7 @@ use std::mem;
 
 use super::fit::{Piece, is_same, properties_with};
 use super::format::Format;
-use super::{Preparer, build, drawing};
+use super::{Preparer, build, drawing, shapes};
 use crate::document::Error;
 use crate::document::view::{Replacement, replace_children, with_children};
 use crate::document::xml::{Element, Ns};
@@ -29,6 +29,8 @@ pub struct Story<'p, 'a> {
     line: String,
     /// Text inside a field is an instruction, or a value that the renderer replaces.
     open_fields: usize,
+    /// Whether this is the body's own flow, the only place where the renderer draws a chart.
+    can_hold_charts: bool,
     pub content: Content,
 }
 
@@ -49,6 +51,7 @@ impl<'p, 'a> Story<'p, 'a> {
             paragraph: preparer.styles.defaults.clone(),
             line: String::new(),
             open_fields: 0,
+            can_hold_charts: part == preparer.document.main,
             content: Content::default(),
             preparer,
         })
@@ -103,7 +106,11 @@ impl<'p, 'a> Story<'p, 'a> {
             }
             _ => {}
         }
-        self.within(element)
+        let outer = self.can_hold_charts;
+        self.can_hold_charts &= !matches!(element.local(), "tc" | "txbxContent" | "anchor");
+        let changed = self.within(element);
+        self.can_hold_charts = outer;
+        changed
     }
 
     fn table(&mut self, table: &Element) -> Result<Replacement, Error> {
@@ -133,6 +140,8 @@ impl<'p, 'a> Story<'p, 'a> {
             mem::take(&mut self.line),
         );
         let changed = self.within(paragraph)?;
+        let apart = shapes::set_apart(changed.as_ref().map_or(paragraph, |changed| &changed[0]))?;
+        self.preparer.has_moved_shapes |= apart.is_some();
         if let Some(label) = label.filter(|_| !self.line.trim().is_empty()) {
             self.preparer.refusals.add(&label.refusals);
             self.preparer.has_plain_bullets |= label.is_plain_bullet_instead;
@@ -140,7 +149,7 @@ impl<'p, 'a> Story<'p, 'a> {
         }
         self.content.flow.extend([&self.line, "\n"]);
         (self.paragraph, self.line) = outer;
-        Ok(changed)
+        Ok(apart.or(changed))
     }
 
     fn run(&mut self, run: &Element) -> Result<Replacement, Error> {
@@ -226,6 +235,11 @@ impl<'p, 'a> Story<'p, 'a> {
         match (element.local(), target) {
             ("blip" | "imagedata", Some(Target::Part(_))) => extras.extend([PICTURE, '\n']),
             ("blip" | "imagedata", Some(Target::External)) => self.preparer.linked_images += 1,
+            ("chart", _) if !self.can_hold_charts => {
+                self.preparer
+                    .refusals
+                    .content("a chart that floats or is outside the body's own paragraphs");
+            }
             ("chart", Some(Target::Part(part))) => {
                 drawing::chart(package.root(part)?, extras, &mut self.preparer.refusals);
             }
