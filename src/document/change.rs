@@ -128,3 +128,13 @@ impl Step {
         Ok(())
     }
 }
+
+/// Takes back steps that have just been applied.
+pub(super) fn undo(steps: &[Step], package: &mut Package) {
+    let mut room = usize::MAX;
+    for step in steps.iter().rev() {
+        let undone = step.apply(package, Direction::Back, &mut room);
+        // The error is left out of the panic, since it could quote the document.
+        assert!(undone.is_ok(), "a step that was applied can be inverted");
+    }
+}

@@ -14,6 +14,8 @@ pub const MAX_ELEMENTS: usize = 4_000_000;
 pub const MAX_DEPTH: usize = 256;
 /// Attributes on one element, and namespace prefixes in force at one element.
 pub const MAX_ATTRIBUTES: usize = 256;
+/// Bytes of Markdown in one operation, which is some 2,500 pages.
+pub const MAX_MARKDOWN_BYTES: usize = 8 << 20;
 /// Lists, quotes and inline marks nested in Markdown.
 pub const MAX_MARKDOWN_DEPTH: usize = 32;
 /// Word's own limit on the columns of a table.

@@ -1,11 +1,15 @@
 //! Word files in memory: open, read, edit and write them. No I/O and no async.
-#![allow(dead_code, unused_imports)]
 
 mod change;
+mod edit;
 mod error;
+mod house;
 pub mod limits;
 mod op;
 pub(crate) mod package;
+mod read;
+mod search;
+mod story;
 pub(crate) mod xml;
 
 pub use change::Change;

@@ -17,7 +17,7 @@ use zip::{CompressionMethod, DateTime, ZipWriter};
 pub use relationships::{Relationship, relationships_part};
 
 use super::limits::MAX_ELEMENTS;
-use super::xml::Element;
+use super::xml::{Element, Encoding, parse_document};
 use super::{Error, Limits};
 use archive::Archive;
 use part::{Origin, Part};
@@ -100,6 +100,18 @@ impl Package {
 
     pub fn root(&self, name: &str) -> Result<&Element, Error> {
         Ok(&self.top(name)?.children()[0])
+    }
+
+    /// A part's root for one use. The package does not keep the tree, so it costs no memory later.
+    pub fn parse_aside(&self, name: &str) -> Result<Element, Error> {
+        let (_, text) = Encoding::decode(self.bytes(name)?)?;
+        let (top, _) = parse_document(text, self.room())?;
+        Ok(top.children()[0].clone())
+    }
+
+    /// The uncompressed size of a part, or zero if there is none.
+    pub fn size(&self, name: &str) -> u64 {
+        self.part(name).map_or(0, |part| part.size)
     }
 
     /// The elements that may still be added.

@@ -33,6 +33,23 @@ pub enum Dialect {
     Strict,
 }
 
+impl Dialect {
+    /// The name of the side where a line begins, for indents, alignment and table borders.
+    pub fn start(self) -> &'static str {
+        match self {
+            Self::Transitional => "left",
+            Self::Strict => "start",
+        }
+    }
+
+    pub fn end(self) -> &'static str {
+        match self {
+            Self::Transitional => "right",
+            Self::Strict => "end",
+        }
+    }
+}
+
 /// Each namespace with its usual prefix, its URI, and its Strict URI where that differs.
 #[rustfmt::skip]
 const KNOWN: &[(Ns, &str, &str, Option<&str>)] = &[

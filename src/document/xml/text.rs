@@ -96,18 +96,35 @@ pub(super) fn character_data(raw: &str) -> Cow<'_, str> {
     }
 }
 
-/// Escapes what a parser would take as markup or would normalize.
+pub fn normalize_line_ends(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// The reference for a character that a parser would take as markup or would normalize.
+fn reference(character: char, in_attribute: bool) -> Option<&'static str> {
+    match character {
+        '&' => Some("&amp;"),
+        '<' => Some("&lt;"),
+        '>' => Some("&gt;"),
+        '\r' => Some("&#13;"),
+        '"' if in_attribute => Some("&quot;"),
+        '\n' if in_attribute => Some("&#10;"),
+        '\t' if in_attribute => Some("&#9;"),
+        _ => None,
+    }
+}
+
 pub(super) fn escape(text: &str, in_attribute: bool, out: &mut String) {
     for character in text.chars() {
-        match character {
-            '&' => out.push_str("&amp;"),
-            '<' => out.push_str("&lt;"),
-            '>' => out.push_str("&gt;"),
-            '\r' => out.push_str("&#13;"),
-            '"' if in_attribute => out.push_str("&quot;"),
-            '\n' if in_attribute => out.push_str("&#10;"),
-            '\t' if in_attribute => out.push_str("&#9;"),
-            _ => out.push(character),
+        match reference(character, in_attribute) {
+            Some(reference) => out.push_str(reference),
+            None => out.push(character),
         }
     }
+}
+
+/// The bytes that `text` takes as the content of an element.
+pub fn escaped_length(text: &str) -> usize {
+    let length = |it: char| reference(it, false).map_or(it.len_utf8(), str::len);
+    text.chars().map(length).sum()
 }

@@ -1,0 +1,69 @@
+//! Runs a batch of operations, all or nothing.
+
+mod append;
+mod blank;
+mod hunks;
+mod lists;
+mod markdown;
+mod parts;
+mod replace;
+mod run;
+mod styles;
+mod transaction;
+
+use super::change::{Direction, undo};
+use super::{Change, Document, Edited, Error, Limits, Op, OpResult};
+use transaction::Transaction;
+
+impl Document {
+    /// Applies `ops` in order. After an error the document is exactly as it was.
+    ///
+    /// There is no need to keep a clone for rollback, and one makes the edit copy the body's index.
+    pub fn edit(&mut self, ops: &[Op], limits: Limits) -> Result<Edited, Error> {
+        let mut transaction = Transaction::begin(self, limits);
+        let results = ops.iter().enumerate().map(|(index, op)| {
+            run_op(&mut transaction, op).map_err(|error| error.at(format_args!("ops[{index}]")))
+        });
+        let results = results.collect::<Result<_, _>>()?;
+        let change = transaction.commit();
+        Ok(Edited { results, change })
+    }
+
+    /// Creates a document with the built-in styles. Empty Markdown gives a blank one.
+    pub fn from_markdown(markdown: &str, limits: Limits) -> Result<Self, Error> {
+        let mut document = blank::document()?;
+        let mut transaction = Transaction::begin(&mut document, limits);
+        append::append(&mut transaction, markdown)?;
+        transaction.commit();
+        Ok(document)
+    }
+
+    /// Applies a change that [`Self::edit`] made to a document in this same state.
+    /// If the document does not hold what the change replaces, it is left as it was.
+    pub fn replay(&mut self, change: &Change) -> Result<(), Error> {
+        // The limits were enforced when the change was made.
+        let mut room = usize::MAX;
+        for (index, step) in change.steps.iter().enumerate() {
+            if let Err(error) = step.apply(&mut self.package, Direction::Forward, &mut room) {
+                undo(&change.steps[..index], &mut self.package);
+                return Err(error);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn run_op(transaction: &mut Transaction, op: &Op) -> Result<OpResult, Error> {
+    match op {
+        Op::Append { markdown } => match append::append(transaction, markdown)? {
+            0 => Err(Error::invalid_operation(
+                "\"markdown\" holds nothing to append",
+            )),
+            blocks => Ok(OpResult::Append { blocks }),
+        },
+        Op::Replace { find, with, all } => {
+            let replaced = replace::replace(transaction, find, with, *all)?;
+            Ok(OpResult::Replace { replaced })
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! Finds a document's own style by name, and defines the built-in one only when it has none.
+
+use super::blank::{CODE_FONT, fonts};
+use super::parts::{ensure_part, free_name};
+use super::transaction::Transaction;
+use crate::document::Error;
+use crate::document::house::{CODE_BLOCK_STYLE, CODE_STYLE, INDENT, QUOTE_STYLE};
+use crate::document::xml::{Dialect, Element, Ns, Xml, w};
+
+const HEADING_COLOR: &str = "1F3864";
+const LINE_COLOR: &str = "BFC5CE";
+const CODE_FILL: &str = "F3F4F6";
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Style {
+    /// From 1 to 6.
+    Heading(u8),
+    List,
+    Quote,
+    CodeBlock,
+    Code,
+    Link,
+    Table,
+    TableText,
+    TableHeading,
+}
+
+pub fn normal() -> Xml {
+    let style = w("style").set("type", "paragraph").set("default", 1);
+    (style.set("styleId", "Normal")).children([w("name").val("Normal"), w("qFormat")])
+}
+
+/// `size` is in eighths of a point and `space` in points.
+pub fn border(side: &'static str, size: u32, space: u32) -> Xml {
+    let line = w(side).val("single").set("sz", size);
+    line.set("space", space).set("color", LINE_COLOR)
+}
+
+pub fn quote_bar() -> Xml {
+    border("left", 18, 8)
+}
+
+fn spacing(before: u32, after: u32) -> Xml {
+    w("spacing").set("before", before).set("after", after)
+}
+
+fn single_spacing(before: u32, after: u32) -> Xml {
+    (spacing(before, after).set("line", 240)).set("lineRule", "auto")
+}
+
+fn shading(fill: &str) -> Xml {
+    w("shd").val("clear").set("color", "auto").set("fill", fill)
+}
+
+fn size(half_points: u32) -> [Xml; 2] {
+    [w("sz").val(half_points), w("szCs").val(half_points)]
+}
+
+impl Style {
+    /// Word stores the English name of a built-in style in every language. Only the id varies.
+    fn name(self) -> String {
+        let name = match self {
+            Self::Heading(level) => return format!("heading {level}"),
+            Self::List => "List Paragraph",
+            Self::Quote => QUOTE_STYLE,
+            Self::CodeBlock => CODE_BLOCK_STYLE,
+            Self::Code => CODE_STYLE,
+            Self::Link => "Hyperlink",
+            Self::Table => "Table Grid",
+            Self::TableText => "Table Contents",
+            Self::TableHeading => "Table Heading",
+        };
+        name.to_owned()
+    }
+
+    fn kind(self) -> &'static str {
+        match self {
+            Self::Code | Self::Link => "character",
+            Self::Table => "table",
+            _ => "paragraph",
+        }
+    }
+
+    /// No font is named except for code, so that the style blends into another author's document.
+    fn formatting(self, dialect: Dialect) -> Vec<Xml> {
+        let (paragraph, characters) = (w("pPr"), w("rPr"));
+        let flush = w("jc").val(dialect.start());
+        let unindented = w("ind").set("firstLine", 0);
+        match self {
+            Self::Heading(level) => {
+                let sizes = [
+                    (36, 360),
+                    (28, 320),
+                    (24, 240),
+                    (22, 200),
+                    (22, 160),
+                    (20, 160),
+                ];
+                let (half_points, before) = sizes[usize::from(level) - 1];
+                let face = match level {
+                    5 => [w("i"), w("iCs")],
+                    _ => [w("b"), w("bCs")],
+                };
+                let paragraph = paragraph
+                    .children([w("keepNext"), w("keepLines"), unindented, flush])
+                    .child(single_spacing(before, if level == 1 { 120 } else { 80 }))
+                    .child(w("outlineLvl").val(level - 1));
+                let characters = characters.children(face).children(size(half_points));
+                vec![paragraph, characters.child(w("color").val(HEADING_COLOR))]
+            }
+            Self::List => {
+                let indent = w("ind").set(dialect.start(), INDENT);
+                vec![paragraph.children([indent, w("contextualSpacing")])]
+            }
+            Self::Quote => {
+                let indent = w("ind").set(dialect.start(), INDENT);
+                vec![
+                    paragraph.children([indent, w("pBdr").child(quote_bar())]),
+                    characters.child(w("color").val("4A5260")),
+                ]
+            }
+            Self::CodeBlock => vec![
+                paragraph
+                    .children([shading(CODE_FILL), single_spacing(120, 160)])
+                    .children([unindented, flush]),
+                (characters.children([fonts(CODE_FONT), w("noProof")])).children(size(19)),
+            ],
+            Self::Code => {
+                vec![characters.children([fonts(CODE_FONT), w("noProof"), shading(CODE_FILL)])]
+            }
+            Self::Link => {
+                vec![characters.children([w("color").val("0B57A4"), w("u").val("single")])]
+            }
+            Self::Table => {
+                let sides = [dialect.start(), dialect.end()];
+                let lines = ["top", "bottom", "insideH", "insideV"].into_iter();
+                let lines = lines.chain(sides).map(|side| border(side, 4, 0));
+                let margins = sides.map(|side| w(side).set("w", 108).set("type", "dxa"));
+                let table = w("tblPr")
+                    .child(w("tblBorders").children(lines))
+                    .child(w("tblCellMar").children(margins));
+                let header = w("tblStylePr").set("type", "firstRow");
+                vec![table, header.child(w("tcPr").child(shading("E8ECF3")))]
+            }
+            Self::TableText => {
+                vec![paragraph.children([single_spacing(60, 60), unindented, flush])]
+            }
+            Self::TableHeading => vec![
+                paragraph.children([w("keepNext"), single_spacing(60, 60), unindented, flush]),
+                characters.children([w("b"), w("bCs")]),
+            ],
+        }
+    }
+
+    fn definition(self, id: &str, styles: &Element, dialect: Dialect) -> Xml {
+        let mut style = w("style").set("type", self.kind());
+        if matches!(
+            self,
+            Self::CodeBlock | Self::Code | Self::TableText | Self::TableHeading
+        ) {
+            style = style.set("customStyle", 1);
+        }
+        let base = of_kind(styles, self.kind())
+            .find(|style| {
+                matches!(
+                    style.w_attribute("default").as_deref(),
+                    Some("1" | "true" | "on")
+                )
+            })
+            .and_then(|style| style.w_attribute("styleId"));
+        let next = base.as_ref().filter(|_| matches!(self, Self::Heading(_)));
+        style
+            .set("styleId", id)
+            .child(w("name").val(self.name()))
+            .children(next.map(|base| w("next").val(base)))
+            .children(base.map(|base| w("basedOn").val(base)))
+            .children((self.kind() == "paragraph").then(|| w("qFormat")))
+            .children(self.formatting(dialect))
+    }
+
+    /// The id by which this document knows the style.
+    pub fn ensure(self, transaction: &mut Transaction) -> Result<String, Error> {
+        // A new part gets no defaults, since they would restyle the text that is already there.
+        let part = ensure_part(transaction, "styles", || w("styles").child(normal()))?;
+        let document = transaction.document();
+        let styles = document.package.root(&part)?;
+        let name = self.name();
+        let theirs = of_kind(styles, self.kind())
+            .filter(|style| {
+                (style.value_of("name")).is_some_and(|it| it.eq_ignore_ascii_case(&name))
+            })
+            .find_map(|style| style.w_attribute("styleId"));
+        if let Some(id) = theirs {
+            return Ok(id.into_owned());
+        }
+        let stem = name[..1].to_ascii_uppercase() + &name[1..].replace(' ', "");
+        let id = free_name(&stem, |id| {
+            (styles.children().iter())
+                .filter_map(|style| style.w_attribute("styleId"))
+                .any(|taken| taken.eq_ignore_ascii_case(id))
+        });
+        let definition = self.definition(&id, styles, document.dialect);
+        transaction.push(&part, &[definition])?;
+        Ok(id)
+    }
+}
+
+fn of_kind<'a>(styles: &'a Element, kind: &'a str) -> impl Iterator<Item = &'a Element> {
+    (styles.children_named(Ns::W, "style"))
+        .filter(move |style| style.w_attribute("type").as_deref().unwrap_or("paragraph") == kind)
+}

@@ -1,0 +1,194 @@
+//! The one matcher behind `find` and `replace`: exact text, across runs, within a paragraph.
+
+use std::ops::Range;
+
+use memchr::memmem::Finder;
+
+use super::limits::MAX_MATCHES;
+use super::story::{Block, FieldId, Flow, Paragraph, PieceKind};
+use super::xml::{Element, check_characters, normalize_line_ends};
+use super::{Document, Error, Found, Match, Story, View};
+
+/// Stands for what is visible and is not text. No needle can hold it, so no match crosses it.
+const BARRIER: char = '\0';
+/// The characters shown on each side of a match.
+const CONTEXT: usize = 30;
+/// The characters shown of a long match or needle.
+const QUOTED: usize = 120;
+
+impl Document {
+    /// Finds `text` in the final view of every story.
+    pub fn find(&self, text: &str) -> Result<Found, Error> {
+        let needle = Needle::new(text)?;
+        let flows = self.flows(View::Final)?;
+        let search = Search::run(&flows, &needle);
+        Ok(Found {
+            matches: search.matches(&needle).take(MAX_MATCHES).collect(),
+            total: search.total,
+        })
+    }
+}
+
+pub struct Needle {
+    text: String,
+    finder: Finder<'static>,
+}
+
+impl Needle {
+    pub fn new(text: &str) -> Result<Self, Error> {
+        if text.is_empty() {
+            return Err(Error::invalid_operation("the text to find is empty"));
+        }
+        check_characters(text)?;
+        let text = normalize_line_ends(text);
+        let finder = Finder::new(&text).into_owned();
+        Ok(Self { text, finder })
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// From the left, without overlap.
+    pub fn find_in(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
+        (self.finder.find_iter(text.as_bytes())).map(|start| start..start + self.text.len())
+    }
+}
+
+/// The text of a paragraph, and where each stretch of it is stored.
+#[derive(Default)]
+pub struct Haystack<'a> {
+    pub text: String,
+    pub segments: Vec<Segment<'a>>,
+}
+
+pub struct Segment<'a> {
+    pub range: Range<usize>,
+    pub element: &'a Element,
+    pub field: Option<FieldId>,
+}
+
+impl<'a> Haystack<'a> {
+    fn load(&mut self, paragraph: &Paragraph<'a>) {
+        self.text.clear();
+        self.segments.clear();
+        for piece in &paragraph.pieces {
+            match piece.kind {
+                PieceKind::Text(element) => {
+                    let start = self.text.len();
+                    self.text.push_str(&piece.text);
+                    self.segments.push(Segment {
+                        range: start..self.text.len(),
+                        element,
+                        field: piece.field,
+                    });
+                }
+                PieceKind::Fixed => self.text.push(BARRIER),
+                // People quote a sentence without its note marks and pictures.
+                PieceKind::Note(..) | PieceKind::Picture(_) => {}
+            }
+        }
+    }
+
+    /// The indexes of the segments that hold part of `range`.
+    pub fn overlapping(&self, range: &Range<usize>) -> Range<usize> {
+        let first = (self.segments).partition_point(|it| it.range.end <= range.start);
+        first..(self.segments).partition_point(|it| it.range.start < range.end)
+    }
+
+    pub fn context(&self, range: &Range<usize>) -> String {
+        let before = &self.text[..range.start];
+        let before = match before.char_indices().rev().nth(CONTEXT) {
+            Some((cut, dropped)) => format!("…{}", &before[cut + dropped.len_utf8()..]),
+            None => before.to_owned(),
+        };
+        let found = shorten(&self.text[range.clone()], QUOTED);
+        let after = shorten(&self.text[range.end..], CONTEXT);
+        format!("{before}{found}{after}").replace(BARRIER, " ")
+    }
+}
+
+fn shorten(text: &str, characters: usize) -> String {
+    match text.char_indices().nth(characters) {
+        Some((cut, _)) => format!("{}…", &text[..cut]),
+        None => text.to_owned(),
+    }
+}
+
+/// A client's text as an error message shows it.
+pub fn quote(text: &str) -> String {
+    format!("{:?}", shorten(text, QUOTED))
+}
+
+/// A paragraph with at least one match.
+pub struct Hit<'a> {
+    pub part: &'a str,
+    /// None in a spare copy, whose matches are replaced and not counted.
+    story: Option<Story>,
+    pub haystack: Haystack<'a>,
+    pub count: usize,
+}
+
+#[derive(Default)]
+pub struct Search<'a> {
+    pub hits: Vec<Hit<'a>>,
+    pub total: usize,
+    scratch: Haystack<'a>,
+}
+
+impl<'a> Search<'a> {
+    pub fn run(flows: &[Flow<'a>], needle: &Needle) -> Self {
+        let mut search = Self::default();
+        for flow in flows {
+            search.visit(&flow.blocks, flow.part, Some(flow.story), needle);
+        }
+        search
+    }
+
+    fn visit(
+        &mut self,
+        blocks: &[Block<'a>],
+        part: &'a str,
+        story: Option<Story>,
+        needle: &Needle,
+    ) {
+        for block in blocks {
+            match block {
+                Block::Paragraph(paragraph) => {
+                    self.scratch.load(paragraph);
+                    let count = needle.find_in(&self.scratch.text).count();
+                    if count > 0 {
+                        self.total += story.map_or(0, |_| count);
+                        let haystack = std::mem::take(&mut self.scratch);
+                        self.hits.push(Hit {
+                            part,
+                            story,
+                            haystack,
+                            count,
+                        });
+                    }
+                }
+                Block::Table(table) => {
+                    for cell in table.rows.iter().flatten() {
+                        self.visit(&cell.blocks, part, story, needle);
+                    }
+                }
+                Block::TextBox(blocks) => {
+                    self.visit(blocks, part, story.and(Some(Story::TextBox)), needle);
+                }
+                Block::Copy(blocks) => self.visit(blocks, part, None, needle),
+                Block::Graphic(_) => {}
+            }
+        }
+    }
+
+    pub fn matches(&self, needle: &Needle) -> impl Iterator<Item = Match> {
+        let visible = (self.hits.iter()).filter_map(|hit| Some((hit.story?, &hit.haystack)));
+        visible.flat_map(|(story, haystack)| {
+            needle.find_in(&haystack.text).map(move |range| Match {
+                story,
+                context: haystack.context(&range),
+            })
+        })
+    }
+}
