@@ -1,0 +1,113 @@
+//! Looking across sessions: listing them, and removing those whose time is up.
+
+use std::fs;
+use std::io;
+use std::path::Path;
+use std::str::FromStr;
+use std::time::{Duration, SystemTime};
+
+use super::checkpoint::ID_LIFETIME;
+use super::folder::open_log;
+use super::state::{LogStamp, State};
+use super::{Error, Kind, Store, record};
+use crate::ids::{Owner, Revision, SessionId, SessionKey};
+
+#[derive(Debug)]
+pub struct Summary {
+    pub name: String,
+    pub revision: Revision,
+    pub modified: SystemTime,
+    pub closed: bool,
+}
+
+impl Store {
+    /// The sessions that `viewer` may use, closed ones too, in the order of their ids.
+    pub fn sessions_of(&self, viewer: Owner) -> io::Result<Vec<SessionKey>> {
+        let mut keys = Vec::new();
+        for owner in self.owners_open_to(viewer)? {
+            let ids = names_in(&self.owner_path(owner))?;
+            keys.extend(ids.into_iter().map(|id| SessionKey { owner, id }));
+        }
+        keys.sort_by_key(|key| key.id);
+        Ok(keys)
+    }
+
+    /// The session that `viewer` means by `id`: its own, or for root anyone's.
+    pub fn resolve(&self, viewer: Owner, id: SessionId) -> SessionKey {
+        let own = SessionKey { owner: viewer, id };
+        if !viewer.is_root() || self.session_path(own).exists() {
+            return own;
+        }
+        let owners = self.owners_open_to(viewer).unwrap_or_default();
+        let mut keys = owners.into_iter().map(|owner| SessionKey { owner, id });
+        keys.find(|key| self.session_path(*key).exists())
+            .unwrap_or(own)
+    }
+
+    fn owners_open_to(&self, viewer: Owner) -> io::Result<Vec<Owner>> {
+        if viewer.is_root() {
+            Ok(names_in(&self.sessions())?.into_iter().map(Owner).collect())
+        } else {
+            Ok(vec![viewer])
+        }
+    }
+
+    /// Takes no lock, so it never waits for an edit or delays one.
+    pub fn summary(&self, key: SessionKey) -> Result<Summary, Error> {
+        let path = self.session_path(key);
+        let state = State::read(&path)?;
+        let log = open_log(&path)?;
+        let (mut revision, mut closed) = (state.revision, state.closed);
+        if state.log != LogStamp::of(&log)? {
+            record::scan(&log, |_, record| {
+                (revision, closed) = (record.revision, record.kind == Kind::Close);
+                Ok(())
+            })?;
+        }
+        Ok(Summary {
+            name: state.name,
+            revision,
+            modified: log.metadata()?.modified()?,
+            closed,
+        })
+    }
+
+    /// Removes a closed session once its ids have expired, and an open one that has not been
+    /// changed within `retention`. Finishes a close that was cut short.
+    pub fn expire(&self, key: SessionKey, retention: Option<Duration>) -> Result<(), Error> {
+        let is_due = |summary: &Summary| {
+            let lifetime = summary.closed.then_some(ID_LIFETIME).or(retention);
+            lifetime.is_some_and(|most| summary.modified.elapsed().is_ok_and(|age| age > most))
+        };
+        let summary = self.summary(key)?;
+        if is_due(&summary) {
+            let folder = self.lock(key, Duration::ZERO)?;
+            if is_due(&self.summary(key)?) {
+                let doomed = self.scratch();
+                self.disk.rename(&folder.path, doomed.path())?;
+                self.disk.sync_folder(&self.owner_path(key.owner))?;
+            }
+        } else if summary.closed && !State::read(&self.session_path(key))?.closed {
+            let folder = self.lock(key, Duration::ZERO)?;
+            folder.log()?.purge(&folder)?;
+        }
+        Ok(())
+    }
+}
+
+fn names_in<T: FromStr>(folder: &Path) -> io::Result<Vec<T>> {
+    let entries = match fs::read_dir(folder) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+        entries => entries?,
+    };
+    let mut names = Vec::new();
+    for entry in entries {
+        names.extend(
+            entry?
+                .file_name()
+                .to_str()
+                .and_then(|name| name.parse().ok()),
+        );
+    }
+    Ok(names)
+}

@@ -1,0 +1,97 @@
+//! The router's hold on a store: its lock, its secret and its staging folder.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use sha2::{Digest, Sha256};
+
+use super::folder::wait_for_lock;
+use super::{Error, Store};
+use crate::ids::{self, MutationId, Owner, SessionId, SessionKey};
+
+/// A router that was killed a moment ago may not have let go yet.
+const PREDECESSOR_WAIT: Duration = Duration::from_secs(1);
+
+/// Proof that no other router serves this store.
+pub struct Claim {
+    _lock: File,
+    secret: Vec<u8>,
+}
+
+/// A path in the staging folder. Whatever is there is removed when this is dropped.
+#[derive(Debug)]
+pub struct Scratch(PathBuf);
+
+impl Store {
+    /// Prepares the store for serving, in a time that does not depend on how many sessions it has.
+    /// `Busy` means that another router has it.
+    pub fn claim(&self) -> Result<Claim, Error> {
+        let disk = &self.disk;
+        disk.create_folder(&self.root)?;
+        let lock = File::open(&self.root)?;
+        wait_for_lock(PREDECESSOR_WAIT, || lock.try_lock())?;
+        drop(Scratch(self.staging()));
+        for folder in [self.sessions(), self.staging(), self.exports()] {
+            disk.create_folder(&folder)?;
+        }
+        let path = self.root.join("secret");
+        if !path.exists() {
+            disk.replace(
+                &self.root,
+                "secret",
+                "secret.new",
+                &ids::random_bytes::<32>(),
+            )?;
+        }
+        // Any folder on the way here may be as new as the store. One that cannot be read is not.
+        for folder in self.root.ancestors() {
+            match disk.sync_folder(folder) {
+                Err(_) if folder != self.root => break,
+                synced => synced?,
+            }
+        }
+        Ok(Claim {
+            _lock: lock,
+            secret: fs::read(path)?,
+        })
+    }
+
+    pub fn scratch(&self) -> Scratch {
+        Scratch(self.staging().join(ids::random_name()))
+    }
+
+    /// A new file in the staging folder.
+    pub fn stage(&self) -> io::Result<(Scratch, File)> {
+        let scratch = self.scratch();
+        let file = self.disk.create(scratch.path())?;
+        Ok((scratch, file))
+    }
+}
+
+impl Claim {
+    /// The session that a `create` or `open` makes. A resend arrives at the same one, and nobody
+    /// without the secret can tell which that is.
+    pub fn session_for(&self, owner: Owner, mutation: &MutationId) -> SessionKey {
+        let hash = Sha256::new()
+            .chain_update(&self.secret)
+            .chain_update(format!("{owner}/{}", mutation.as_str()))
+            .finalize();
+        let id = SessionId(*hash.first_chunk().expect("a SHA-256 has 32 bytes"));
+        SessionKey { owner, id }
+    }
+}
+
+impl Scratch {
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        // What cannot be removed now goes when the store is next claimed.
+        let _ = fs::remove_file(&self.0).or_else(|_| fs::remove_dir_all(&self.0));
+    }
+}

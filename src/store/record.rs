@@ -1,0 +1,161 @@
+//! The commit log's format, and telling a torn last record from damage.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read, Seek};
+use std::os::unix::fs::FileExt;
+use std::time::{Duration, SystemTime};
+
+use super::Error;
+use crate::ids::{Digest, MutationId, Revision};
+
+/// Its first byte never occurs in the UTF-8 that makes up most of a record.
+const MAGIC: [u8; 4] = *b"\xFFDW1";
+/// The magic, the body's length and the checksum of length and body.
+const HEADER: usize = 12;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Create = 1,
+    Edit = 2,
+    Close = 3,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Record {
+    pub kind: Kind,
+    pub revision: Revision,
+    pub time: SystemTime,
+    pub mutation_id: MutationId,
+    pub digest: Digest,
+    pub reply: Vec<u8>,
+    /// Empty unless the record is an edit, and emptied once no replay can need it.
+    pub change: Vec<u8>,
+}
+
+impl Record {
+    pub(super) fn encode(&self) -> io::Result<Vec<u8>> {
+        let length = |bytes: usize| {
+            u32::try_from(bytes)
+                .map(u32::to_le_bytes)
+                .map_err(|_| io::Error::from(io::ErrorKind::FileTooLarge))
+        };
+        let since_epoch = self.time.duration_since(SystemTime::UNIX_EPOCH);
+        let mut bytes = Vec::with_capacity(300 + self.reply.len() + self.change.len());
+        bytes.extend(MAGIC);
+        bytes.resize(HEADER, 0);
+        bytes.push(self.kind as u8);
+        bytes.extend(self.revision.0.to_le_bytes());
+        bytes.extend(since_epoch.unwrap_or_default().as_secs().to_le_bytes());
+        bytes.extend(self.digest.0);
+        for field in [self.mutation_id.as_str().as_bytes(), &self.reply] {
+            bytes.extend(length(field.len())?);
+            bytes.extend(field);
+        }
+        bytes.extend(&self.change);
+        let body_length = length(bytes.len() - HEADER)?;
+        let checksum = checksum(&bytes[HEADER..]);
+        bytes[4..8].copy_from_slice(&body_length);
+        bytes[8..HEADER].copy_from_slice(&checksum.to_le_bytes());
+        Ok(bytes)
+    }
+
+    /// The valid record that `bytes` starts with, if there is one.
+    fn decode(bytes: &[u8]) -> Option<Self> {
+        let body = bytes.get(HEADER..claimed_size(bytes)?)?;
+        if bytes[8..HEADER] != checksum(body).to_le_bytes() {
+            return None;
+        }
+        let (kind, body) = body.split_first()?;
+        let (revision, body) = body.split_first_chunk()?;
+        let (seconds, body) = body.split_first_chunk()?;
+        let (digest, body) = body.split_first_chunk()?;
+        let (mutation_id, body) = split_field(body)?;
+        let (reply, change) = split_field(body)?;
+        Some(Self {
+            kind: [Kind::Create, Kind::Edit, Kind::Close]
+                .into_iter()
+                .find(|known| *known as u8 == *kind)?,
+            revision: Revision(u64::from_le_bytes(*revision)),
+            time: SystemTime::UNIX_EPOCH
+                .checked_add(Duration::from_secs(u64::from_le_bytes(*seconds)))?,
+            mutation_id: str::from_utf8(mutation_id).ok()?.parse().ok()?,
+            digest: Digest(*digest),
+            reply: reply.to_vec(),
+            change: change.to_vec(),
+        })
+    }
+
+    /// The record at `offset`, where a scan has found one.
+    pub(super) fn read_at(file: &File, offset: u64) -> Result<Self, Error> {
+        let mut bytes = vec![0; HEADER];
+        file.read_exact_at(&mut bytes, offset)?;
+        bytes.resize(claimed_size(&bytes).ok_or(damage(offset))?, 0);
+        file.read_exact_at(&mut bytes, offset)?;
+        Self::decode(&bytes).ok_or(damage(offset))
+    }
+}
+
+fn checksum(body: &[u8]) -> u32 {
+    let mut hasher = crc32fast::Hasher::new();
+    hasher.update(&(body.len() as u32).to_le_bytes());
+    hasher.update(body);
+    hasher.finalize()
+}
+
+/// The size of a whole record, by the header that `bytes` starts with.
+fn claimed_size(bytes: &[u8]) -> Option<usize> {
+    let length = bytes.strip_prefix(&MAGIC)?.first_chunk()?;
+    Some(HEADER + u32::from_le_bytes(*length) as usize)
+}
+
+fn split_field(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
+    let (length, rest) = bytes.split_first_chunk()?;
+    rest.split_at_checked(u32::from_le_bytes(*length) as usize)
+}
+
+fn damage(offset: u64) -> Error {
+    Error::Damaged(format!("the record at byte {offset} of `commits` is bad"))
+}
+
+/// Visits each record with its offset, and returns where the last valid one ends. Only a torn last
+/// record can lie beyond that.
+pub(super) fn scan(
+    mut file: &File,
+    mut visit: impl FnMut(u64, Record) -> Result<(), Error>,
+) -> Result<u64, Error> {
+    let length = file.metadata()?.len();
+    file.rewind()?;
+    let mut reader = BufReader::with_capacity(1 << 16, file).take(length);
+    let mut bytes = Vec::new();
+    let mut offset = 0;
+    loop {
+        bytes.clear();
+        reader
+            .by_ref()
+            .take(HEADER as u64)
+            .read_to_end(&mut bytes)?;
+        if let Some(size) = claimed_size(&bytes) {
+            let body = (size - HEADER) as u64;
+            reader.by_ref().take(body).read_to_end(&mut bytes)?;
+        }
+        let Some(record) = Record::decode(&bytes) else {
+            reader.read_to_end(&mut bytes)?;
+            // A log is born whole, with its first record in it.
+            let torn = offset > 0 && could_be_torn(&bytes);
+            return if torn {
+                Ok(offset)
+            } else {
+                Err(damage(offset))
+            };
+        };
+        visit(offset, record)?;
+        offset += bytes.len() as u64;
+    }
+}
+
+/// Only one record is ever unsynced, so a crash cannot leave a second one after a bad one.
+fn could_be_torn(tail: &[u8]) -> bool {
+    let next = claimed_size(tail).and_then(|size| tail.get(size..));
+    !next.is_some_and(|next| next.starts_with(&MAGIC))
+        && !memchr::memmem::find_iter(tail, &MAGIC).any(|at| Record::decode(&tail[at..]).is_some())
+}

@@ -1,0 +1,422 @@
+//! The store on a real file system, through a disk that notes and can fail each call.
+
+use std::fs::{self, File};
+use std::os::fd::AsRawFd;
+use std::sync::Mutex;
+use std::time::{Duration, SystemTime};
+
+use super::*;
+use crate::ids::{Digest, Revision, SessionId};
+
+const KEY: SessionKey = SessionKey {
+    owner: Owner(7),
+    id: SessionId([0; 16]),
+};
+
+#[derive(Default)]
+struct WatchedDisk {
+    calls: Mutex<Vec<String>>,
+    /// Each entry fails the next call that reads the same.
+    failures: Mutex<Vec<&'static str>>,
+}
+
+impl WatchedDisk {
+    fn note(&self, call: &str, path: &Path) -> io::Result<()> {
+        let name = path.file_name().unwrap_or_default().to_str().unwrap();
+        let name = if name.len() == 32 { "session" } else { name };
+        let call = format!("{call} {name}");
+        self.calls.lock().unwrap().push(call.clone());
+        let mut failures = self.failures.lock().unwrap();
+        match failures.iter().position(|failure| *failure == call) {
+            Some(position) => Err(io::Error::other(failures.remove(position))),
+            None => Ok(()),
+        }
+    }
+
+    fn note_file(&self, call: &str, file: &File) -> io::Result<()> {
+        let link = format!("/proc/self/fd/{}", file.as_raw_fd());
+        self.note(call, &fs::read_link(link)?)
+    }
+}
+
+impl Disk for WatchedDisk {
+    fn create_folder(&self, path: &Path) -> io::Result<()> {
+        RealDisk.create_folder(path)
+    }
+    fn create(&self, path: &Path) -> io::Result<File> {
+        RealDisk.create(path)
+    }
+    fn write_at(&self, file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
+        // A write that fails has got half way.
+        RealDisk.write_at(file, &bytes[..bytes.len() / 2], offset)?;
+        self.note_file("write", file)?;
+        RealDisk.write_at(file, bytes, offset)
+    }
+    fn truncate(&self, file: &File, length: u64) -> io::Result<()> {
+        self.note_file("truncate", file)?;
+        RealDisk.truncate(file, length)
+    }
+    fn sync(&self, file: &File) -> io::Result<()> {
+        self.note_file("sync", file)
+    }
+    fn sync_folder(&self, path: &Path) -> io::Result<()> {
+        self.note("sync", path)
+    }
+    fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
+        self.note("rename", to)?;
+        RealDisk.rename(from, to)
+    }
+    fn remove(&self, path: &Path) -> io::Result<()> {
+        RealDisk.remove(path)
+    }
+}
+
+/// A session whose document is the concatenation of its changes.
+struct Rig {
+    store: Store,
+    disk: Arc<WatchedDisk>,
+    _root: tempfile::TempDir,
+}
+
+fn archive(text: &[u8]) -> Vec<u8> {
+    [text, b"\0\0"].concat()
+}
+
+fn text_of(contents: &Contents) -> Vec<u8> {
+    let end = memchr::memmem::rfind(&contents.snapshot, b"docworker revision").unwrap() - 2;
+    [&contents.snapshot[..end], &contents.changes.concat()].concat()
+}
+
+fn record(kind: Kind, revision: Revision, change: &str) -> Record {
+    Record {
+        kind,
+        revision,
+        time: SystemTime::now(),
+        mutation_id: format!("m{revision}").parse().unwrap(),
+        digest: Digest([revision.0 as u8; 32]),
+        reply: format!("reply {revision}").into(),
+        change: change.into(),
+    }
+}
+
+impl Rig {
+    fn with(changes: &[&str]) -> Self {
+        let root = tempfile::tempdir().unwrap();
+        let disk = Arc::new(WatchedDisk::default());
+        let store = Store::on(root.path().to_owned(), disk.clone());
+        store.claim().unwrap();
+        let rig = Self {
+            store,
+            disk,
+            _root: root,
+        };
+        rig.calls();
+        rig.create("");
+        for change in changes {
+            rig.commit(Kind::Edit, change).unwrap();
+        }
+        rig
+    }
+
+    fn create(&self, text: &str) {
+        let (scratch, docx) = (self.store.scratch(), archive(text.as_bytes()));
+        let first = record(Kind::Create, Revision::FIRST, "");
+        let created = (self.store).create(KEY, scratch.path(), "name", docx, &first, None);
+        created.unwrap();
+    }
+
+    fn lock(&self) -> Folder {
+        self.store.lock(KEY, Duration::ZERO).unwrap()
+    }
+
+    fn commit(&self, kind: Kind, change: &str) -> Result<(), Error> {
+        let folder = self.lock();
+        let (mut log, _) = folder.load()?;
+        log.commit(&folder, &record(kind, log.revision().next(), change))
+    }
+
+    fn text(&self) -> Result<String, Error> {
+        let (_, contents) = self.lock().load()?;
+        Ok(String::from_utf8(text_of(&contents.ok_or(Error::NotFound)?)).unwrap())
+    }
+
+    fn reply(&self, id: &str) -> Option<String> {
+        let folder = self.lock();
+        let record = folder
+            .log()
+            .unwrap()
+            .committed(&folder, &id.parse().unwrap());
+        Some(String::from_utf8(record.unwrap()?.reply).unwrap())
+    }
+
+    fn checkpoint(&self, meanwhile: impl FnOnce()) -> Result<(), Error> {
+        self.store.checkpoint(KEY, |contents| {
+            meanwhile();
+            Ok(archive(&text_of(&contents)))
+        })
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.store.session_path(KEY).join(name)
+    }
+
+    fn file(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
+    fn calls(&self) -> String {
+        std::mem::take(&mut *self.disk.calls.lock().unwrap()).join(", ")
+    }
+
+    fn fail(&self, calls: &[&'static str]) {
+        *self.disk.failures.lock().unwrap() = calls.to_vec();
+    }
+
+    fn names(&self) -> Vec<String> {
+        let entries = fs::read_dir(self.path("")).unwrap();
+        let mut names: Vec<_> = entries
+            .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+            .collect();
+        names.sort();
+        names
+    }
+}
+
+#[test]
+fn a_session_is_synced_before_it_appears_and_is_made_only_once() {
+    let rig = Rig::with(&[]);
+    assert_eq!(
+        rig.calls(),
+        "write document.docx, sync document.docx, write commits, sync commits, write state.json, \
+         sync state.json, sync session, sync sessions, rename session, sync 7"
+    );
+    rig.commit(Kind::Edit, "a").unwrap();
+    rig.create("another");
+    assert_eq!(rig.text().unwrap(), "a");
+}
+
+#[test]
+fn a_commit_is_one_write_and_one_sync_once_what_was_found_is_durable() {
+    let rig = Rig::with(&["a"]);
+    rig.calls();
+    assert_eq!(rig.reply("m2").unwrap(), "reply 2");
+    assert_eq!(rig.calls(), "sync commits, sync session, sync 7");
+
+    let folder = rig.lock();
+    let mut log = folder.log().unwrap();
+    for (revision, before) in [(3, "sync commits, sync session, sync 7, "), (4, "")] {
+        let edit = record(Kind::Edit, Revision(revision), "b");
+        log.commit(&folder, &edit).unwrap();
+        assert_eq!(rig.calls(), format!("{before}write commits, sync commits"));
+    }
+}
+
+#[test]
+fn a_log_knows_when_another_has_committed_and_the_lock_is_waited_for_briefly() {
+    let rig = Rig::with(&["a"]);
+    let log = rig.lock().log().unwrap();
+    assert!(log.is_current(&rig.lock()));
+    rig.commit(Kind::Edit, "b").unwrap();
+    let held = rig.lock();
+    assert!(!log.is_current(&held));
+    let second = rig.store.lock(KEY, Duration::from_millis(5));
+    assert!(matches!(second, Err(Error::Busy)));
+}
+
+#[test]
+fn a_last_record_torn_at_any_byte_is_dropped() {
+    let rig = Rig::with(&["a"]);
+    let before = rig.file("commits").len();
+    rig.commit(Kind::Edit, "b").unwrap();
+    let whole = rig.file("commits");
+    for cut in before..whole.len() {
+        let mut zeroed = whole.clone();
+        zeroed[cut..].fill(0);
+        for torn in [&whole[..cut], &zeroed] {
+            fs::write(rig.path("commits"), torn).unwrap();
+            assert_eq!(rig.reply("m3"), None);
+            rig.commit(Kind::Edit, "c").unwrap();
+            assert_eq!(rig.text().unwrap(), "ac");
+        }
+    }
+}
+
+#[test]
+fn damage_to_any_other_byte_is_reported_and_left_alone() {
+    let rig = Rig::with(&["a"]);
+    let log_before_last = rig.file("commits").len();
+    rig.commit(Kind::Edit, "b").unwrap();
+    let snapshot = rig.file("document.docx").len();
+    for (name, length) in [("commits", log_before_last), ("document.docx", snapshot)] {
+        let whole = rig.file(name);
+        for (at, bit) in (0..length).flat_map(|at| [(at, 0x01), (at, 0x80)]) {
+            let mut damaged = whole.clone();
+            damaged[at] ^= bit;
+            fs::write(rig.path(name), &damaged).unwrap();
+            let refused = rig.commit(Kind::Edit, "c");
+            assert!(matches!(refused, Err(Error::Damaged(_))), "{name} {at}");
+            assert!(rig.checkpoint(|| {}).is_err());
+            assert_eq!(rig.file(name), damaged);
+        }
+        fs::write(rig.path(name), whole).unwrap();
+    }
+    assert_eq!(rig.text().unwrap(), "ab");
+}
+
+#[test]
+fn a_later_format_is_refused() {
+    let rig = Rig::with(&[]);
+    fs::write(rig.path("state.json"), r#"{"format":2}"#).unwrap();
+    assert!(matches!(rig.text(), Err(Error::Format(2))));
+}
+
+#[test]
+fn a_failed_write_or_sync_is_cut_off_or_else_the_outcome_is_unknown() {
+    for (failures, unknown) in [
+        (&["write commits"][..], false),
+        (&["sync commits"], false),
+        (&["sync commits", "truncate commits"], true),
+        (&["sync commits", "sync commits"], true),
+    ] {
+        let rig = Rig::with(&["a"]);
+        let before = rig.file("commits");
+        let folder = rig.lock();
+        let mut log = folder.log().unwrap();
+        log.committed(&folder, &"m2".parse().unwrap()).unwrap();
+        rig.fail(failures);
+        match log.commit(&folder, &record(Kind::Edit, Revision(3), "b")) {
+            Err(Error::OutcomeUnknown(_)) => assert!(unknown),
+            Err(Error::Io(_)) => {
+                assert!(!unknown && rig.calls().ends_with("truncate commits, sync commits"));
+                assert_eq!(rig.file("commits"), before);
+            }
+            other => panic!("{failures:?}: {other:?}"),
+        }
+    }
+}
+
+/// Enough for a checkpoint to shorten the log once an earlier snapshot has them.
+fn bulky() -> (Rig, String) {
+    let change = "x".repeat(600_000);
+    let rig = Rig::with(&[change.as_str(); 5]);
+    rig.checkpoint(|| {}).unwrap();
+    rig.commit(Kind::Edit, "a").unwrap();
+    (rig, change.repeat(5) + "a")
+}
+
+#[test]
+fn a_checkpoint_publishes_the_snapshot_before_it_shortens_the_log() {
+    let (rig, text) = bulky();
+    let outcome = rig.checkpoint(|| {
+        rig.commit(Kind::Edit, "b").unwrap();
+        rig.calls();
+    });
+    outcome.unwrap();
+    assert_eq!(
+        rig.calls(),
+        "write document.docx.new, sync document.docx.new, sync commits, rename document.docx, \
+         sync session, write commits.new, sync commits.new, write commits.new, sync commits.new, \
+         rename commits, write state.json.new, sync state.json.new, rename state.json, sync session"
+    );
+    assert!(rig.file("commits").len() < 700_000);
+    assert_eq!(rig.text().unwrap(), text + "b");
+    for revision in 1..=8 {
+        let reply = rig.reply(&format!("m{revision}"));
+        assert_eq!(reply.unwrap(), format!("reply {revision}"));
+    }
+    assert_eq!(rig.store.summary(KEY).unwrap().revision, Revision(8));
+}
+
+#[test]
+fn a_checkpoint_that_fails_at_any_step_loses_and_leaves_nothing() {
+    for step in [
+        "write document.docx.new",
+        "sync document.docx.new",
+        "sync commits",
+        "rename document.docx",
+        "sync session",
+        "sync commits.new",
+        "rename commits",
+        "rename state.json",
+    ] {
+        let (rig, text) = bulky();
+        rig.fail(&[step]);
+        assert!(rig.checkpoint(|| {}).is_err(), "{step}");
+        assert_eq!(rig.text().unwrap(), text);
+        assert_eq!(rig.names(), ["commits", "document.docx", "state.json"]);
+    }
+}
+
+#[test]
+fn a_backup_that_straddles_a_checkpoint_restores_in_any_order_of_files() {
+    let (rig, text) = bulky();
+    let names = ["commits", "document.docx", "state.json"];
+    let early = names.map(|name| rig.file(name));
+    rig.commit(Kind::Edit, "b").unwrap();
+    rig.checkpoint(|| {}).unwrap();
+    let late = names.map(|name| rig.file(name));
+    for mix in 0..8 {
+        for (index, name) in names.iter().enumerate() {
+            let copy = [&early, &late][mix >> index & 1];
+            fs::write(rig.path(name), &copy[index]).unwrap();
+        }
+        rig.commit(Kind::Edit, "c").unwrap();
+        let tail = if mix & 3 == 0 { "c" } else { "bc" };
+        assert_eq!(rig.text().unwrap().strip_prefix(&text), Some(tail));
+    }
+}
+
+#[test]
+fn old_ids_go_but_the_first_and_the_latest_stay() {
+    let rig = Rig::with(&[]);
+    let folder = rig.lock();
+    let mut log = folder.log().unwrap();
+    for revision in 2..=4000 {
+        let mut edit = record(Kind::Edit, Revision(revision), &"x".repeat(1100));
+        edit.time -= Duration::from_hours(if revision < 2000 { 25 } else { 23 });
+        log.commit(&folder, &edit).unwrap();
+    }
+    drop(folder);
+    rig.checkpoint(|| {}).unwrap();
+    rig.commit(Kind::Edit, "a").unwrap();
+    rig.checkpoint(|| {}).unwrap();
+    let kept = ["m1", "m1999", "m2000", "m4001"].map(|id| rig.reply(id).is_some());
+    assert_eq!(kept, [true, false, true, true]);
+}
+
+#[test]
+fn closing_deletes_the_document_even_under_a_checkpoint_and_keeps_the_replies() {
+    let rig = Rig::with(&["secret"]);
+    let outcome = rig.checkpoint(|| {
+        rig.commit(Kind::Close, "").unwrap();
+        // Finishes the close, as after a crash.
+        rig.store.expire(KEY, None).unwrap();
+    });
+    assert!(matches!(outcome, Err(Error::Busy)));
+    assert_eq!(rig.names(), ["commits", "state.json"]);
+    assert!(memchr::memmem::find(&rig.file("commits"), b"secret").is_none());
+    assert!(matches!(rig.text(), Err(Error::NotFound)));
+    assert_eq!(rig.reply("m3").unwrap(), "reply 3");
+}
+
+#[test]
+fn only_a_retention_removes_an_open_session_and_a_closed_one_goes_after_a_day() {
+    let hours = Duration::from_hours;
+    for (closed, age, retention, stays) in [
+        (false, 9000, None, true),
+        (false, 2, Some(hours(3)), true),
+        (false, 4, Some(hours(3)), false),
+        (true, 23, Some(hours(3)), true),
+        (true, 25, None, false),
+    ] {
+        let rig = Rig::with(&["a"]);
+        if closed {
+            rig.commit(Kind::Close, "").unwrap();
+        }
+        let log = File::open(rig.path("commits")).unwrap();
+        log.set_modified(SystemTime::now() - hours(age)).unwrap();
+        rig.store.expire(KEY, retention).unwrap();
+        assert_eq!(rig.path("").exists(), stays);
+        assert_eq!(fs::read_dir(rig.store.staging()).unwrap().count(), 0);
+    }
+}

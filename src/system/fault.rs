@@ -1,0 +1,34 @@
+//! Points at which a test can hold or kill a worker. Release builds have none.
+
+/// Acts on the file `$DOCWORKER_FAULTS/<point>@<request>`, if there is one.
+///
+/// A file that says `kill` kills this process every time, and `kill once` only the first. Any other
+/// holds the thread until the file is gone, with this process's id in `<file>.held`.
+#[cfg(debug_assertions)]
+pub fn point(point: &str, request: &str) {
+    use nix::sys::signal::{Signal, raise};
+    use std::{env, fs, path::Path, process, thread, time::Duration};
+
+    let Some(folder) = env::var_os("DOCWORKER_FAULTS") else {
+        return;
+    };
+    let file = Path::new(&folder).join(format!("{point}@{request}"));
+    let Ok(order) = fs::read_to_string(&file) else {
+        return;
+    };
+    if order == "kill once" {
+        fs::remove_file(&file).expect("the fault file is removable");
+    }
+    if order.starts_with("kill") {
+        eprintln!("fault injected at {point}");
+        raise(Signal::SIGKILL).expect("a process can signal itself");
+    }
+    fs::write(file.with_added_extension("held"), process::id().to_string())
+        .expect("the fault folder is writable");
+    while file.exists() {
+        thread::sleep(Duration::from_millis(2));
+    }
+}
+
+#[cfg(not(debug_assertions))]
+pub fn point(_point: &str, _request: &str) {}

@@ -1,0 +1,70 @@
+//! Unix stream sockets that carry descriptors along with their bytes.
+
+use std::fs::File;
+use std::io::{self, IoSlice, IoSliceMut};
+use std::mem::MaybeUninit;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
+use std::path::Path;
+
+use rustix::io::retry_on_intr;
+use rustix::net::{
+    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
+    SendAncillaryMessage, SendFlags, recvmsg, sendmsg,
+};
+
+/// Sends some of `bytes`, and `fd` with the first of them.
+pub fn send(socket: impl AsFd, bytes: &[u8], fd: Option<BorrowedFd<'_>>) -> io::Result<usize> {
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+    let mut control = SendAncillaryBuffer::new(&mut space);
+    if fd.is_some() {
+        control.push(SendAncillaryMessage::ScmRights(fd.as_slice()));
+    }
+    let bytes = [IoSlice::new(bytes)];
+    Ok(retry_on_intr(|| {
+        sendmsg(&socket, &bytes, &mut control, SendFlags::NOSIGNAL)
+    })?)
+}
+
+/// Receives some bytes. The first descriptor to arrive is kept in `fd`; any other is closed.
+pub fn receive(
+    socket: impl AsFd,
+    buffer: &mut [u8],
+    fd: &mut Option<OwnedFd>,
+) -> io::Result<usize> {
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+    let mut control = RecvAncillaryBuffer::new(&mut space);
+    let mut buffer = [IoSliceMut::new(buffer)];
+    let received =
+        retry_on_intr(|| recvmsg(&socket, &mut buffer, &mut control, RecvFlags::CMSG_CLOEXEC))?;
+    for message in control.drain() {
+        if let RecvAncillaryMessage::ScmRights(fds) = message {
+            for arrived in fds {
+                fd.get_or_insert(arrived);
+            }
+        }
+    }
+    Ok(received.bytes)
+}
+
+pub fn connect(path: &Path) -> io::Result<UnixStream> {
+    at_any_length(path, UnixStream::connect_addr)
+}
+
+pub fn bind(path: &Path) -> io::Result<UnixListener> {
+    at_any_length(path, UnixListener::bind_addr)
+}
+
+/// A socket's address holds only 107 bytes, so a deeper path is reached through its folder.
+fn at_any_length<T>(path: &Path, open: fn(&SocketAddr) -> io::Result<T>) -> io::Result<T> {
+    match (SocketAddr::from_pathname(path), path.parent()) {
+        (Err(_), Some(folder)) => {
+            let folder = File::open(folder)?;
+            let short = Path::new("/proc/self/fd")
+                .join(folder.as_raw_fd().to_string())
+                .join(path.file_name().unwrap_or_default());
+            open(&SocketAddr::from_pathname(short)?)
+        }
+        (address, _) => open(&address?),
+    }
+}
