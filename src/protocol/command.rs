@@ -1,0 +1,311 @@
+//! The closed set of commands: each one's payload and result.
+
+use std::time::SystemTime;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::{Code, Error, PoolStatus, is_default, request::parse_naming_fields};
+use crate::document::{Found, Op, OpResult, ReadFormat, View};
+use crate::ids::{Owner, Revision, SessionId};
+
+/// A command's payload, tied to the type of its result.
+pub trait Payload: Into<Command> {
+    type Result: DeserializeOwned;
+}
+
+macro_rules! commands {
+    ($($name:literal: $payload:ident -> $result:ty,)*) => {
+        #[derive(Clone, Debug, Serialize, Deserialize)]
+        #[serde(tag = "command", content = "payload")]
+        pub enum Command {
+            $(#[serde(rename = $name)] $payload($payload),)*
+        }
+
+        impl Command {
+            pub fn name(&self) -> &'static str {
+                match self {
+                    $(Self::$payload(_) => $name,)*
+                }
+            }
+
+            pub(super) fn parse(name: &str, payload: &str) -> Result<Self, Error> {
+                match name {
+                    $($name => parse_naming_fields(payload.as_bytes(), "payload").map(Self::$payload),)*
+                    _ => Err(Code::InvalidRequest.error(format!(
+                        "unknown command `{name:.100}`; the commands are {}",
+                        [$($name),*].join(", ")
+                    ))),
+                }
+            }
+        }
+
+        $(
+            impl From<$payload> for Command {
+                fn from(payload: $payload) -> Self {
+                    Self::$payload(payload)
+                }
+            }
+
+            impl Payload for $payload {
+                type Result = $result;
+            }
+        )*
+    };
+}
+
+commands! {
+    "create": Create -> Empty,
+    "open": Open -> Empty,
+    "read": Read -> Content,
+    "find": Find -> Found,
+    "edit": Edit -> Edited,
+    "export": Export -> Exported,
+    "convert": Convert -> Exported,
+    "fetch": Fetch -> Exported,
+    "list": List -> Listing,
+    "close": Close -> Empty,
+    "status": Status -> PoolStatus,
+}
+
+impl Command {
+    pub fn is_mutation(&self) -> bool {
+        self.makes_session() || matches!(self, Self::Edit(_) | Self::Close(_))
+    }
+
+    pub fn makes_session(&self) -> bool {
+        matches!(self, Self::Create(_) | Self::Open(_))
+    }
+
+    pub fn needs_session(&self) -> bool {
+        matches!(
+            self,
+            Self::Read(_) | Self::Find(_) | Self::Edit(_) | Self::Export(_) | Self::Close(_)
+        )
+    }
+
+    /// The `name` field of a command that has one.
+    pub fn label(&self) -> Option<&str> {
+        match self {
+            Self::Create(Create { name, .. })
+            | Self::Open(Open { name, .. })
+            | Self::Convert(Convert { name, .. }) => Some(name),
+            _ => None,
+        }
+    }
+
+    /// The `base64` field of a command that takes a file.
+    pub fn file_mut(&mut self) -> Option<&mut Option<String>> {
+        match self {
+            Self::Open(Open { base64, .. }) | Self::Convert(Convert { base64, .. }) => Some(base64),
+            _ => None,
+        }
+    }
+
+    /// How the file that this command produces is to be handed over.
+    pub fn delivery(&self) -> Option<Delivery> {
+        match *self {
+            Self::Export(Export { inline, keep, .. })
+            | Self::Convert(Convert { inline, keep, .. }) => Some(Delivery {
+                inline,
+                keep: keep.unwrap_or(!inline),
+            }),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Delivery {
+    /// As base64 in the result, rather than as a descriptor attached to the reply.
+    pub inline: bool,
+    /// The file stays in managed storage, for [`Fetch`].
+    pub keep: bool,
+}
+
+/// Starts a session with a new document.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Create {
+    #[serde(skip_serializing_if = "is_default")]
+    pub markdown: String,
+    /// A label for [`List`].
+    #[serde(skip_serializing_if = "is_default")]
+    pub name: String,
+}
+
+/// Starts a session with a file, given as `base64` or as an attached descriptor.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Open {
+    /// A label for [`List`], never opened as a path. One that ends in `.md` marks Markdown.
+    #[serde(skip_serializing_if = "is_default")]
+    pub name: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub base64: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Read {
+    pub format: ReadFormat,
+    pub view: View,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Find {
+    pub text: String,
+}
+
+/// Applies every operation, or none.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Edit {
+    pub ops: Vec<Op>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Export {
+    pub format: Format,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub inline: bool,
+    /// Whether the file can be fetched later. By default it can, unless `inline` is set.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub keep: Option<bool>,
+}
+
+/// [`Open`] and [`Export`] in one step, with no session.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Convert {
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub name: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub base64: Option<String>,
+    pub format: Format,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub inline: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub keep: Option<bool>,
+}
+
+/// Gets a managed export again.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Fetch {
+    pub export: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub inline: bool,
+}
+
+/// Lists the caller's open sessions in the order of their ids.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct List {
+    /// The `next` of the previous page.
+    #[serde(skip_serializing_if = "is_default")]
+    pub after: Option<SessionId>,
+}
+
+/// Ends a session and deletes its document.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Close {}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Status {}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Format {
+    #[default]
+    Docx,
+    Pdf,
+    Markdown,
+    Text,
+}
+
+impl Format {
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Docx => "docx",
+            Self::Pdf => "pdf",
+            Self::Markdown => "md",
+            Self::Text => "txt",
+        }
+    }
+
+    /// The format that a name's ending stands for, in any letter case.
+    pub fn of_file(name: &str) -> Option<Self> {
+        name.rsplit_once('.')?.1.parse().ok()
+    }
+}
+
+impl std::str::FromStr for Format {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.to_ascii_lowercase().as_str() {
+            "docx" => Ok(Self::Docx),
+            "pdf" => Ok(Self::Pdf),
+            "md" | "markdown" => Ok(Self::Markdown),
+            "txt" | "text" => Ok(Self::Text),
+            _ => Err("the formats are docx, pdf, markdown and text"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Empty {}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Content {
+    pub content: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Edited {
+    /// What each operation changed, in order.
+    pub ops: Vec<OpResult>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Exported {
+    pub format: Format,
+    pub bytes: u64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub renderer: Option<String>,
+    pub warnings: Vec<String>,
+    /// The name to [`Fetch`] the file by, while it is kept.
+    #[serde(skip_serializing_if = "is_default")]
+    pub export: Option<String>,
+    #[serde(with = "humantime_serde", skip_serializing_if = "is_default")]
+    pub expires: Option<SystemTime>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub base64: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Listing {
+    pub sessions: Vec<Listed>,
+    /// Present when there are more.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub next: Option<SessionId>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Listed {
+    pub session: SessionId,
+    pub owner: Owner,
+    pub name: String,
+    /// Absent, like `modified`, when the session cannot be read; `error` then says why.
+    pub revision: Option<Revision>,
+    #[serde(with = "humantime_serde")]
+    pub modified: Option<SystemTime>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub error: Option<Error>,
+}

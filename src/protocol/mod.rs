@@ -1,0 +1,25 @@
+//! Version 1 of the protocol: frames, the closed set of commands, replies and errors.
+
+mod command;
+mod error;
+pub mod frame;
+mod reply;
+mod request;
+mod status;
+pub mod worker;
+
+pub use crate::document::{Found, Match, Op, OpResult, ReadFormat, View};
+pub use crate::ids::{MutationId, Revision, SessionId};
+pub use command::*;
+pub use error::{Code, Error};
+pub use reply::{Answer, Reply, Timing};
+pub use request::{Malformed, Request};
+pub use status::{Health, PoolStatus, WorkerState, WorkerStatus};
+
+pub const VERSION: u32 = 1;
+
+/// Fields at their default are left out when written, so that adding a field to a command does not
+/// change the digests in stored commit records.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

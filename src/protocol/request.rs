@@ -1,0 +1,148 @@
+//! A request's envelope, and how a frame's body becomes one.
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::{Code, Command, Error, VERSION, is_default};
+use crate::ids::{MutationId, Revision, SessionId};
+
+const MAX_ID: usize = 200;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Request {
+    version: u32,
+    pub id: String,
+    #[serde(flatten)]
+    pub command: Command,
+    #[serde(skip_serializing_if = "is_default")]
+    pub session: Option<SessionId>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub mutation_id: Option<MutationId>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub expected_revision: Option<Revision>,
+    /// Counted from the router's receipt of the request.
+    #[serde(skip_serializing_if = "is_default")]
+    pub deadline_ms: Option<u32>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub background: bool,
+}
+
+/// A body that is no request, with its `id` if that much could be read.
+#[derive(Debug)]
+pub struct Malformed {
+    pub id: Option<String>,
+    pub error: Error,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Envelope<'a> {
+    version: u32,
+    id: String,
+    command: String,
+    session: Option<String>,
+    mutation_id: Option<MutationId>,
+    expected_revision: Option<Revision>,
+    deadline_ms: Option<u32>,
+    #[serde(default)]
+    background: bool,
+    #[serde(borrow)]
+    payload: Option<&'a RawValue>,
+}
+
+/// What can still be learned from a body that is not a valid envelope.
+#[derive(Default, Deserialize)]
+struct Salvage {
+    version: Option<u32>,
+    id: Option<String>,
+}
+
+impl Request {
+    pub fn new(id: String, command: Command) -> Self {
+        Self {
+            version: VERSION,
+            id,
+            command,
+            session: None,
+            mutation_id: None,
+            expected_revision: None,
+            deadline_ms: None,
+            background: false,
+        }
+    }
+
+    pub fn parse(body: &[u8]) -> Result<Self, Malformed> {
+        parse_naming_fields(body, "")
+            .and_then(Self::from_envelope)
+            .map_err(|error| {
+                let Salvage { version, id } = serde_json::from_slice(body).unwrap_or_default();
+                Malformed {
+                    id: id.filter(|id| id.len() <= MAX_ID),
+                    // Another version's fields are not this version's mistakes.
+                    error: check_version(version.unwrap_or(VERSION))
+                        .err()
+                        .unwrap_or(error),
+                }
+            })
+    }
+
+    fn from_envelope(envelope: Envelope<'_>) -> Result<Self, Error> {
+        let invalid = |message: String| Err(Code::InvalidRequest.error(message));
+        check_version(envelope.version)?;
+        if envelope.id.len() > MAX_ID {
+            return invalid(format!("id: longer than {MAX_ID} bytes"));
+        }
+        let payload = envelope.payload.map_or("{}", RawValue::get);
+        let command = Command::parse(&envelope.command, payload)?;
+        let name = command.name();
+        if command.needs_session() {
+            if envelope.session.is_none() {
+                return invalid(format!("`{name}` needs a `session`"));
+            }
+        } else if envelope.session.is_some() || envelope.expected_revision.is_some() {
+            return invalid(format!(
+                "`{name}` takes no `session` and no `expected_revision`"
+            ));
+        }
+        let session = envelope.session.map(|text| text.parse()).transpose();
+        Ok(Self {
+            session: session
+                .map_err(|rule| Code::NotFound.error(format!("no such session: {rule}")))?,
+            mutation_id: envelope.mutation_id.filter(|_| command.is_mutation()),
+            expected_revision: envelope.expected_revision,
+            deadline_ms: envelope.deadline_ms,
+            background: envelope.background,
+            ..Self::new(envelope.id, command)
+        })
+    }
+}
+
+fn check_version(version: u32) -> Result<(), Error> {
+    if version == VERSION {
+        return Ok(());
+    }
+    Err(Code::UnsupportedVersion.error(format!(
+        "this service speaks version {VERSION}, not {version}"
+    )))
+}
+
+/// Parses JSON. An error starts with the path to the field at fault, below `root`.
+pub(super) fn parse_naming_fields<'a, T: Deserialize<'a>>(
+    json: &'a [u8],
+    root: &str,
+) -> Result<T, Error> {
+    let invalid = |path: &str, cause: &serde_json::Error| {
+        let place = format!("{root}.{path}");
+        let place = match place.trim_matches(['.', '?']) {
+            "" => "request",
+            place => place,
+        };
+        // Both can quote the request, which can be large.
+        Code::InvalidRequest.error(format!("{place:.200}: {:.800}", cause.to_string()))
+    };
+    let mut reader = serde_json::Deserializer::from_slice(json);
+    let value = serde_path_to_error::deserialize(&mut reader)
+        .map_err(|error| invalid(&error.path().to_string(), error.inner()))?;
+    reader.end().map_err(|error| invalid("", &error))?;
+    Ok(value)
+}

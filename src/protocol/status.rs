@@ -1,0 +1,75 @@
+//! The result of `status`.
+
+use std::fmt;
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use crate::ids::{SessionId, WorkerIndex};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PoolStatus {
+    pub health: Health,
+    /// The release that the router runs.
+    pub release: String,
+    pub pid: u32,
+    pub memory_bytes: Option<u64>,
+    /// Requests that wait for a worker.
+    pub queued: usize,
+    pub workers: Vec<WorkerStatus>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Health {
+    Healthy,
+    /// Some workers have reached the restart limit.
+    Degraded,
+    /// So many have that some requests cannot be served.
+    Unavailable,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct WorkerStatus {
+    pub index: WorkerIndex,
+    pub pid: Option<u32>,
+    pub state: WorkerState,
+    pub interactive: bool,
+    pub restarts: u64,
+    /// Only those that the caller may see.
+    pub hot_sessions: Vec<SessionId>,
+    #[serde(with = "humantime_serde")]
+    pub last_used: Option<SystemTime>,
+    pub memory_bytes: Option<u64>,
+    /// How the last worker in this place failed, with the end of its standard error. Given only to
+    /// root and to the router's own user.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_failure: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum WorkerState {
+    /// No process; the next request that needs one starts it.
+    Stopped,
+    Starting,
+    Idle,
+    Busy,
+    Stopping,
+    /// Failed, and will be started again shortly.
+    Backoff,
+    /// Reached the restart limit, and will be tried again after a longer pause.
+    Resting,
+}
+
+impl fmt::Display for Health {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl fmt::Display for WorkerState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}

@@ -1,0 +1,61 @@
+//! A document in memory, with the log that says whether it is still the stored one.
+
+use crate::document::{Change, Document, Limits};
+use crate::store::{self, Contents, Folder, Log};
+
+/// Only a cache: it is dropped on any doubt, and loaded again.
+pub struct Hot {
+    pub log: Log,
+    /// A closed session has none.
+    pub document: Option<Document>,
+    /// How much of the log's unapplied bytes a checkpoint has been asked for.
+    requested: u64,
+}
+
+impl Hot {
+    pub fn new(log: Log, document: Option<Document>) -> Self {
+        Self {
+            log,
+            document,
+            requested: 0,
+        }
+    }
+
+    /// What `folder` holds now: `cached` if that is still it.
+    pub fn current(cached: Option<Self>, folder: &Folder) -> Result<Self, store::Error> {
+        if let Some(hot) = cached.filter(|hot| hot.log.is_current(folder)) {
+            return Ok(hot);
+        }
+        let (log, contents) = folder.load()?;
+        Ok(Self::new(log, contents.map(rebuild).transpose()?))
+    }
+
+    pub fn memory_bytes(&self) -> u64 {
+        self.log.memory_bytes() + self.document.as_ref().map_or(0, Document::memory_bytes)
+    }
+
+    /// Whether replay has grown enough to be worth a checkpoint; true once for each such growth.
+    /// Measured against the document, so that checkpoints cost a constant share of the edits.
+    pub fn has_outgrown_snapshot(&mut self) -> bool {
+        let grown = self.log.unapplied() - self.requested > (self.memory_bytes() / 8).max(1 << 20);
+        if grown {
+            self.requested = self.log.unapplied();
+        }
+        grown
+    }
+}
+
+/// The stored document. Today's limits do not apply: what was once accepted must open.
+pub fn rebuild(contents: Contents) -> Result<Document, store::Error> {
+    // These messages reach the log, so they leave out the engine's, which may quote the document.
+    let damaged = |what: &str| store::Error::Damaged(what.to_owned());
+    let mut document = Document::open(contents.snapshot, Limits::NONE)
+        .map_err(|_| damaged("`document.docx` does not open"))?;
+    for change in contents.changes {
+        serde_json::from_slice::<Change>(&change)
+            .ok()
+            .and_then(|change| document.replay(&change).ok())
+            .ok_or_else(|| damaged("a change in `commits` does not fit the document"))?;
+    }
+    Ok(document)
+}
