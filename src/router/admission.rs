@@ -1,0 +1,251 @@
+//! From a client's frame to a job: check it, stage its file, give it an id and a digest.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::fs::FileExt;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use bytesize::ByteSize;
+use sha2::{Digest as _, Sha256};
+use tokio::time::timeout;
+
+use super::budget::Reservation;
+use super::dispatcher::Message;
+use super::job::Pending;
+use super::outbox::Responder;
+use super::scheduler::{Client, JobId, Refusal, Ticket};
+use super::{Shared, blocking, lookup};
+use crate::ids::{Digest, MutationId};
+use crate::protocol::worker::{Job, Mutation, Order};
+use crate::protocol::{Code, Command, Error, Format, Request, frame};
+use crate::store::{self, Scratch, Store};
+use crate::system::clock::Deadline;
+
+/// A request above this size is not short, and is handled off the router's thread.
+const SHORT_FRAME: usize = 256 << 10;
+const MAX_NAME: usize = 1024;
+
+pub struct Frame {
+    pub body: Vec<u8>,
+    pub fd: Option<OwnedFd>,
+    pub reservation: Reservation,
+    /// It arrived while the router drains.
+    pub too_late: bool,
+}
+
+/// The client's file, copied to where a worker can read it.
+struct Staged {
+    scratch: Scratch,
+    hash: Sha256,
+    reservation: Option<Reservation>,
+}
+
+pub fn no_room() -> Error {
+    Code::QueueFull.error("the service holds as many bytes as pool.max-in-flight allows")
+}
+
+/// Returns once the request has its place in line, so a connection's requests keep their order.
+pub async fn admit(frame: Frame, client: Client, mut responder: Responder, shared: &Rc<Shared>) {
+    let received = Instant::now();
+    let large = frame.body.len() > SHORT_FRAME;
+    let body = frame.body;
+    let mut request = match aside_if(large, move || Request::parse(&body)).await {
+        Ok(request) => request,
+        Err(malformed) => {
+            responder.id = malformed.id;
+            return refuse_input(responder, malformed.error, client);
+        }
+    };
+    responder.id = Some(request.id.clone());
+    if request.command.is_mutation() {
+        let id = request.mutation_id.get_or_insert_with(MutationId::random);
+        responder.mutation_id = Some(id.clone());
+    }
+    if frame.too_late {
+        return responder.refuse(Refusal::ShuttingDown.into());
+    }
+    match &request.command {
+        Command::Status(_) => return shared.tell(Message::Status(client.owner, responder)),
+        Command::List(list) => return lookup::list(list, client.owner, responder, shared).await,
+        Command::Fetch(fetch) => return lookup::fetch(fetch, client.owner, responder, shared),
+        _ => {}
+    }
+    // The worker's reading is taken first, so that it has passed by the time the router's has.
+    let wait = request
+        .deadline_ms
+        .map(|ms| Duration::from_millis(ms.into()));
+    let deadline = wait.map(|wait| Deadline::after(wait.saturating_sub(received.elapsed())));
+    let own_deadline = deadline.map(|deadline| {
+        let remaining = deadline.remaining();
+        Instant::now() + remaining
+    });
+    let mut staged = match stage(&mut request.command, frame.fd, large, shared).await {
+        Ok(staged) => staged,
+        Err(error) => return refuse_input(responder, error, client),
+    };
+
+    let Request { command, .. } = request;
+    let session = match &request.mutation_id {
+        Some(id) if command.makes_session() => Some(shared.claim.session_for(client.owner, id)),
+        _ => (request.session).map(|id| shared.store.resolve(client.owner, id)),
+    };
+    let delivery = command.delivery();
+    let output = (delivery.is_some() || command.makes_session()).then(|| shared.store.scratch());
+    let mut job = Job {
+        request_id: request.id,
+        session,
+        mutation: None,
+        expected_revision: request.expected_revision,
+        deadline,
+        input: staged.as_ref().map(|it| it.scratch.path().to_owned()),
+        output: output.as_ref().map(|it| it.path().to_owned()),
+    };
+    let name = command.name();
+    let short = !large && !request.background && staged.is_none() && delivery.is_none();
+    // A document must always be able to leave the service.
+    let exempt = matches!(&command, Command::Export(export) if export.format == Format::Docx);
+    let hash = staged
+        .as_ref()
+        .map(|it| it.hash.clone())
+        .unwrap_or_default();
+    let (job, digest, order) = aside_if(large, move || {
+        let asked = (&command, request.session, job.expected_revision);
+        let digest = Digest(hash.chain_update(frame::encode(&asked)).finalize().into());
+        job.mutation = request.mutation_id.map(|id| Mutation { id, digest });
+        let order = frame::encode(&Order::Run(Box::new(job.clone()), command));
+        (job, digest, order)
+    })
+    .await;
+
+    let ticket = Ticket {
+        job: JobId(shared.serial()),
+        client,
+        session,
+        mutation: job.mutation.is_some(),
+        short,
+        background: request.background,
+        deadline: own_deadline,
+        digest: (!exempt).then_some(digest),
+    };
+    let file_reservation = staged.as_mut().and_then(|it| it.reservation.take());
+    let pending = Pending {
+        job,
+        command: name,
+        client,
+        order: Rc::new(order),
+        delivery,
+        responder: Some(responder),
+        received,
+        queued: None,
+        output,
+        _input: staged.map(|staged| staged.scratch),
+        _reservations: (frame.reservation, file_reservation),
+    };
+    shared.tell(Message::Submit(ticket, Box::new(pending)));
+}
+
+fn refuse_input(responder: Responder, error: Error, client: Client) {
+    tracing::info!(uid = %client.owner, request_id = responder.id, code = %error.code, "refused");
+    responder.refuse(error);
+}
+
+/// Moves the command's file, if it takes one, from the request to the staging folder.
+async fn stage(
+    command: &mut Command,
+    fd: Option<OwnedFd>,
+    large: bool,
+    shared: &Shared,
+) -> Result<Option<Staged>, Error> {
+    let invalid = |message: &str| Err(Code::InvalidRequest.error(message));
+    if command.label().is_some_and(|name| name.len() > MAX_NAME) {
+        return invalid(&format!("payload.name: longer than {MAX_NAME} bytes"));
+    }
+    let pool = &shared.config.pool;
+    let (store, max) = (shared.store.clone(), pool.max_input.as_u64());
+    let (staged, reservation) = match (command.file_mut().map(Option::take), fd) {
+        (None, None) => return Ok(None),
+        (None, Some(_)) => return invalid("this command takes no attached descriptor"),
+        (Some(None), None) => return invalid("payload: give `base64`, or attach a descriptor"),
+        (Some(Some(_)), Some(_)) => return invalid("give `base64` or a descriptor, not both"),
+        (Some(Some(text)), None) => {
+            let staged = aside_if(large, move || stage_base64(text, max, &store));
+            (staged.await?, None)
+        }
+        (Some(None), Some(fd)) => {
+            // Even asking its size can block, if a network or FUSE file system is behind it.
+            let (file, size) = blocking(move || measure(fd.into(), max)).await?;
+            let reservation = timeout(pool.client_timeout, shared.budget.reserve(size)).await;
+            let reservation = reservation.map_err(|_| no_room())?;
+            let staged = blocking(move || stage_file(&file, size, &store));
+            (staged.await?, Some(reservation))
+        }
+    };
+    let (scratch, hash) = staged;
+    Ok(Some(Staged {
+        scratch,
+        hash,
+        reservation,
+    }))
+}
+
+fn stage_base64(text: String, max: u64, store: &Store) -> Result<(Scratch, Sha256), Error> {
+    let mut text = text.into_bytes();
+    // The usual tools break their output into lines.
+    text.retain(|byte| !byte.is_ascii_whitespace());
+    let bytes = BASE64_STANDARD
+        .decode(text)
+        .map_err(|error| Code::InvalidRequest.error(format!("payload.base64: {error}")))?;
+    check_size(bytes.len() as u64, max)?;
+    let (scratch, mut staged) = store.stage().map_err(store::Error::Io)?;
+    staged.write_all(&bytes).map_err(store::Error::Io)?;
+    Ok((scratch, Sha256::new_with_prefix(bytes)))
+}
+
+/// A pipe or a device could go on for ever, or never start.
+fn measure(file: File, max: u64) -> Result<(File, u64), Error> {
+    let metadata = file.metadata().map_err(unreadable)?;
+    if !metadata.is_file() {
+        let message = "the attached descriptor must be a regular file or a memfd";
+        return Err(Code::InvalidRequest.error(message));
+    }
+    check_size(metadata.len(), max)?;
+    Ok((file, metadata.len()))
+}
+
+/// Copies the whole file, and leaves the position that it shares with the client alone.
+fn stage_file(file: &File, size: u64, store: &Store) -> Result<(Scratch, Sha256), Error> {
+    const CHUNK: usize = 64 << 10;
+    let (scratch, mut staged) = store.stage().map_err(store::Error::Io)?;
+    let mut hash = Sha256::new();
+    let mut buffer = vec![0; CHUNK];
+    for offset in (0..size).step_by(CHUNK) {
+        let chunk = &mut buffer[..CHUNK.min((size - offset) as usize)];
+        file.read_exact_at(chunk, offset).map_err(unreadable)?;
+        hash.update(&chunk);
+        staged.write_all(chunk).map_err(store::Error::Io)?;
+    }
+    Ok((scratch, hash))
+}
+
+fn unreadable(error: io::Error) -> Error {
+    Code::InvalidRequest.error(format!("the attached file cannot be read: {error}"))
+}
+
+fn check_size(size: u64, max: u64) -> Result<(), Error> {
+    if size <= max {
+        return Ok(());
+    }
+    Err(Code::TooLarge.error(format!(
+        "the file has {}, and pool.max-input allows {}",
+        ByteSize(size),
+        ByteSize(max)
+    )))
+}
+
+/// Does small work in place, and large work on another thread.
+async fn aside_if<T: Send + 'static>(large: bool, work: impl FnOnce() -> T + Send + 'static) -> T {
+    if large { blocking(work).await } else { work() }
+}

@@ -1,0 +1,76 @@
+//! One budget for all the bytes that the router holds for requests and replies.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use tokio::sync::Notify;
+
+/// No request of this size ever waits. The limits on connections and on the queue bound their sum.
+const TINY: u64 = 16 << 10;
+/// Requests above this size leave an eighth of the budget to those below it.
+const LARGE: u64 = 1 << 20;
+
+pub struct Budget {
+    capacity: u64,
+    used: Cell<u64>,
+    released: Notify,
+    waiters: Cell<usize>,
+}
+
+/// Gives its bytes back when dropped.
+pub struct Reservation {
+    budget: Rc<Budget>,
+    bytes: u64,
+}
+
+struct Waiter<'a>(&'a Cell<usize>);
+
+impl Budget {
+    pub fn new(capacity: u64) -> Rc<Self> {
+        Rc::new(Self {
+            capacity,
+            used: Cell::new(0),
+            released: Notify::new(),
+            waiters: Cell::new(0),
+        })
+    }
+
+    /// Waits for room.
+    pub async fn reserve(self: &Rc<Self>, bytes: u64) -> Reservation {
+        let spare = if bytes > LARGE { self.capacity / 8 } else { 0 };
+        while bytes > TINY && self.used.get() > 0 && self.used.get() + bytes + spare > self.capacity
+        {
+            self.waiters.set(self.waiters.get() + 1);
+            let _waiter = Waiter(&self.waiters);
+            self.released.notified().await;
+        }
+        self.charge(bytes)
+    }
+
+    /// Counts bytes that already exist, room or not.
+    pub fn charge(self: &Rc<Self>, bytes: u64) -> Reservation {
+        self.used.set(self.used.get() + bytes);
+        Reservation {
+            budget: Rc::clone(self),
+            bytes,
+        }
+    }
+
+    /// Whether a client that sits on its bytes is now in someone's way.
+    pub fn is_contended(&self) -> bool {
+        self.waiters.get() > 0 || self.used.get() > self.capacity
+    }
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        self.budget.used.set(self.budget.used.get() - self.bytes);
+        self.budget.released.notify_waiters();
+    }
+}
+
+impl Drop for Waiter<'_> {
+    fn drop(&mut self) {
+        self.0.set(self.0.get() - 1);
+    }
+}

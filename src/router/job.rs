@@ -1,0 +1,151 @@
+//! A request between its admission and its reply, and the ways in which it can end.
+
+use std::io;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use super::budget::Reservation;
+use super::outbox::{Attachment, Responder};
+use super::scheduler::{Client, Refusal};
+use super::{Shared, blocking};
+use crate::protocol::worker::Job;
+use crate::protocol::{Answer, Code, Delivery, Error, Exported, Timing, frame};
+use crate::recall;
+use crate::store::{self, Kept, Scratch, Store};
+
+/// The lock of a worker that has ended is free at once; any other holder is a leftover on its way
+/// out, or a checkpoint.
+pub const LOCK_WAIT_AFTER_DEATH: Duration = Duration::from_secs(5);
+/// Enough for a healthy worker to finish the commit that it is in.
+pub const LOCK_WAIT_AT_DEADLINE: Duration = Duration::from_millis(250);
+
+pub struct Pending {
+    pub job: Job,
+    pub command: &'static str,
+    pub client: Client,
+    /// The frame for the worker.
+    pub order: Rc<Vec<u8>>,
+    pub delivery: Option<Delivery>,
+    /// Gone once the client has had its reply, which may be before the job ends.
+    pub responder: Option<Responder>,
+    pub received: Instant,
+    /// How long it waited for a worker.
+    pub queued: Option<Duration>,
+    pub output: Option<Scratch>,
+    pub _input: Option<Scratch>,
+    pub _reservations: (Reservation, Option<Reservation>),
+}
+
+impl Pending {
+    /// Replies, unless that has been done.
+    pub fn reply(&mut self, outcome: Result<Answer, Error>, mut timing: Timing, shared: &Shared) {
+        let Some(responder) = self.responder.take() else {
+            return;
+        };
+        timing.queue_ms = Timing::milliseconds(self.queued.unwrap_or(self.received.elapsed()));
+        let (outcome, attachment) = match (outcome, self.delivery) {
+            (Ok(answer), Some(delivery)) => match self.hand_over(&answer, delivery, shared) {
+                Ok(attachment) => (Ok(answer), Some(attachment)),
+                Err(error) => (Err(store::Error::Io(error).into()), None),
+            },
+            (outcome, _) => (outcome, None),
+        };
+        let Job { session, .. } = self.job;
+        tracing::info!(
+            command = self.command,
+            uid = %self.client.owner,
+            request_id = self.job.request_id,
+            session_id = session.map(|key| display(key.id)),
+            mutation_id = self.job.mutation.as_ref().map(|it| it.id.as_str()),
+            revision = outcome.as_ref().ok().and_then(|it| it.revision).map(|it| it.0),
+            code = outcome.as_ref().err().map(|error| display(error.code)),
+            queue_ms = timing.queue_ms,
+            total_ms = Timing::milliseconds(self.received.elapsed()),
+            "answered"
+        );
+        responder.send(outcome, timing, attachment);
+    }
+
+    fn hand_over(
+        &mut self,
+        answer: &Answer,
+        delivery: Delivery,
+        shared: &Shared,
+    ) -> io::Result<Attachment> {
+        let mut exported: Exported = frame::decode(answer.result.get().as_bytes())?;
+        let output = self.output.take().expect("an export has an output");
+        let kept = Kept::open(output.path())?;
+        if delivery.keep {
+            let (owner, extension) = (self.client.owner, exported.format.extension());
+            exported.export = Some(shared.store.keep_export(owner, &output, extension)?);
+            exported.expires = Some(kept.made + shared.config.store.export_lifetime);
+            shared.sweeper.note_export(kept.bytes);
+        }
+        Ok(Attachment {
+            file: kept.file,
+            exported,
+            inline: delivery.inline,
+        })
+    }
+
+    /// Asks the commit log what became of this mutation: its reply, or `otherwise` if it has no
+    /// record. The caller knows that no worker can still commit it, or passes an error that does
+    /// not claim so.
+    pub fn consult_log(
+        &self,
+        store: &Store,
+        wait: Duration,
+        otherwise: Error,
+    ) -> impl Future<Output = Result<Answer, Error>> + use<> {
+        let (store, job) = (store.clone(), self.job.clone());
+        blocking(move || {
+            let (key, mutation) = job.session.zip(job.mutation).expect("it is a mutation");
+            let opened = (store.lock_after_creators(key, wait))
+                .and_then(|folder| Ok((folder.log()?, folder)));
+            let (mut log, folder) = match opened {
+                Ok(opened) => opened,
+                Err(store::Error::NotFound) => return Err(otherwise),
+                Err(store::Error::Busy | store::Error::Io(_)) => return Err(outcome_unknown()),
+                Err(damage) => return Err(damage.into()),
+            };
+            let answer = recall::answer(&folder, &mut log, &mutation)?.ok_or(otherwise)?;
+            let mutation_id = mutation.id.as_str();
+            tracing::info!(session_id = %key.id, mutation_id, "recovered a commit from the log");
+            // If this fails, the sweeper tries again.
+            let _ = log.purge(&folder);
+            Ok(answer)
+        })
+    }
+}
+
+pub fn outcome_unknown() -> Error {
+    Code::OutcomeUnknown.error(
+        "the worker has not answered and may yet commit; \
+         send the same mutation id again to learn the outcome",
+    )
+}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        let (code, cause) = match refusal {
+            Refusal::QueueFull => (Code::QueueFull, "the queue is full"),
+            Refusal::Deadline => (Code::Timeout, "the deadline passed"),
+            Refusal::Cancelled => (Code::Timeout, "the client disconnected"),
+            Refusal::CommandTimeout => (
+                Code::Timeout,
+                "the command ran past pool.command-timeout, and its worker was replaced",
+            ),
+            Refusal::WorkerDied => (Code::WorkerDied, "the worker died running this request"),
+            Refusal::Quarantined => (
+                Code::Quarantined,
+                "this very request keeps killing workers, and is refused for a minute",
+            ),
+            Refusal::Unavailable => (
+                Code::Unavailable,
+                "no worker can be started; `docworker status` shows the administrator why",
+            ),
+            Refusal::ShuttingDown => (Code::ShuttingDown, "the service is shutting down"),
+        };
+        code.error(format!("{cause}; nothing was changed"))
+    }
+}

@@ -1,0 +1,67 @@
+//! The commands that the router answers from the store, without waking a worker.
+
+use std::io;
+
+use super::outbox::{Attachment, Responder};
+use super::{Shared, blocking};
+use crate::ids::{Owner, SessionId};
+use crate::protocol::{Answer, Code, Exported, Fetch, Format, List, Listed, Listing, Timing};
+use crate::store::{self, Store};
+
+const PAGE: usize = 1000;
+
+pub async fn list(list: &List, viewer: Owner, responder: Responder, shared: &Shared) {
+    let (store, after) = (shared.store.clone(), list.after);
+    let outcome = blocking(move || page(&store, viewer, after)).await;
+    let outcome = outcome.map_err(|error| store::Error::Io(error).into());
+    responder.send(outcome, Timing::default(), None);
+}
+
+fn page(store: &Store, viewer: Owner, after: Option<SessionId>) -> io::Result<Answer> {
+    let keys = store.sessions_of(viewer)?.into_iter();
+    let mut open = keys.filter(|key| Some(key.id) > after).filter_map(|key| {
+        let summary = match store.summary(key) {
+            Ok(summary) if summary.closed => return None,
+            Err(store::Error::NotFound) => return None,
+            summary => summary,
+        };
+        let readable = summary.as_ref().ok();
+        Some(Listed {
+            session: key.id,
+            owner: key.owner,
+            name: readable.map(|it| it.name.clone()).unwrap_or_default(),
+            revision: readable.map(|it| it.revision),
+            modified: readable.map(|it| it.modified),
+            error: summary.err().map(Into::into),
+        })
+    });
+    let sessions: Vec<_> = open.by_ref().take(PAGE).collect();
+    let next = open.next().and(sessions.last()).map(|last| last.session);
+    Ok(Answer::new(&Listing { sessions, next }))
+}
+
+pub fn fetch(fetch: &Fetch, owner: Owner, responder: Responder, shared: &Shared) {
+    let lifetime = shared.config.store.export_lifetime;
+    match shared.store.open_export(owner, &fetch.export, lifetime) {
+        Ok(kept) => {
+            let exported = Exported {
+                format: Format::of_file(&fetch.export).unwrap_or_default(),
+                bytes: kept.bytes,
+                export: Some(fetch.export.clone()),
+                expires: Some(kept.made + lifetime),
+                ..Exported::default()
+            };
+            let answer = Answer::new(&exported);
+            let attachment = Attachment {
+                file: kept.file,
+                exported,
+                inline: fetch.inline,
+            };
+            responder.send(Ok(answer), Timing::default(), Some(attachment));
+        }
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            responder.refuse(Code::NotFound.error("no such export; it may have expired"));
+        }
+        Err(error) => responder.refuse(store::Error::Io(error).into()),
+    }
+}

@@ -1,0 +1,135 @@
+//! A reply's way back to its client, with the file that goes with it.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::rc::Rc;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use tokio::sync::{OwnedSemaphorePermit, mpsc};
+use tokio::time::timeout;
+
+use super::budget::{Budget, Reservation};
+use super::tally::Held;
+use super::{Shared, admission, blocking};
+use crate::protocol::{Answer, Error, Exported, MutationId, Reply, Timing, frame};
+use crate::store;
+
+pub type Outbox = mpsc::UnboundedSender<Outgoing>;
+
+/// The right, and the duty, to answer one request.
+pub struct Responder {
+    pub id: Option<String>,
+    pub mutation_id: Option<MutationId>,
+    outbox: Outbox,
+    budget: Rc<Budget>,
+    owed: Owed,
+}
+
+/// Counts a request as unanswered, for its connection and for the router, until it is dropped.
+struct Owed {
+    _place: OwnedSemaphorePermit,
+    _unanswered: Held,
+}
+
+/// An export, opened. It is not read until its reply's turn comes.
+pub struct Attachment {
+    pub file: File,
+    pub exported: Exported,
+    pub inline: bool,
+}
+
+pub struct Outgoing {
+    reply: Reply,
+    attachment: Option<Attachment>,
+    reservation: Reservation,
+    owed: Owed,
+}
+
+pub struct Encoded {
+    pub frame: Vec<u8>,
+    pub file: Option<File>,
+    _reservation: Reservation,
+    _owed: Owed,
+}
+
+impl Responder {
+    pub fn new(outbox: Outbox, place: OwnedSemaphorePermit, shared: &Shared) -> Self {
+        Self {
+            id: None,
+            mutation_id: None,
+            outbox,
+            budget: Rc::clone(&shared.budget),
+            owed: Owed {
+                _place: place,
+                _unanswered: shared.unanswered.hold(),
+            },
+        }
+    }
+
+    pub fn refuse(self, error: Error) {
+        self.send(Err(error), Timing::default(), None);
+    }
+
+    pub fn send(
+        self,
+        outcome: Result<Answer, Error>,
+        timing: Timing,
+        attachment: Option<Attachment>,
+    ) {
+        let bytes = outcome.as_ref().map_or(0, |it| it.result.get().len());
+        // A client that has gone has no use for its reply.
+        let _ = self.outbox.send(Outgoing {
+            reply: Reply::new(self.id, self.mutation_id, outcome, timing),
+            attachment,
+            reservation: self.budget.charge(bytes as u64),
+            owed: self.owed,
+        });
+    }
+}
+
+impl Outgoing {
+    pub async fn encode(self, shared: &Shared) -> Encoded {
+        let Self {
+            mut reply,
+            attachment,
+            mut reservation,
+            owed,
+        } = self;
+        let (frame, file) = match attachment {
+            None => (frame::encode(&reply), None),
+            Some(attachment) if !attachment.inline => {
+                reply.result = Some(Answer::new(&attachment.exported).result);
+                (frame::encode(&reply), Some(attachment.file))
+            }
+            Some(attachment) => {
+                let id = reply.id.clone();
+                let reserve = shared.budget.reserve(attachment.exported.bytes * 4 / 3);
+                let frame = match timeout(shared.config.pool.client_timeout, reserve).await {
+                    Ok(reserved) => {
+                        reservation = reserved;
+                        let frame = blocking(move || encode_inline(reply, attachment)).await;
+                        frame.map_err(|error| store::Error::Io(error).into())
+                    }
+                    Err(_) => Err(admission::no_room()),
+                };
+                let refusal = |error| frame::encode(&Reply::refusal(id, error));
+                (frame.unwrap_or_else(refusal), None)
+            }
+        };
+        Encoded {
+            frame,
+            file,
+            _reservation: reservation,
+            _owed: owed,
+        }
+    }
+}
+
+fn encode_inline(mut reply: Reply, mut attachment: Attachment) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    attachment.file.read_to_end(&mut bytes)?;
+    attachment.exported.base64 = Some(BASE64_STANDARD.encode(bytes));
+    reply.result = Some(Answer::new(&attachment.exported).result);
+    drop(attachment);
+    Ok(frame::encode(&reply))
+}

@@ -1,0 +1,72 @@
+//! Removes exports and sessions whose time is up, in the background.
+
+use std::cell::Cell;
+use std::time::Duration;
+
+use tokio::sync::Notify;
+use tokio::time::{sleep, timeout};
+
+use super::{Shared, blocking};
+use crate::ids::Owner;
+use crate::store;
+
+pub struct Sweeper {
+    max_export_bytes: u64,
+    /// At least what the kept exports take.
+    export_bytes: Cell<u64>,
+    overfull: Notify,
+}
+
+impl Sweeper {
+    pub fn new(max_export_bytes: u64) -> Self {
+        Self {
+            max_export_bytes,
+            export_bytes: Cell::new(0),
+            overfull: Notify::new(),
+        }
+    }
+
+    pub fn note_export(&self, bytes: u64) {
+        self.export_bytes.set(self.export_bytes.get() + bytes);
+        if self.export_bytes.get() > self.max_export_bytes {
+            self.overfull.notify_one();
+        }
+    }
+}
+
+pub async fn sweep_exports(shared: &Shared) -> ! {
+    let sweeper = &shared.sweeper;
+    let lifetime = shared.config.store.export_lifetime;
+    // Some room is made, or a full folder would be swept for every export. The newest always fits.
+    let goal = (sweeper.max_export_bytes / 8 * 7).max(shared.config.pool.max_output.as_u64());
+    loop {
+        let store = shared.store.clone();
+        sweeper.export_bytes.set(0);
+        match blocking(move || store.expire_exports(lifetime, goal)).await {
+            Ok(kept) => sweeper.note_export(kept),
+            Err(error) => tracing::warn!(%error, "exports could not be swept"),
+        }
+        let _ = timeout(lifetime / 4, sweeper.overfull.notified()).await;
+    }
+}
+
+pub async fn sweep_sessions(shared: &Shared) -> ! {
+    const LONGEST: Duration = Duration::from_hours(1);
+    let retention = shared.config.store.retention;
+    let interval = retention.map_or(LONGEST, |age| LONGEST.min(age / 4));
+    // Soon, for a router that lives only minutes, but not in the way of its first requests.
+    sleep(interval.min(Duration::from_secs(60))).await;
+    loop {
+        let store = shared.store.clone();
+        blocking(move || {
+            for key in store.sessions_of(Owner(0)).unwrap_or_default() {
+                match store.expire(key, retention) {
+                    Ok(()) | Err(store::Error::NotFound | store::Error::Busy) => {}
+                    Err(error) => tracing::warn!(session_id = %key.id, %error, "cannot be swept"),
+                }
+            }
+        })
+        .await;
+        sleep(interval).await;
+    }
+}
