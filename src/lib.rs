@@ -1,4 +1,17 @@
 //! docworker creates, edits and converts Word documents in durable sessions.
+//!
+//! Applications use [`client`] with the types in [`protocol`]. The other modules are the service
+//! itself; `docs/architecture.md` says how they fit together.
 
+pub mod cli;
+pub mod client;
+pub mod config;
 pub mod document;
+pub mod ids;
+pub mod protocol;
+mod recall;
 pub mod render;
+pub mod router;
+pub mod store;
+pub mod system;
+pub mod worker;

@@ -1,0 +1,226 @@
+//! The command line's grammar and help.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::de::{DeserializeOwned, value};
+
+use super::failure::Failure;
+use crate::client::{Client, Endpoint, UserService};
+use crate::protocol::{Format, MutationId, ReadFormat, SessionId, View};
+
+/// Create, edit and convert Word documents
+#[derive(clap::Parser)]
+#[command(name = "docworker", version, max_term_width = 100)]
+#[command(after_help = "A file named - is standard input or output.")]
+pub struct Args {
+    #[command(subcommand)]
+    pub command: Subcommand,
+    #[command(flatten)]
+    pub global: Global,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Common options")]
+pub struct Global {
+    /// The router's socket [default: $DOCWORKER_SOCKET, the system service, or your own]
+    #[arg(long, global = true, value_name = "PATH", conflicts_with = "user")]
+    pub socket: Option<PathBuf>,
+    /// Use your own service, even if the system's is installed
+    #[arg(long, global = true)]
+    pub user: bool,
+    /// Print the reply as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Give up after this long, time in the queue included, such as 5s
+    #[arg(long, global = true, value_name = "TIME", value_parser = humantime::parse_duration)]
+    pub deadline: Option<Duration>,
+}
+
+#[derive(clap::Subcommand)]
+pub enum Subcommand {
+    #[command(flatten)]
+    Request(Request),
+    /// Send protocol requests, one JSON object a line, and print each reply on a line
+    Call,
+    /// Work with the configuration file
+    #[command(subcommand)]
+    Config(ConfigCommand),
+    /// Run the router and its workers in the foreground
+    Serve(Serve),
+    /// Stop your own service; the next command starts it again
+    Stop,
+    #[command(hide = true)]
+    Worker,
+}
+
+/// The subcommands that are one request each.
+#[derive(clap::Subcommand)]
+pub enum Request {
+    /// Convert a Word or Markdown file, with no session
+    Convert {
+        #[command(flatten)]
+        input: Input,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Start a session with a new document, and print its id
+    Create {
+        /// A Markdown file to start from
+        file: Option<PathBuf>,
+        /// Markdown to start from
+        #[arg(
+            long,
+            value_name = "TEXT",
+            conflicts_with = "file",
+            allow_hyphen_values = true
+        )]
+        markdown: Option<String>,
+        /// A label for `list`
+        #[arg(long)]
+        name: Option<String>,
+        #[command(flatten)]
+        once: Once,
+    },
+    /// Start a session with a copy of a Word or Markdown file, and print its id
+    Open {
+        #[command(flatten)]
+        input: Input,
+        #[command(flatten)]
+        once: Once,
+    },
+    /// Print a session's document
+    Read {
+        session: SessionId,
+        /// markdown or text
+        #[arg(long, default_value = "markdown", value_parser = by_name::<ReadFormat>)]
+        format: ReadFormat,
+        /// final or original: with tracked changes accepted, or rejected
+        #[arg(long, default_value = "final", value_parser = by_name::<View>)]
+        view: View,
+    },
+    /// Show where a text occurs
+    Find { session: SessionId, text: String },
+    /// Change a session's document, wholly or not at all
+    Edit {
+        session: SessionId,
+        #[command(flatten)]
+        ops: Ops,
+        /// Let --replace change every occurrence
+        #[arg(long, requires = "replace")]
+        all: bool,
+        #[command(flatten)]
+        guard: Guard,
+    },
+    /// Write a session's document to a file
+    Export {
+        session: SessionId,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Write a managed export to a file
+    Fetch { export: String, output: PathBuf },
+    /// List your sessions
+    List,
+    /// End a session and delete its document
+    Close {
+        session: SessionId,
+        #[command(flatten)]
+        guard: Guard,
+    },
+    /// Show the router and its workers
+    Status,
+}
+
+#[derive(clap::Args)]
+pub struct Input {
+    /// A Word file, or Markdown if its name ends in .md
+    pub input: PathBuf,
+    /// Read the input as Markdown, whatever its name
+    #[arg(long)]
+    pub from_markdown: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Output {
+    /// The file to write, replaced atomically
+    pub output: PathBuf,
+    /// docx, pdf, markdown or text [default: by the output's name]
+    #[arg(long)]
+    pub format: Option<Format>,
+}
+
+#[derive(clap::Args)]
+#[group(required = true, multiple = false)]
+pub struct Ops {
+    /// Add Markdown at the end; may be repeated
+    #[arg(long, value_name = "MARKDOWN", allow_hyphen_values = true)]
+    pub append: Vec<String>,
+    /// Replace a text that occurs once; may be repeated
+    #[arg(long, num_args = 2, value_names = ["FIND", "WITH"], allow_hyphen_values = true)]
+    pub replace: Vec<String>,
+    /// A file with a JSON array of operations
+    #[arg(long, value_name = "FILE")]
+    pub ops: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct Once {
+    /// A name for this change; repeating it never applies the change again
+    #[arg(long, value_name = "ID")]
+    pub mutation_id: Option<MutationId>,
+}
+
+#[derive(clap::Args)]
+pub struct Guard {
+    #[command(flatten)]
+    pub once: Once,
+    /// Fail unless the session is at this revision
+    #[arg(long, value_name = "N")]
+    pub expected_revision: Option<u64>,
+}
+
+#[derive(clap::Subcommand)]
+pub enum ConfigCommand {
+    /// Check a configuration file, and print the settings that it gives
+    Check {
+        /// [default: $DOCWORKER_CONFIG, or the file of the service that you would use]
+        file: Option<PathBuf>,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Serve {
+    /// The folder that holds the sessions
+    #[arg(long, value_name = "FOLDER")]
+    pub state_dir: PathBuf,
+    /// The configuration file
+    #[arg(long, value_name = "FILE", env = "DOCWORKER_CONFIG")]
+    pub config: Option<PathBuf>,
+    /// Detach, log only warnings, and exit after pool.worker-idle without a client
+    #[arg(long, hide = true)]
+    pub on_demand: bool,
+}
+
+impl Global {
+    pub fn endpoint(&self) -> Result<Endpoint, Failure> {
+        let mut endpoint = match &self.socket {
+            Some(socket) => Endpoint::Socket(socket.clone()),
+            None if self.user => Endpoint::User(UserService::locate()?),
+            None => Endpoint::discover()?,
+        };
+        if let (Endpoint::User(service), Ok(own)) = (&mut endpoint, std::env::current_exe()) {
+            service.executable = own;
+        }
+        Ok(endpoint)
+    }
+
+    pub fn client(&self) -> Result<Client, Failure> {
+        self.endpoint().map(Client::new)
+    }
+}
+
+/// Parses one of the protocol's enums by its name there.
+fn by_name<T: DeserializeOwned>(name: &str) -> Result<T, value::Error> {
+    T::deserialize(value::StringDeserializer::new(name.to_ascii_lowercase()))
+}

@@ -1,0 +1,94 @@
+//! Why a command failed, and the exit code that tells a script so.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use crate::protocol::{self, Code, Reply};
+use crate::{client, config};
+
+/// The codes of `sysexits.h`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Usage = 64,
+    Data = 65,
+    NoInput = 66,
+    Unavailable = 69,
+    Software = 70,
+    CannotCreate = 73,
+    Io = 74,
+    TryAgain = 75,
+    Config = 78,
+}
+
+#[derive(Debug)]
+pub enum Failure {
+    Refused(protocol::Error),
+    Local(Exit, String),
+    /// All that there is to say has been said.
+    Quiet(Exit),
+}
+
+impl Exit {
+    pub fn because(self, cause: impl Display) -> Failure {
+        Failure::Local(self, cause.to_string())
+    }
+
+    /// For `map_err` on an operation on `path`.
+    pub fn at<E: Display>(self, path: &Path) -> impl Fn(E) -> Failure {
+        move |error| self.because(format!("{}: {error}", path.display()))
+    }
+}
+
+impl Failure {
+    pub fn report(self, json: bool) -> ExitCode {
+        let (exit, message) = match self {
+            Self::Quiet(exit) => return exit.into(),
+            Self::Local(exit, message) => (exit, message),
+            Self::Refused(error) => {
+                if json {
+                    let _ = super::files::print_json(&Reply::refusal(None, error.clone()));
+                }
+                (error.code.into(), error.to_string())
+            }
+        };
+        let _ = writeln!(io::stderr(), "docworker: {message}");
+        exit.into()
+    }
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(exit as u8)
+    }
+}
+
+impl From<Code> for Exit {
+    fn from(code: Code) -> Self {
+        match code {
+            Code::NotFound => Self::NoInput,
+            Code::Unavailable => Self::Unavailable,
+            Code::Internal | Code::Quarantined => Self::Software,
+            Code::StorageFailed | Code::StoreDamaged => Self::Io,
+            code if code.is_retryable() => Self::TryAgain,
+            _ => Self::Data,
+        }
+    }
+}
+
+impl From<client::Error> for Failure {
+    fn from(error: client::Error) -> Self {
+        match error {
+            client::Error::Refused(error) => Self::Refused(error),
+            client::Error::Unreachable { .. } => Exit::Unavailable.because(error),
+            client::Error::Unanswered { .. } => Exit::TryAgain.because(error),
+        }
+    }
+}
+
+impl From<config::Error> for Failure {
+    fn from(error: config::Error) -> Self {
+        Exit::Config.because(error)
+    }
+}

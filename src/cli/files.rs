@@ -1,0 +1,99 @@
+//! The command line's own input and output, where `-` is a standard stream.
+
+use std::fmt::Display;
+use std::fs::{self, File, Permissions};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use nix::sys::memfd::{MFdFlags, memfd_create};
+
+use super::failure::{Exit, Failure};
+
+/// More than any `pool.max-input` allows, so that an endless stream ends in the service's error.
+const MAX_STREAM: u64 = (2 << 30) + 1;
+
+pub fn is_standard(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+fn reader(path: &Path) -> io::Result<impl Read> {
+    let reader: Box<dyn Read> = match is_standard(path) {
+        true => Box::new(io::stdin()),
+        false => Box::new(File::open(path)?),
+    };
+    Ok(reader.take(MAX_STREAM))
+}
+
+/// Opens an input as the regular file that the service needs. A stream is first read into memory.
+pub fn open(path: &Path) -> Result<File, Failure> {
+    let open = || {
+        if !is_standard(path) && fs::metadata(path)?.is_file() {
+            return File::open(path);
+        }
+        let mut copy = File::from(memfd_create("input", MFdFlags::MFD_CLOEXEC)?);
+        io::copy(&mut reader(path)?, &mut copy)?;
+        Ok(copy)
+    };
+    open().map_err(Exit::NoInput.at(path))
+}
+
+pub fn read_text(path: &Path) -> Result<String, Failure> {
+    let text = reader(path).and_then(io::read_to_string);
+    text.map_err(|error| match error.kind() {
+        io::ErrorKind::InvalidData => Exit::Data.at(path)("must be saved as UTF-8"),
+        _ => Exit::NoInput.at(path)(error),
+    })
+}
+
+/// Whoever reads `path` meanwhile sees the old file or the new one, whole.
+pub fn save(mut content: File, path: &Path) -> Result<(), Failure> {
+    if is_standard(path) {
+        return to_stdout(|out| io::copy(&mut content, out).map(drop));
+    }
+    let mut save = || {
+        let existing = fs::metadata(path).ok();
+        if existing.as_ref().is_some_and(|it| !it.is_file()) {
+            // A device or a pipe is written to, never replaced.
+            let mut stream = File::options().write(true).open(path)?;
+            return io::copy(&mut content, &mut stream).map(drop);
+        }
+        // A link stays a link, and its target is replaced.
+        let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let folder = target.parent().ok_or(io::ErrorKind::InvalidInput)?;
+        let mode = existing.as_ref().map(fs::Metadata::permissions);
+        let mut new = tempfile::Builder::new()
+            .prefix(".docworker-")
+            .permissions(mode.clone().unwrap_or(Permissions::from_mode(0o666)))
+            .tempfile_in(folder)
+            .map_err(|error| error.kind())?;
+        if let Some(mode) = mode {
+            new.as_file().set_permissions(mode)?;
+        }
+        io::copy(&mut content, new.as_file_mut())?;
+        new.as_file().sync_data()?;
+        new.persist(&target)?;
+        // A folder may be writable without being readable.
+        File::open(folder).map_or(Ok(()), |folder| folder.sync_all())
+    };
+    save().map_err(Exit::CannotCreate.at(path))
+}
+
+pub fn print(text: impl Display) -> Result<(), Failure> {
+    to_stdout(|out| write!(out, "{text}"))
+}
+
+pub fn print_json(value: &impl serde::Serialize) -> Result<(), Failure> {
+    to_stdout(|out| {
+        serde_json::to_writer(&mut *out, value)?;
+        writeln!(out)
+    })
+}
+
+fn to_stdout(write: impl FnOnce(&mut io::StdoutLock) -> io::Result<()>) -> Result<(), Failure> {
+    let mut out = io::stdout().lock();
+    (write(&mut out).and_then(|()| out.flush())).map_err(|error| match error.kind() {
+        io::ErrorKind::BrokenPipe => Failure::Quiet(Exit::Io),
+        _ => Exit::Io.because(format!("standard output: {error}")),
+    })
+}

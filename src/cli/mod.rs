@@ -1,0 +1,44 @@
+//! The command line: a client of the router, and the way the router and workers are started.
+
+mod args;
+mod call;
+mod commands;
+mod failure;
+mod files;
+mod service;
+mod tables;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use args::{Args, Subcommand};
+use failure::{Exit, Failure};
+
+pub fn main() -> ExitCode {
+    let args = match Args::try_parse() {
+        Ok(args) => args,
+        Err(error) => {
+            let _ = error.print();
+            return match error.use_stderr() {
+                true => Exit::Usage.into(),
+                false => ExitCode::SUCCESS,
+            };
+        }
+    };
+    let json = args.global.json;
+    run(args).map_or_else(|failure| failure.report(json), |()| ExitCode::SUCCESS)
+}
+
+fn run(Args { global, command }: Args) -> Result<(), Failure> {
+    match command {
+        Subcommand::Request(request) => commands::run(request, &global),
+        Subcommand::Call => call::run(global.client()?),
+        Subcommand::Config(args::ConfigCommand::Check { file }) => {
+            service::check_config(file, &global)
+        }
+        Subcommand::Serve(serve) => service::serve(&serve, &global),
+        Subcommand::Stop => service::stop(),
+        Subcommand::Worker => service::work(),
+    }
+}

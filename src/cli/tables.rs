@@ -1,0 +1,135 @@
+//! Results as people read them.
+
+use std::fmt::{Display, Write};
+use std::time::SystemTime;
+
+use bytesize::ByteSize;
+use serde_json::Value;
+
+use crate::client::Response;
+use crate::protocol::{Edited, Found, Listed, PoolStatus};
+
+pub fn status(status: &PoolStatus) -> String {
+    let mut text = format!(
+        "{}: docworker {}, router pid {}, {}, {} queued\n\n",
+        status.health,
+        status.release,
+        status.pid,
+        or_dash(status.memory_bytes.map(ByteSize)),
+        status.queued,
+    );
+    let header = [
+        "WORKER",
+        "PID",
+        "STATE",
+        "RESTARTS",
+        "HOT",
+        "LAST USED",
+        "MEMORY",
+    ];
+    let rows = status.workers.iter().map(|worker| {
+        let lane = if worker.interactive {
+            " (interactive)"
+        } else {
+            ""
+        };
+        [
+            format!("{}{lane}", worker.index),
+            or_dash(worker.pid),
+            worker.state.to_string(),
+            worker.restarts.to_string(),
+            worker.hot_sessions.len().to_string(),
+            or_dash(worker.last_used.map(ago)),
+            or_dash(worker.memory_bytes.map(ByteSize)),
+        ]
+    });
+    text += &table(header, rows);
+    for worker in &status.workers {
+        if let Some(failure) = &worker.last_failure {
+            let lines: Vec<_> = failure.lines().map(printable).collect();
+            let _ = writeln!(
+                text,
+                "\nWorker {} last {}",
+                worker.index,
+                lines.join("\n  ")
+            );
+        }
+    }
+    text
+}
+
+pub fn sessions(sessions: &[Listed]) -> String {
+    let rows = sessions.iter().map(|listed| {
+        [
+            listed.session.to_string(),
+            listed.owner.to_string(),
+            or_dash(listed.revision),
+            or_dash(listed.modified.map(ago)),
+            (listed.error.as_ref()).map_or(listed.name.clone(), ToString::to_string),
+        ]
+    });
+    table(["SESSION", "UID", "REVISION", "MODIFIED", "NAME"], rows)
+}
+
+pub fn matches(found: &Found) -> String {
+    let rows = (found.matches.iter()).map(|it| [it.story.to_string(), it.context.clone()]);
+    match (found.total, found.total - found.matches.len()) {
+        (0, _) => "no match\n".to_owned(),
+        (_, 0) => table(["WHERE", "TEXT"], rows),
+        (_, more) => table(["WHERE", "TEXT"], rows) + &format!("and {more} more\n"),
+    }
+}
+
+/// One line for the revision, and one for each operation with the fields of its result.
+pub fn edit(edited: &Response<Edited>) -> String {
+    let mut text = format!("revision {}\n", or_dash(edited.revision));
+    for op in &edited.result.ops {
+        let Ok(Value::Object(mut fields)) = serde_json::to_value(op) else {
+            continue;
+        };
+        let name = fields.remove("op").unwrap_or_default();
+        let counts: Vec<_> = (fields.iter())
+            .map(|(what, count)| format!("{what} {count}"))
+            .collect();
+        let name = name.as_str().unwrap_or_default();
+        let _ = writeln!(text, "  {name}: {}", counts.join(", "));
+    }
+    text
+}
+
+/// Users' text must not be able to break a row or command a terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
+    let rows: Vec<_> = std::iter::once(header.map(String::from))
+        .chain(rows.map(|row| row.map(|cell| printable(&cell))))
+        .collect();
+    let widths: [_; N] = std::array::from_fn(|column| {
+        let widths = rows.iter().map(|row| row[column].chars().count());
+        widths.max().unwrap_or(0)
+    });
+    let mut text = String::new();
+    for row in &rows {
+        let cells = row.iter().zip(widths);
+        let line: String = cells
+            .map(|(cell, wide)| format!("{cell:wide$}  "))
+            .collect();
+        let _ = writeln!(text, "{}", line.trim_end());
+    }
+    text
+}
+
+fn or_dash(value: Option<impl Display>) -> String {
+    value.map_or("-".to_owned(), |value| value.to_string())
+}
+
+fn ago(time: SystemTime) -> String {
+    match time.elapsed().unwrap_or_default().as_secs() {
+        seconds @ ..120 => format!("{seconds}s ago"),
+        seconds @ ..7200 => format!("{}m ago", seconds / 60),
+        seconds @ ..172_800 => format!("{}h ago", seconds / 3600),
+        seconds => format!("{}d ago", seconds / 86_400),
+    }
+}

@@ -1,0 +1,90 @@
+//! One typed request, and its typed result.
+
+use std::fs::File;
+use std::marker::PhantomData;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::time::Duration;
+
+use super::{Client, Error};
+use crate::protocol::{Code, MutationId, Payload, Reply, Request, Revision, SessionId};
+
+#[must_use = "a call does nothing until it is sent"]
+pub struct Call<'a, P> {
+    client: &'a mut Client,
+    request: Request,
+    file: Option<BorrowedFd<'a>>,
+    payload: PhantomData<P>,
+}
+
+#[derive(Debug)]
+pub struct Response<T> {
+    pub result: T,
+    pub session: Option<SessionId>,
+    pub revision: Option<Revision>,
+    /// An export that was not asked for inline.
+    pub file: Option<File>,
+    /// The reply as it came, with its mutation id and timing.
+    pub reply: Reply,
+}
+
+impl<'a, P: Payload> Call<'a, P> {
+    pub(super) fn new(client: &'a mut Client, request: Request) -> Self {
+        Self {
+            client,
+            request,
+            file: None,
+            payload: PhantomData,
+        }
+    }
+
+    pub fn session(mut self, session: SessionId) -> Self {
+        self.request.session = Some(session);
+        self
+    }
+
+    /// Your own name for a mutation, which keeps it from being applied twice even when your
+    /// program restarts and sends it again.
+    pub fn mutation_id(mut self, id: impl Into<Option<MutationId>>) -> Self {
+        self.request.mutation_id = id.into();
+        self
+    }
+
+    pub fn expected_revision(mut self, revision: impl Into<Option<Revision>>) -> Self {
+        self.request.expected_revision = revision.into();
+        self
+    }
+
+    pub fn deadline(mut self, wait: impl Into<Option<Duration>>) -> Self {
+        let milliseconds = |wait: Duration| wait.as_millis().try_into().unwrap_or(u32::MAX);
+        self.request.deadline_ms = wait.into().map(milliseconds);
+        self
+    }
+
+    pub fn background(mut self) -> Self {
+        self.request.background = true;
+        self
+    }
+
+    /// Attaches the file for `open` or `convert`.
+    pub fn file(mut self, file: &'a impl AsFd) -> Self {
+        self.file = Some(file.as_fd());
+        self
+    }
+
+    pub fn send(self) -> Result<Response<P::Result>, Error> {
+        let (reply, file) = self.client.exchange(self.request, self.file)?;
+        if let Some(error) = reply.error {
+            return Err(error.into());
+        }
+        let json = reply.result.as_ref().map_or("", |result| result.get());
+        let result = serde_json::from_str(json)
+            .map_err(|error| Code::Internal.error(format!("unexpected result: {error}")))?;
+        Ok(Response {
+            result,
+            session: reply.session,
+            revision: reply.revision,
+            file,
+            reply,
+        })
+    }
+}

@@ -1,0 +1,19 @@
+//! The service as its clients meet it: the real executable, real sockets and real signals.
+
+#[path = "../support/parts.rs"]
+mod parts;
+#[path = "../support/service.rs"]
+mod service;
+
+mod bad_input;
+mod cli;
+mod files;
+mod sessions;
+
+// These hold or kill workers at fault points, which a release build does not have.
+#[cfg(debug_assertions)]
+mod recovery;
+#[cfg(debug_assertions)]
+mod scheduling;
+#[cfg(debug_assertions)]
+mod supervision;
