@@ -40,7 +40,8 @@ pub struct Document {
 }
 
 impl Document {
-    /// Opens a `.docx` file. Whatever would make a later read or edit fail is refused here.
+    /// Opens a `.docx` file. Damage to the archive, or to the XML of a story or its styles, is
+    /// refused here rather than at a later read or edit.
     pub fn open(bytes: Vec<u8>, limits: Limits) -> Result<Self, Error> {
         let document = Self::from_package(Package::open(bytes, limits)?)?;
         if limits != Limits::NONE {

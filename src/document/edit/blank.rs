@@ -1,21 +1,14 @@
 //! The package that every created document starts from.
 
 use super::parts::{RELATIONSHIPS_TYPE, content_type, relationship, type_override};
-use super::styles::normal;
+use super::styles::{fonts, normal};
+use super::theme::{self, BODY_FONT, CODE_FONT};
 use crate::document::package::{CONTENT_TYPES, Package, relationships_part};
 use crate::document::xml::{Dialect, Ns, Xml, w};
 use crate::document::{Document, Error};
 
 const MAIN: &str = "word/document.xml";
 const DIALECT: Dialect = Dialect::Transitional;
-/// Debian's Carlito has the same metrics.
-const BODY_FONT: &str = "Calibri";
-/// Debian's Liberation Mono has the same metrics.
-pub const CODE_FONT: &str = "Courier New";
-
-pub fn fonts(name: &str) -> Xml {
-    (w("rFonts").set("ascii", name).set("hAnsi", name)).set("cs", name)
-}
 
 /// A4 with margins of an inch. The body has no paragraph, so the first one appended comes first.
 fn main_part() -> Xml {
@@ -84,10 +77,15 @@ pub fn document() -> Result<Document, Error> {
         ("rId1", "styles", styles()),
         ("rId2", "settings", settings()),
         ("rId3", "fontTable", font_table()),
+        ("rId4", "theme", theme::theme()),
     ];
     for (id, kind, root) in related {
         let name = format!("word/{kind}.xml");
-        types = types.child(type_override(&name, &content_type(kind)));
+        let content_type = match kind {
+            "theme" => theme::CONTENT_TYPE.to_owned(),
+            _ => content_type(kind),
+        };
+        types = types.child(type_override(&name, &content_type));
         let target = format!("{kind}.xml");
         relationships = relationships.child(relationship(id, kind, &target, DIALECT));
         parts.push((name, root));

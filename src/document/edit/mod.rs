@@ -9,6 +9,7 @@ mod parts;
 mod replace;
 mod run;
 mod styles;
+mod theme;
 mod transaction;
 
 use super::change::{Direction, undo};

@@ -1,13 +1,15 @@
 //! Finds a document's own style by name, and defines the built-in one only when it has none.
 
-use super::blank::{CODE_FONT, fonts};
 use super::parts::{ensure_part, free_name};
+use super::theme::{CODE_FONT, HEADER_FILL, HEADING_COLOR, LINK_COLOR};
 use super::transaction::Transaction;
 use crate::document::Error;
 use crate::document::house::{CODE_BLOCK_STYLE, CODE_STYLE, INDENT, QUOTE_STYLE};
 use crate::document::xml::{Dialect, Element, Ns, Xml, w};
 
-const HEADING_COLOR: &str = "1F3864";
+/// The relationship to the second copy of the styles that Word 2010 keeps.
+const SECOND_COPY: &str =
+    "http://schemas.microsoft.com/office/2007/relationships/stylesWithEffects";
 const LINE_COLOR: &str = "BFC5CE";
 const CODE_FILL: &str = "F3F4F6";
 
@@ -31,9 +33,19 @@ pub fn normal() -> Xml {
 }
 
 /// `size` is in eighths of a point and `space` in points.
-pub fn border(side: &'static str, size: u32, space: u32) -> Xml {
+fn line(side: &'static str, size: u32, space: u32, color: &str) -> Xml {
     let line = w(side).val("single").set("sz", size);
-    line.set("space", space).set("color", LINE_COLOR)
+    line.set("space", space).set("color", color)
+}
+
+pub fn border(side: &'static str, size: u32, space: u32) -> Xml {
+    line(side, size, space, LINE_COLOR)
+}
+
+pub fn fonts(name: &str) -> Xml {
+    ["ascii", "hAnsi", "cs"]
+        .into_iter()
+        .fold(w("rFonts"), |fonts, script| fonts.set(script, name))
 }
 
 pub fn quote_bar() -> Xml {
@@ -50,6 +62,11 @@ fn single_spacing(before: u32, after: u32) -> Xml {
 
 fn shading(fill: &str) -> Xml {
     w("shd").val("clear").set("color", "auto").set("fill", fill)
+}
+
+/// Word pads a shaded paragraph only as far as its borders, so these have the colour of the fill.
+fn padding() -> Xml {
+    w("pBdr").children(["top", "left", "bottom", "right"].map(|side| line(side, 4, 4, CODE_FILL)))
 }
 
 fn size(half_points: u32) -> [Xml; 2] {
@@ -121,7 +138,7 @@ impl Style {
             }
             Self::CodeBlock => vec![
                 paragraph
-                    .children([shading(CODE_FILL), single_spacing(120, 160)])
+                    .children([shading(CODE_FILL), padding(), single_spacing(160, 200)])
                     .children([unindented, flush]),
                 (characters.children([fonts(CODE_FONT), w("noProof")])).children(size(19)),
             ],
@@ -129,7 +146,7 @@ impl Style {
                 vec![characters.children([fonts(CODE_FONT), w("noProof"), shading(CODE_FILL)])]
             }
             Self::Link => {
-                vec![characters.children([w("color").val("0B57A4"), w("u").val("single")])]
+                vec![characters.children([w("color").val(LINK_COLOR), w("u").val("single")])]
             }
             Self::Table => {
                 let sides = [dialect.start(), dialect.end()];
@@ -140,7 +157,7 @@ impl Style {
                     .child(w("tblBorders").children(lines))
                     .child(w("tblCellMar").children(margins));
                 let header = w("tblStylePr").set("type", "firstRow");
-                vec![table, header.child(w("tcPr").child(shading("E8ECF3")))]
+                vec![table, header.child(w("tcPr").child(shading(HEADER_FILL)))]
             }
             Self::TableText => {
                 vec![paragraph.children([single_spacing(60, 60), unindented, flush])]
@@ -194,15 +211,26 @@ impl Style {
             return Ok(id.into_owned());
         }
         let stem = name[..1].to_ascii_uppercase() + &name[1..].replace(' ', "");
-        let id = free_name(&stem, |id| {
-            (styles.children().iter())
-                .filter_map(|style| style.w_attribute("styleId"))
-                .any(|taken| taken.eq_ignore_ascii_case(id))
-        });
-        let definition = self.definition(&id, styles, document.dialect);
-        transaction.push(&part, &[definition])?;
+        let id = free_name(&stem, |id| defines(styles, id));
+        let definition = [self.definition(&id, styles, document.dialect)];
+        let copy = document.package.related(&document.main, SECOND_COPY)?;
+        let copy = copy.first().map(|name| (*name).to_owned());
+        transaction.push(&part, &definition)?;
+        if let Some(copy) = copy
+            && !defines(transaction.load(&copy)?, &id)
+        {
+            transaction.push(&copy, &definition)?;
+        }
         Ok(id)
     }
+}
+
+fn defines(styles: &Element, id: &str) -> bool {
+    let mut ids = styles
+        .children()
+        .iter()
+        .filter_map(|style| style.w_attribute("styleId"));
+    ids.any(|taken| taken.eq_ignore_ascii_case(id))
 }
 
 fn of_kind<'a>(styles: &'a Element, kind: &'a str) -> impl Iterator<Item = &'a Element> {

@@ -87,9 +87,14 @@ impl<'a> Transaction<'a> {
             new: Some(text),
         };
         self.apply(step, 0, length)?;
-        self.document.package.root(name)?;
+        self.load(name).map(drop)
+    }
+
+    /// The root of a part that opening the document did not parse. Its elements now count.
+    pub fn load(&mut self, part: &str) -> Result<&Element, Error> {
+        let root = self.document.package.root(part)?;
         self.room = self.document.package.room();
-        Ok(())
+        Ok(root)
     }
 
     pub fn element(&self, part: &str, path: &[usize]) -> Result<&Element, Error> {

@@ -3,13 +3,14 @@
 use std::rc::Rc;
 
 use crate::document::house::Link;
+use crate::document::xml::{Element, Identity};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct FieldId(u32);
 
 /// The state inside one field. Each inherits from the one around it, so no query walks the stack.
-#[derive(Clone, Default)]
 struct Field {
+    start: Identity,
     code: String,
     /// Between the start and the separator.
     in_code: bool,
@@ -25,8 +26,9 @@ pub struct Fields {
 }
 
 impl Fields {
-    pub fn begin(&mut self) {
+    pub fn begin(&mut self, start: &Element) {
         self.open.push(Field {
+            start: start.identity(),
             code: String::new(),
             in_code: true,
             in_outer_code: self.in_code(),
@@ -61,6 +63,11 @@ impl Fields {
 
     pub fn end(&mut self) {
         self.open.pop();
+    }
+
+    /// The elements that began the fields still open.
+    pub fn into_unclosed(self) -> Vec<Identity> {
+        self.open.into_iter().map(|field| field.start).collect()
     }
 
     /// Whether text here belongs to an instruction, and so is not shown.

@@ -3,7 +3,7 @@
 //! An element that the walk does not know is looked into, so text in any wrapper is found.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::mem::{replace, take};
 use std::rc::Rc;
 
@@ -12,7 +12,7 @@ use super::{Block, Cell, Paragraph, Piece, PieceKind, Table, is_hidden, math, sy
 use crate::document::house::Link;
 use crate::document::limits::MAX_COLUMNS;
 use crate::document::package::{Package, Relationship};
-use crate::document::xml::{Element, Ns};
+use crate::document::xml::{Element, Identity, Ns};
 use crate::document::{Error, Story, View};
 
 /// The longest link target that a read shows, in bytes. Word stops at about 2,000.
@@ -63,6 +63,8 @@ pub struct Walker<'a> {
     view: View,
     preserve_space: bool,
     fields: Fields,
+    /// The starts of fields that never end.
+    stray: HashSet<Identity>,
     output: Output<'a>,
     pub note_marks: Vec<(Story, i64)>,
 }
@@ -81,6 +83,7 @@ impl<'a> Walker<'a> {
             view,
             preserve_space: preserves_space(package.root(part)?),
             fields: Fields::default(),
+            stray: HashSet::new(),
             output: Output::default(),
             note_marks: Vec::new(),
         })
@@ -89,7 +92,13 @@ impl<'a> Walker<'a> {
     /// The blocks of a container that no field reaches into or out of.
     pub fn story(&mut self, container: &'a Element) -> Vec<Block<'a>> {
         let outer = take(&mut self.fields);
-        let blocks = self.blocks(container);
+        let mut blocks = self.blocks(container);
+        // A field that never ends would swallow the rest of the story, so walk again without it.
+        let unclosed = take(&mut self.fields).into_unclosed();
+        if !unclosed.is_empty() {
+            self.stray.extend(unclosed);
+            blocks = self.blocks(container);
+        }
         self.fields = outer;
         blocks
     }
@@ -116,7 +125,9 @@ impl<'a> Walker<'a> {
             (Ns::W, "tbl") => self.table(element),
             (Ns::W, "hyperlink") => self.hyperlink(element, context),
             (Ns::W, "fldChar") => self.field_character(element, context),
-            (Ns::W, "fldSimple") => self.simple_field(element, context),
+            (Ns::W, "fldSimple") if !self.stray.contains(&element.identity()) => {
+                self.simple_field(element, context)
+            }
             (Ns::W, "ruby") => self.ruby(element, context),
             (Ns::W, "txbxContent") => {
                 let blocks = self.story(element);
@@ -275,11 +286,11 @@ impl<'a> Walker<'a> {
 
     fn field_character(&mut self, element: &'a Element, context: &Context<'a>) {
         match element.w_attribute("fldCharType").as_deref() {
-            Some("begin") => {
+            Some("begin") if !self.stray.contains(&element.identity()) => {
                 if let Some(value) = element.w("ffData").and_then(symbols::form_value) {
                     self.push(PieceKind::Fixed, value, context);
                 }
-                self.fields.begin();
+                self.fields.begin(element);
             }
             Some("separate") => self.fields.separate(),
             Some("end") => self.fields.end(),
@@ -288,7 +299,7 @@ impl<'a> Walker<'a> {
     }
 
     fn simple_field(&mut self, field: &'a Element, context: &Context<'a>) {
-        self.fields.begin();
+        self.fields.begin(field);
         (self.fields).push_code(&field.w_attribute("instr").unwrap_or_default());
         self.fields.separate();
         self.children(field, context);
