@@ -10,6 +10,7 @@ pub(crate) mod package;
 mod read;
 mod search;
 mod story;
+pub(crate) mod view;
 pub(crate) mod xml;
 
 pub use change::Change;
