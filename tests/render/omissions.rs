@@ -187,10 +187,14 @@ fn chart(title: &str, plots: &[&str]) -> File {
 }
 
 #[test]
-fn a_bar_chart_has_its_title() {
-    if have_poppler() {
-        assert!(text_of(chart(WORD, &["barChart"]).bytes()).contains(WORD));
+fn a_bar_chart_has_its_title_and_its_colour() {
+    if !have_poppler() {
+        return;
     }
+    let pdf = export(chart(WORD, &["barChart"]).bytes()).unwrap();
+    assert!(text(&pdf).contains(WORD));
+    let page = poppler("pdftoppm", &["-r", "30"], &pdf, &[]);
+    assert!(page.windows(3).any(|pixel| pixel == [0x44, 0x72, 0xC4]));
 }
 
 #[test]
@@ -205,6 +209,13 @@ fn what_cannot_be_drawn_is_named() {
         (File::new(r#"<w:altChunk r:id="aFChunk"/>"#), "altChunk"),
         (File::new(p(&graphic("urn:example/ink", ""))), "ink"),
         (File::new(field("", "LISTNUM", None)), "LISTNUM"),
+        (
+            File::new(
+                table(&row("", &line(WORD)))
+                    .replace("<w:tblPr/>", "<w:tblPr><w:bidiVisual/></w:tblPr>"),
+            ),
+            "right to left",
+        ),
         (item().list("hebrew1", "%1.", "Arial"), "hebrew1"),
         (
             with_image(b"RIFF\0\0\0\0WEBPVP8 and nothing more"),

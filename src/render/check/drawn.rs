@@ -4,11 +4,12 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use hayro_syntax::Pdf;
-use hayro_syntax::object::{Name, Object, Rect, Stream};
+use hayro_syntax::object::{Rect, Stream};
 use hayro_syntax::page::Page;
 
 use super::glyphs::Font;
 use super::tally::PICTURE;
+use super::tokens::{Token, Tokens, decode};
 
 /// The characters on the pages in drawing order, sorted by the role that the PDF's tags give them.
 ///
@@ -26,7 +27,7 @@ pub struct Drawn {
     pub missing_glyph: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Role {
     Flow,
     Extra,
@@ -43,31 +44,26 @@ struct State {
     stretch: f64,
 }
 
+impl State {
+    /// `width` is in thousandths of the font's size.
+    fn distance(&self, width: f64, spacing: f64) -> f64 {
+        (width * 0.001 * self.size + spacing) * self.stretch
+    }
+}
+
 struct Pen {
     state: State,
-    /// The start of the current line of text, and how far along it the next glyph goes.
+    /// The start of the current line of text, in user space and on the paper.
     line: Matrix,
+    to_paper: Matrix,
+    /// How far along the line the next glyph goes.
     advance: f64,
     paper: Rect,
 }
 
 impl Pen {
     fn start_line(&mut self, line: Matrix) {
-        (self.line, self.advance) = (line, 0.0);
-    }
-
-    /// `width` is in thousandths of the font's size.
-    fn move_by(&mut self, width: f64, spacing: f64) {
-        self.advance += (width / 1000.0 * self.state.size + spacing) * self.state.stretch;
-    }
-
-    /// Text that ran off the paper is in the file but on no page.
-    fn is_on_paper(&self) -> bool {
-        let (x, y) = self.line.apply(self.advance, 0.0);
-        let (x, y) = self.state.space.apply(x, y);
-        // Text set flush with the edge may start a hair outside it.
-        let Rect { x0, y0, x1, y1 } = self.paper;
-        x >= x0 - 1.0 && x <= x1 && y >= y0 - 1.0 && y <= y1
+        (self.line, self.to_paper, self.advance) = (line, self.state.space.after(line), 0.0);
     }
 }
 
@@ -120,87 +116,94 @@ impl Drawn {
                 stretch: 1.0,
             },
             line: Matrix::IDENTITY,
+            to_paper: Matrix::IDENTITY,
             advance: 0.0,
             paper: page.media_box(),
         };
         let (mut saved, mut roles) = (Vec::new(), Vec::new());
-        let mut instructions = page.operations();
-        while let Some(instruction) = instructions.next() {
-            let numbers = || {
-                let mut numbers = [0.0; 6];
-                for (number, operand) in numbers.iter_mut().zip(instruction.operands()) {
-                    if let Object::Number(operand) = operand {
-                        *number = operand.as_f64();
-                    }
-                }
-                numbers
+        let (mut operands, mut codes) = (Vec::new(), Vec::new());
+        for token in Tokens(page.page_stream().unwrap_or_default()) {
+            let Token::Operator(operator) = token else {
+                operands.push(token);
+                continue;
             };
+            let number = |index| match operands.get(index) {
+                Some(&Token::Number(number)) => number,
+                _ => 0.0,
+            };
+            let matrix = || Matrix(std::array::from_fn(number));
             let role = roles.last().copied().unwrap_or(Role::Extra);
-            match (&**instruction.operator, instruction.operands().next()) {
+            match (operator, operands.first()) {
                 (b"q", _) => saved.push(pen.state.clone()),
                 (b"Q", _) => pen.state = saved.pop().unwrap_or(pen.state),
-                (b"cm", _) => pen.state.space = pen.state.space.after(Matrix(numbers())),
-                (b"Tc", _) => pen.state.letter_spacing = numbers()[0],
-                (b"Tz", _) => pen.state.stretch = numbers()[0] / 100.0,
+                (b"cm", _) => pen.state.space = pen.state.space.after(matrix()),
+                (b"Tc", _) => pen.state.letter_spacing = number(0),
+                (b"Tz", _) => pen.state.stretch = number(0) / 100.0,
                 (b"BT", _) => pen.start_line(Matrix::IDENTITY),
-                (b"Tm", _) => pen.start_line(Matrix(numbers())),
-                (b"Td", _) => {
-                    let [x, y, ..] = numbers();
-                    pen.start_line(pen.line.after(Matrix([1.0, 0.0, 0.0, 1.0, x, y])));
-                }
-                (b"Tf", Some(Object::Name(name))) => {
-                    if !fonts.contains_key(&**name) {
-                        let read = Font::read(&resources.get_font(name)?)?;
-                        fonts.insert(name.to_vec(), Rc::new(read));
+                (b"Tm", _) => pen.start_line(matrix()),
+                (b"Td", _) => pen.start_line(pen.line.after(Matrix([
+                    1.0,
+                    0.0,
+                    0.0,
+                    1.0,
+                    number(0),
+                    number(1),
+                ]))),
+                (b"Tf", Some(&Token::Name(name))) => {
+                    if !fonts.contains_key(name) {
+                        // The renderer selects a font that does not exist for a label that it drops.
+                        let font = resources.fonts.get(name);
+                        let font = font.map_or(Some(Font::default()), |font| Font::read(&font))?;
+                        fonts.insert(name.to_vec(), Rc::new(font));
                     }
-                    pen.state.font = fonts[&**name].clone();
-                    pen.state.size = numbers()[1];
+                    (pen.state.font, pen.state.size) = (fonts[name].clone(), number(1));
                 }
-                (b"BMC" | b"BDC", Some(Object::Name(tag))) => {
-                    let properties = instruction.operands().nth(1);
-                    roles.push(role_within(role, tag, properties));
-                }
+                (b"BMC" | b"BDC", _) => roles.push(role_within(role, &operands)),
                 (b"EMC", _) => drop(roles.pop()),
-                (b"Tj" | b"TJ", Some(shown)) => self.show(shown, &mut pen, role),
-                (b"Do", Some(Object::Name(name))) => {
-                    if !is_placeholder(&resources.get_x_object(name)?) {
-                        let role = if role == Role::Flow {
-                            Role::Extra
-                        } else {
-                            role
-                        };
-                        self.text(role).push(PICTURE);
+                (b"Tj" | b"TJ", _) => {
+                    for operand in &operands {
+                        match *operand {
+                            Token::String(string) => {
+                                decode(string, &mut codes);
+                                self.show(&codes, &mut pen, role);
+                            }
+                            Token::Number(kerning) => {
+                                pen.advance += pen.state.distance(-kerning, 0.0)
+                            }
+                            _ => {}
+                        }
                     }
+                }
+                (b"Do", Some(&Token::Name(name)))
+                    if !is_placeholder(&resources.x_objects.get(name)?) =>
+                {
+                    self.text(role.max(Role::Extra)).push(PICTURE);
                 }
                 _ => {}
             }
+            operands.clear();
         }
         Some(())
     }
 
-    fn show(&mut self, shown: &Object, pen: &mut Pen, role: Role) {
-        match shown {
-            Object::Array(pieces) => {
-                for piece in pieces.iter::<Object>() {
-                    self.show(&piece, pen, role);
-                }
+    fn show(&mut self, codes: &[u8], pen: &mut Pen, role: Role) {
+        let Matrix([step_x, step_y, .., x, y]) = pen.to_paper;
+        let Rect { x0, y0, x1, y1 } = pen.paper;
+        let (text, mut missing_glyph) = (self.text(role), false);
+        for glyph in pen.state.font.glyphs(codes) {
+            let Some(glyph) = glyph else {
+                missing_glyph = true;
+                continue;
+            };
+            // Text that ran off the paper is in the file but on no page. Text set flush with the
+            // edge may start a hair outside it.
+            let (x, y) = (x + step_x * pen.advance, y + step_y * pen.advance);
+            if x >= x0 - 1.0 && x <= x1 && y >= y0 - 1.0 && y <= y1 {
+                text.push_str(&glyph.text);
             }
-            Object::Number(kerning) => pen.move_by(-kerning.as_f64(), 0.0),
-            Object::String(codes) => {
-                let font = pen.state.font.clone();
-                for glyph in font.glyphs(codes.as_bytes()) {
-                    let Some(glyph) = glyph else {
-                        self.missing_glyph = true;
-                        continue;
-                    };
-                    if pen.is_on_paper() {
-                        self.text(role).push_str(&glyph.text);
-                    }
-                    pen.move_by(glyph.width, pen.state.letter_spacing);
-                }
-            }
-            _ => {}
+            pen.advance += pen.state.distance(glyph.width, pen.state.letter_spacing);
         }
+        self.missing_glyph |= missing_glyph;
     }
 
     fn text(&mut self, role: Role) -> &mut String {
@@ -212,18 +215,12 @@ impl Drawn {
     }
 }
 
-fn role_within(outer: Role, tag: &Name, properties: Option<&Object>) -> Role {
-    let is_pagination = || match properties {
-        Some(Object::Dict(properties)) => {
-            let kind = properties.get::<Name>("Type");
-            kind.is_some_and(|kind| &*kind == b"Pagination")
+fn role_within(outer: Role, operands: &[Token]) -> Role {
+    match operands.first() {
+        _ if outer == Role::Margin || operands.contains(&Token::Name(b"Pagination")) => {
+            Role::Margin
         }
-        _ => false,
-    };
-    match &**tag {
-        _ if outer == Role::Margin => Role::Margin,
-        b"Artifact" if is_pagination() => Role::Margin,
-        b"Artifact" | b"Lbl" | b"Figure" => Role::Extra,
+        Some(Token::Name(b"Artifact" | b"Lbl" | b"Figure")) => Role::Extra,
         _ => Role::Flow,
     }
 }

@@ -3,6 +3,7 @@
 mod drawn;
 mod glyphs;
 mod tally;
+mod tokens;
 
 use std::collections::{BTreeSet, HashSet};
 

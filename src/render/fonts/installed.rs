@@ -14,6 +14,9 @@ use ttf_parser::{cmap, name, name_id, os2};
 /// Families by lower-case name.
 static FAMILIES: LazyLock<BTreeMap<String, Family>> = LazyLock::new(scan);
 
+/// As far as the end of the Basic Multilingual Plane.
+const CACHED_BLOCKS: usize = 0x10000 / 64;
+
 /// An installed family, represented by its regular face.
 pub struct Family {
     pub name: String,
@@ -22,6 +25,8 @@ pub struct Family {
     path: PathBuf,
     cmap_at: Span,
     cmap: OnceLock<Vec<u8>>,
+    /// For each block of 64 characters, a bit for each one that it has.
+    blocks: OnceLock<Vec<OnceLock<u64>>>,
 }
 
 impl Family {
@@ -34,6 +39,25 @@ impl Family {
     }
 
     pub fn covers(&self, character: char) -> bool {
+        let code = character as usize;
+        let Some(block) = self
+            .blocks
+            .get_or_init(|| vec![OnceLock::new(); CACHED_BLOCKS])
+            .get(code / 64)
+        else {
+            return self.look_up(character);
+        };
+        let bits = block.get_or_init(|| {
+            let has = |bit: &u32| {
+                char::from_u32(u32::from(character) & !63 | bit)
+                    .is_some_and(|one| self.look_up(one))
+            };
+            (0..64).filter(has).map(|bit| 1 << bit).sum()
+        });
+        bits >> (code % 64) & 1 == 1
+    }
+
+    fn look_up(&self, character: char) -> bool {
         let bytes = self.cmap.get_or_init(|| {
             let file = File::open(&self.path).ok();
             file.and_then(|file| self.cmap_at.read(&file))
@@ -161,6 +185,7 @@ fn read_face(path: &Path, file: &File, offset: u32) -> Option<Vec<Family>> {
             path: path.to_owned(),
             cmap_at,
             cmap: OnceLock::new(),
+            blocks: OnceLock::new(),
         });
     Some(families.collect())
 }

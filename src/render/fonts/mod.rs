@@ -159,11 +159,16 @@ impl Fonts {
         font
     }
 
-    /// Like [`Self::show`], for the font that a run names for East Asian characters.
-    pub fn show_east_asian(&mut self, name: Option<&str>, character: char) -> Font {
+    /// Like [`Self::show`], for the font that a run names for East Asian characters. That name
+    /// gets no stand-in: the renderer does better by looking at the characters.
+    pub fn show_east_asian(&mut self, name: Option<&str>) -> Font {
         let named = name.map(|name| self.search(name));
         let font = match (named, Family::named(EAST_ASIAN)) {
-            (Some(font), _) if font.is_the_one_named() && font.covers(character) => return font,
+            (Some(font), _)
+                if font.is_the_one_named() && "一가".chars().any(|one| font.covers(one)) =>
+            {
+                return font;
+            }
             (_, Some(family)) => Font::EastAsian(family),
             (_, None) => return Font::Standard,
         };

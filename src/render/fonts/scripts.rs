@@ -46,6 +46,12 @@ pub fn needs_shaping(character: char) -> Option<&'static str> {
     }
 }
 
+/// Whether `character` is among the European letters and signs that need nothing but a glyph.
+pub fn is_plain(character: char) -> bool {
+    matches!(character,
+        '\u{a0}'..='\u{ac}' | '\u{ae}'..='\u{2ff}' | '\u{388}'..='\u{482}' | '\u{2010}'..='\u{2027}' | '€')
+}
+
 /// Whether Word takes `character` from a run's complex-script font.
 pub fn is_right_to_left(character: char) -> bool {
     matches!(character, '\u{590}'..='\u{8ff}' | '\u{fb1d}'..='\u{fdff}' | '\u{fe70}'..='\u{fefe}')

@@ -1,6 +1,9 @@
-//! What charts and diagrams should show, and which graphics the renderer has no drawing for.
+//! Charts and diagrams: what they should show, and which of them the renderer cannot draw.
 
-use crate::document::xml::{Element, Ns};
+use super::build;
+use crate::document::Error;
+use crate::document::view::{insert, replace_children, unwrap};
+use crate::document::xml::{Element, Ns, Xml};
 use crate::render::refusal::Refusals;
 
 /// The last word of the URI of each kind of graphic that the renderer knows.
@@ -123,4 +126,63 @@ pub fn chart(space: &Element, out: &mut String, refusals: &mut Refusals) {
     for value in texts.into_iter().flat_map(|holder| named(holder, "v")) {
         out.extend([&*value.text(), "\n"]);
     }
+}
+
+/// Gives a chart or a diagram colours that the renderer can read. It draws black a series that
+/// follows the theme, and leaves out a diagram's gradients, and with them its white text.
+pub fn with_explicit_colours(parent: &Element, theme: &Element) -> Result<Option<Element>, Error> {
+    replace_children(parent, |child| {
+        let changed = match child.name() {
+            (Ns::Chart, "ser") => coloured(child, parent, theme)?,
+            (Ns::Drawing, "gradFill") => first_stop(child, parent)?,
+            _ => with_explicit_colours(child, theme)?,
+        };
+        Ok(changed.map(|changed| vec![changed]))
+    })
+}
+
+fn first_stop(gradient: &Element, parent: &Element) -> Result<Option<Element>, Error> {
+    let stop = gradient
+        .descendants()
+        .find(|stop| stop.is(Ns::Drawing, "gs"));
+    let Some(stop) = stop else {
+        return Ok(None);
+    };
+    let fill = build([Xml::new(Ns::Drawing, "solidFill")], parent)?.remove(0);
+    insert(&fill, parent, 0, unwrap(stop, parent)?).map(Some)
+}
+
+fn coloured(series: &Element, plot: &Element, theme: &Element) -> Result<Option<Element>, Error> {
+    /// Office's accent colours, for a document without a theme.
+    const ACCENTS: [&str; 6] = ["4472C4", "ED7D31", "A5A5A5", "FFC000", "5B9BD5", "70AD47"];
+    let is_colour =
+        |element: &&Element| matches!(element.name(), (Ns::Drawing, "srgbClr" | "schemeClr"));
+    let own = series
+        .child(Ns::Chart, "spPr")
+        .and_then(|look| look.descendants().find(is_colour));
+    if own.is_some_and(|colour| colour.local() == "srgbClr") {
+        return Ok(None);
+    }
+    let index = value(series, "idx").and_then(|index| index.parse::<usize>().ok());
+    let accent = index.unwrap_or(0) % ACCENTS.len();
+    let in_theme = |name: &str| {
+        let slot = theme
+            .descendants()
+            .find(|slot| slot.is(Ns::Drawing, name))?;
+        slot.child(Ns::Drawing, "srgbClr")?
+            .attribute(Ns::None, "val")
+    };
+    let colour = (own.and_then(|colour| in_theme(&colour.attribute(Ns::None, "val")?)))
+        .or_else(|| in_theme(&format!("accent{}", accent + 1)))
+        .unwrap_or(ACCENTS[accent].into());
+    let fill =
+        Xml::new(Ns::Drawing, "solidFill").child(Xml::new(Ns::Drawing, "srgbClr").val(colour));
+    // The renderer reads the first.
+    insert(
+        series,
+        plot,
+        0,
+        build([Xml::new(Ns::Chart, "spPr").child(fill)], series)?,
+    )
+    .map(Some)
 }

@@ -38,11 +38,14 @@ impl Preparer<'_> {
         if symbols.is_none() && !text.trim().is_empty() {
             self.fonts.show(name);
         }
-        if symbols.is_none() && text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        let is_ready =
+            |one| matches!(one, ' '..='~') || (scripts::is_plain(one) && own.covers(one));
+        if symbols.is_none() && text.chars().all(is_ready) {
             return None;
         }
 
         let steers_direction = text.chars().any(scripts::is_right_to_left);
+        let (mut east_asian, mut complex) = (None, None);
         let mut pieces: Vec<Piece> = Vec::new();
         // The renderer cannot stack an accent on its letter, so they are composed where possible.
         for typed in text.nfc() {
@@ -64,10 +67,13 @@ impl Preparer<'_> {
                 continue;
             }
             let font = if scripts::is_east_asian(character) {
-                self.fonts
-                    .show_east_asian(format.east_asian.as_deref(), character)
+                *east_asian
+                    .get_or_insert_with(|| self.fonts.show_east_asian(format.east_asian.as_deref()))
             } else if scripts::is_right_to_left(character) {
-                self.fonts.show(format.complex.as_deref().or(Some("Arial")))
+                // The renderer takes Arial where the document names no font for these.
+                *complex.get_or_insert_with(|| {
+                    self.fonts.show(format.complex.as_deref().or(Some("Arial")))
+                })
             } else {
                 own
             };

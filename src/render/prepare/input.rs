@@ -1,14 +1,10 @@
 //! The file that the renderer is given: what it reads, in UTF-8, under the names where it looks.
 
 use std::collections::{HashMap, HashSet};
-use std::io::{Cursor, Write};
-
-use zip::write::SimpleFileOptions;
-use zip::{CompressionMethod, ZipWriter};
 
 use super::build;
 use crate::document::limits::MAX_ELEMENTS;
-use crate::document::package::relationships_part;
+use crate::document::package::{Compression, Package, relationships_part};
 use crate::document::view::{insert, with_children};
 use crate::document::xml::{Element, Encoding, Ns, Xml, parse_document, w};
 use crate::document::{self, Document};
@@ -127,12 +123,12 @@ impl<'a> Input<'a> {
 
     pub fn write(&self) -> Result<Vec<u8>, Error> {
         let Document { package, main, .. } = self.document;
-        let mut zip = Stored(ZipWriter::new(Cursor::new(Vec::new())));
+        let mut file = Package::default();
         let mut pending = vec![(main.as_str(), "word/document.xml".to_owned())];
         for (kind, name) in NAMED_PARTS {
             match (self.part(kind)?, self.added.get(kind)) {
                 (Some(part), _) => pending.push((part, name.to_owned())),
-                (None, Some(root)) => zip.add(name, text_of(root).as_bytes())?,
+                (None, Some(root)) => file.put(name, text_of(root).into_bytes()),
                 (None, None) => {}
             }
         }
@@ -141,7 +137,7 @@ impl<'a> Input<'a> {
         }
         let mut seen = HashSet::new();
         while let Some((part, name)) = pending.pop() {
-            zip.add(&name, self.text(part)?.as_bytes())?;
+            file.put(&name, self.text(part)?.into_bytes());
             let mut entries = Vec::new();
             for relationship in package.relationships(part)? {
                 let target = match (relationship.kind(), package.target(part, &relationship)) {
@@ -154,7 +150,7 @@ impl<'a> Input<'a> {
                         // A folder of their own keeps these clear of the named parts.
                         let name = format!("parts/{target}");
                         match (seen.insert(target), kind) {
-                            (true, "image" | "font") => zip.add(&name, &package.bytes(target)?)?,
+                            (true, "image" | "font") => file.put(&name, package.bytes(target)?),
                             (true, _) => pending.push((target, name.clone())),
                             (false, _) => {}
                         }
@@ -166,12 +162,12 @@ impl<'a> Input<'a> {
                 entries.push(entry.set("Id", relationship.id).set("Target", target));
             }
             let relationships = Xml::new(Ns::Relationships, "Relationships").children(entries);
-            zip.add(
+            file.put(
                 &relationships_part(&name),
-                relationships.to_part(self.document.dialect).as_bytes(),
-            )?;
+                relationships.to_part(self.document.dialect).into_bytes(),
+            );
         }
-        Ok(zip.0.finish().map_err(unwritable)?.into_inner())
+        Ok(file.write(Compression::None)?)
     }
 
     fn text(&self, part: &str) -> Result<String, document::Error> {
@@ -186,21 +182,4 @@ fn text_of(root: &Element) -> String {
     let mut text = String::new();
     root.write(&mut text);
     text
-}
-
-/// A zip file without compression, since it is read once and at once.
-struct Stored(ZipWriter<Cursor<Vec<u8>>>);
-
-impl Stored {
-    fn add(&mut self, name: &str, bytes: &[u8]) -> Result<(), Error> {
-        let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
-        self.0.start_file(name, options).map_err(unwritable)?;
-        self.0.write_all(bytes).map_err(unwritable)
-    }
-}
-
-fn unwritable(cause: impl std::fmt::Display) -> Error {
-    Error::Failed(format!(
-        "its copy of the document cannot be written ({cause})"
-    ))
 }

@@ -144,12 +144,21 @@ impl Preparer<'_> {
                 .filter(|family| has_all(family))
                 .or_else(|| stand_in::find(has_all));
             if family.is_none() && format == "bullet" {
-                (text, family, label.is_plain_bullet_instead) = ("•".to_owned(), body, true);
+                let plain = match &*text {
+                    "☐" | "◻" | "□" => "[ ]",
+                    "☑" | "☒" | "✓" | "✔" => "[x]",
+                    _ => "•",
+                };
+                (text, family, label.is_plain_bullet_instead) = (plain.to_owned(), body, true);
             } else if family.is_none() {
                 needed()
                     .filter(|one| !own.covers(*one))
                     .for_each(|one| label.refusals.without_font(one));
             }
+        }
+        // In standard Helvetica, the renderer mistakes a label of one byte for a missing glyph.
+        if !text.is_empty() && matches!(self.fonts.choose(None), Font::Standard) {
+            text.push(' ');
         }
         let mut pieces = text.split('%');
         label.text.extend(pieces.next());

@@ -38,6 +38,8 @@ struct Preparer<'a> {
     refusals: Refusals,
     /// The notes referred to so far: whether each is a footnote, and its id.
     notes: HashSet<(bool, i64)>,
+    /// The parts that hold charts and the drawings of diagrams.
+    graphics: HashSet<String>,
     linked_images: usize,
     has_equations: bool,
     has_plain_bullets: bool,
@@ -58,6 +60,7 @@ pub fn prepare(document: &Document) -> Result<Prepared<'_>, Error> {
         labels: Labels::new(),
         refusals: Refusals::default(),
         notes: HashSet::new(),
+        graphics: HashSet::new(),
         linked_images: 0,
         has_equations: false,
         has_plain_bullets: false,
@@ -92,6 +95,11 @@ pub fn prepare(document: &Document) -> Result<Prepared<'_>, Error> {
         }
     }
 
+    for part in &preparer.graphics {
+        if let Some(root) = drawing::with_explicit_colours(document.package.root(part)?, &theme)? {
+            copy.replace(part, root);
+        }
+    }
     if preparer.has_equations {
         preparer.choose_math_font(&settings, &mut copy)?;
     }
@@ -235,8 +243,9 @@ impl Preparer<'_> {
     fn warnings(&self) -> Vec<String> {
         let mut warnings = Vec::from_iter(self.fonts.warnings());
         if self.has_plain_bullets {
-            warnings
-                .push("no installed font has a list's bullet; \"•\" was substituted".to_owned());
+            warnings.push(
+                "no installed font has a list's bullet; a plain one was substituted".to_owned(),
+            );
         }
         if self.has_moved_shapes {
             warnings.push(

@@ -115,7 +115,9 @@ impl<'p, 'a> Story<'p, 'a> {
 
     fn table(&mut self, table: &Element) -> Result<Replacement, Error> {
         let properties = table.w("tblPr");
-        if properties.and_then(|all| all.switch("bidiVisual")) == Some(true) {
+        if properties.and_then(|all| all.switch("bidiVisual")) == Some(true)
+            && table.descendants().any(|text| text.is(Ns::W, "t"))
+        {
             self.preparer
                 .refusals
                 .content("a table whose columns run from right to left");
@@ -241,10 +243,20 @@ impl<'p, 'a> Story<'p, 'a> {
                     .content("a chart that floats or is outside the body's own paragraphs");
             }
             ("chart", Some(Target::Part(part))) => {
+                self.preparer.graphics.insert(part.to_owned());
                 drawing::chart(package.root(part)?, extras, &mut self.preparer.refusals);
             }
             ("relIds", Some(Target::Part(part))) => {
-                drawing::typed_text(package.root(part)?, extras)
+                // The renderer has no layout of its own, and looks here for the one that Word stored.
+                let stored = part.replace("/data", "/drawing");
+                if package.contains(&stored) {
+                    self.preparer.graphics.insert(stored);
+                } else {
+                    self.preparer
+                        .refusals
+                        .content("SmartArt that was saved without its drawing");
+                }
+                drawing::typed_text(package.root(part)?, extras);
             }
             ("textpath", _) => self.preparer.word_art(element),
             _ if drawing::is_unknown(element) => {
