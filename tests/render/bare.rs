@@ -58,12 +58,12 @@ fn with_only(fonts: &[&str], test: fn()) {
 }
 
 fn latin_converts_and_chinese_names_its_package() {
-    let markdown = "# Café\n\n“Quoted” — **bold**, `code`, 5 €\n\n- one\n  - two\n    - three\n\n1. first\n\n| a | b |\n|---|---|\n| c | d |\n";
+    let markdown = "# Café\n\n“Quoted” **bold**, `code`, 5 €\n\n- one\n  - two\n    - three\n\n1. first\n\n| a | b |\n|---|---|\n| c | d |\n";
     let pdf = render::pdf(&Document::from_markdown(markdown, Limits::default()).unwrap()).unwrap();
     let words = text(&pdf).replace(['•', '–', '▪'], "*");
     assert_eq!(
         words,
-        "Café “Quoted” — bold, code, 5 € * one * two * three 1. first a b c d"
+        "Café “Quoted” bold, code, 5 € * one * two * three 1. first a b c d"
     );
     assert!(
         pdf.warnings

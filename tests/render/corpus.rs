@@ -29,7 +29,7 @@ fn words(docx: &[u8]) -> HashMap<String, usize> {
             match reader.read_event().unwrap() {
                 Event::Start(tag) => match tag.name().0 {
                     "w:del" | "w:moveFrom" | "mc:Fallback" | "w:pPr" => {
-                        drop(reader.read_to_end(tag.name()).unwrap())
+                        reader.read_to_end(tag.name()).unwrap();
                     }
                     "w:r" => hidden = false,
                     "w:p" => text.push(' '),
