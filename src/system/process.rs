@@ -1,6 +1,7 @@
 //! What a process does to itself on becoming a service.
 
 use std::io;
+use std::sync::Arc;
 
 use nix::sys::prctl;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
@@ -31,7 +32,7 @@ pub fn become_child_worker() -> io::Result<()> {
     prctl::set_name(c"docworker")?;
     prctl::set_pdeathsig(Signal::SIGCONT)?;
     // The kernel hangs up on a stopped process that is orphaned.
-    signal_hook::flag::register(signal_hook::consts::SIGHUP, Default::default()).map(drop)
+    signal_hook::flag::register(signal_hook::consts::SIGHUP, Arc::default()).map(drop)
 }
 
 /// Ends this process, and the process group that it leads, if it leads one.
