@@ -45,6 +45,10 @@ pub struct Pool {
     pub worker_executable: Option<PathBuf>,
 }
 
+impl Pool {
+    pub const MAX_WORKERS: usize = 256;
+}
+
 impl Default for Pool {
     fn default() -> Self {
         Self {
@@ -123,8 +127,11 @@ impl Config {
 
     fn check_ranges(&self) -> Result<(), String> {
         let Self { pool, store } = self;
-        if pool.workers.get() > 256 {
-            return Err("pool.workers must be from 1 to 256".into());
+        if pool.workers.get() > Pool::MAX_WORKERS {
+            return Err(format!(
+                "pool.workers must be from 1 to {}",
+                Pool::MAX_WORKERS
+            ));
         }
         if pool.queue_capacity.get() > 65_536 {
             return Err("pool.queue-capacity must be from 1 to 65536".into());

@@ -50,8 +50,26 @@ pub enum Subcommand {
     Serve(Serve),
     /// Stop your own service; the next command starts it again
     Stop,
+    /// Say whether the service is healthy, without waking a worker
+    Health,
+    /// Check everything that the service needs, and say how to mend it
+    Doctor,
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
     Worker,
+    #[command(hide = true, subcommand)]
+    Systemd(Role),
+    #[command(hide = true)]
+    ManPages { folder: PathBuf },
+}
+
+/// What the files in `units/` run.
+#[derive(clap::Subcommand)]
+pub enum Role {
+    Router,
+    Worker,
+    Generator { output: PathBuf },
 }
 
 /// The subcommands that are one request each.

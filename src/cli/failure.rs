@@ -8,9 +8,10 @@ use std::process::ExitCode;
 use crate::protocol::{self, Code, Reply};
 use crate::{client, config};
 
-/// The codes of `sysexits.h`.
+/// The codes of `sysexits.h`, and the one that monitoring tools take for a warning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
+    Degraded = 1,
     Usage = 64,
     Data = 65,
     NoInput = 66,
@@ -43,18 +44,28 @@ impl Exit {
 
 impl Failure {
     pub fn report(self, json: bool) -> ExitCode {
-        let (exit, message) = match self {
-            Self::Quiet(exit) => return exit.into(),
-            Self::Local(exit, message) => (exit, message),
+        let exit = match &self {
+            Self::Quiet(exit) => return (*exit).into(),
+            Self::Local(exit, _) => *exit,
             Self::Refused(error) => {
                 if json {
                     let _ = super::files::print_json(&Reply::refusal(None, error.clone()));
                 }
-                (error.code.into(), error.to_string())
+                error.code.into()
             }
         };
-        let _ = writeln!(io::stderr(), "docworker: {message}");
+        let _ = writeln!(io::stderr(), "docworker: {self}");
         exit.into()
+    }
+}
+
+impl Display for Failure {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Refused(error) => error.fmt(f),
+            Self::Local(_, message) => message.fmt(f),
+            Self::Quiet(_) => Ok(()),
+        }
     }
 }
 

@@ -3,9 +3,13 @@
 mod args;
 mod call;
 mod commands;
+mod doctor;
 mod failure;
 mod files;
+mod health;
+mod manuals;
 mod service;
+mod systemd;
 mod tables;
 
 use std::process::ExitCode;
@@ -39,6 +43,13 @@ fn run(Args { global, command }: Args) -> Result<(), Failure> {
         }
         Subcommand::Serve(serve) => service::serve(&serve, &global),
         Subcommand::Stop => service::stop(),
+        Subcommand::Health => health::run(&global),
+        Subcommand::Doctor => doctor::run(&global),
+        Subcommand::Completions { shell } => manuals::print_completions(shell),
         Subcommand::Worker => service::work(),
+        Subcommand::Systemd(args::Role::Router) => systemd::route(),
+        Subcommand::Systemd(args::Role::Worker) => systemd::work(),
+        Subcommand::Systemd(args::Role::Generator { output }) => systemd::generate_units(&output),
+        Subcommand::ManPages { folder } => manuals::write_pages(&folder),
     }
 }

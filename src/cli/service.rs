@@ -2,12 +2,15 @@
 
 use std::fs::{self, Permissions};
 use std::io;
+use std::net::Shutdown;
 use std::num::NonZeroUsize;
 use std::os::fd::AsFd;
 use std::os::unix::fs::{FileTypeExt, PermissionsExt};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf, absolute};
 
+use signal_hook::consts::SIGTERM;
+use signal_hook::iterator::Signals;
 use tracing::level_filters::LevelFilter;
 
 use super::args::{Global, Serve};
@@ -19,52 +22,57 @@ use crate::router::Router;
 use crate::router::supervisor::{Children, Supervisor, Threads};
 use crate::store::{self, Store};
 use crate::system::pidfd::Pidfd;
-use crate::system::{log, process, socket};
+use crate::system::{layout, log, process, socket};
 use crate::worker;
-
-const SYSTEM_CONFIG: &str = "/etc/docworker/config.toml";
 
 pub fn serve(serve: &Serve, global: &Global) -> Result<(), Failure> {
     if serve.on_demand {
         process::detach().map_err(system_failure)?;
     }
-    let mut config = Config::load(serve.config.as_deref())?;
+    let config = Config::load(serve.config.as_deref())?;
     let state_dir = absolute(&serve.state_dir).map_err(Exit::Usage.at(&serve.state_dir))?;
     let socket = (global.socket.clone()).unwrap_or(state_dir.join("router.sock"));
-    let store = Store::new(state_dir.clone());
+    let executable = config.pool.worker_executable.clone();
+    let mut router = router(config, &state_dir, Box::new(Children { executable }))?;
+    if serve.on_demand {
+        // Or the folder that the first client was in could not be unmounted.
+        std::env::set_current_dir("/").map_err(system_failure)?;
+        router.exit_when_idle = Some(router.config.pool.worker_idle);
+        log::to_stderr(LevelFilter::WARN);
+    } else {
+        log::to_stderr(LevelFilter::INFO);
+    }
+    (router.run(|| listen(&socket))).map_err(Exit::CannotCreate.at(&socket))
+}
+
+/// A router that has claimed its store, and gets its workers from `pool` unless that is disabled.
+pub fn router(
+    mut config: Config,
+    state_dir: &Path,
+    pool: Box<dyn Supervisor>,
+) -> Result<Router, Failure> {
+    let store = Store::new(state_dir.to_owned());
     let claim = store.claim().map_err(|error| match error {
-        store::Error::Busy => Exit::TryAgain.at(&state_dir)("another router serves this store"),
-        store::Error::Io(error) => Exit::CannotCreate.at(&state_dir)(error),
-        other => Exit::Io.at(&state_dir)(other),
+        store::Error::Busy => Exit::TryAgain.at(state_dir)("another router serves this store"),
+        store::Error::Io(error) => Exit::CannotCreate.at(state_dir)(error),
+        other => Exit::Io.at(state_dir)(other),
     })?;
     process::set_service_limits().map_err(system_failure)?;
-    let supervisor: Box<dyn Supervisor> = if config.pool.enabled {
-        let executable = config.pool.worker_executable.clone();
-        Box::new(Children { executable })
+    let supervisor = if config.pool.enabled {
+        pool
     } else {
         (config.pool.workers, config.pool.interactive_workers) = (NonZeroUsize::MIN, 0);
         let engine = worker::run;
         Box::new(Threads { engine })
     };
-    if serve.on_demand {
-        // Or the folder that the first client was in could not be unmounted.
-        std::env::set_current_dir("/").map_err(system_failure)?;
-    }
-    log::start(match serve.on_demand {
-        true => LevelFilter::WARN,
-        false => LevelFilter::INFO,
-    });
-    let router = Router {
-        exit_when_idle: serve.on_demand.then_some(config.pool.worker_idle),
+    Ok(Router {
         config,
         store,
         claim,
         supervisor,
-    };
-    let listen = || listen(&socket).map_err(|error| io::Error::other(at(&socket, &error)));
-    router
-        .run(listen)
-        .map_err(|error| Exit::CannotCreate.because(error))
+        exit_when_idle: None,
+        reload: None,
+    })
 }
 
 /// Takes the place of a socket that nobody listens on any more, and of nothing else.
@@ -79,20 +87,27 @@ fn listen(path: &Path) -> io::Result<UnixListener> {
     Ok(listener)
 }
 
-fn at(path: &Path, error: &io::Error) -> String {
-    format!("{}: {error}", path.display())
-}
-
 /// A worker, with its router at the other end of standard input.
 pub fn work() -> Result<(), Failure> {
-    log::start(LevelFilter::WARN);
+    log::to_stderr(LevelFilter::WARN);
     process::become_child_worker().map_err(system_failure)?;
     let stream = io::stdin().as_fd().try_clone_to_owned();
-    if let Err(error) = stream.map(UnixStream::from).and_then(worker::run) {
-        tracing::error!(%error, "the connection to the router failed");
+    if let Err(error) = stream.map(UnixStream::from).and_then(run_worker) {
+        tracing::error!("the connection to the router failed: {error}");
     }
     // The router may be gone, and then nobody else would end them.
     process::exit_with_descendants()
+}
+
+/// Runs a worker that drains on SIGTERM. Shutting its connection for reading does that with no
+/// race: a job that was sent is still read and finished, and the router can send no other.
+pub fn run_worker(stream: UnixStream) -> io::Result<()> {
+    let (mut signals, connection) = (Signals::new([SIGTERM])?, stream.try_clone()?);
+    std::thread::spawn(move || {
+        signals.forever().next();
+        connection.shutdown(Shutdown::Read)
+    });
+    worker::run(stream)
 }
 
 /// Returns once the user's router has drained and ended, or at once if there is none.
@@ -110,14 +125,19 @@ pub fn stop() -> Result<(), Failure> {
     stop().map_err(system_failure)
 }
 
+/// The file that configures the service at `endpoint`, as far as a client can know.
+pub fn config_file(endpoint: &Endpoint) -> Option<PathBuf> {
+    match endpoint {
+        Endpoint::User(service) => service.config.clone(),
+        Endpoint::System => layout::config().map(Path::to_owned),
+        Endpoint::Socket(_) => std::env::var_os("DOCWORKER_CONFIG").map(PathBuf::from),
+    }
+}
+
 pub fn check_config(file: Option<PathBuf>, global: &Global) -> Result<(), Failure> {
-    let file = match file.or(std::env::var_os("DOCWORKER_CONFIG").map(PathBuf::from)) {
+    let file = match file {
         Some(file) => Some(file),
-        None => match global.endpoint()? {
-            Endpoint::User(service) => service.config,
-            Endpoint::System => Some(SYSTEM_CONFIG.into()),
-            Endpoint::Socket(_) => return Err(Exit::Usage.because("name the file to check")),
-        },
+        None => config_file(&global.endpoint()?),
     };
     let config = Config::load(file.as_deref())?;
     if global.json {

@@ -34,7 +34,10 @@ pub fn status(status: &PoolStatus) -> String {
             ""
         };
         [
-            format!("{}{lane}", worker.index),
+            format!(
+                "{}{lane}",
+                worker.unit.clone().unwrap_or(worker.index.to_string())
+            ),
             or_dash(worker.pid),
             worker.state.to_string(),
             worker.restarts.to_string(),

@@ -10,14 +10,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use super::{Error, PATIENCE};
-use crate::system::socket;
-
-const SYSTEM_SOCKET: &str = "/run/docworker/router.sock";
-const SYSTEM_UNITS: [&str; 3] = [
-    "/etc/systemd/system/docworker-router.socket",
-    "/usr/lib/systemd/system/docworker-router.socket",
-    "/lib/systemd/system/docworker-router.socket",
-];
+use crate::system::{layout, socket};
 
 #[derive(Clone, Debug)]
 pub enum Endpoint {
@@ -43,8 +36,7 @@ impl Endpoint {
         if let Some(socket) = variable("DOCWORKER_SOCKET") {
             return Ok(Self::Socket(socket));
         }
-        let mut signs = SYSTEM_UNITS.iter().chain([&SYSTEM_SOCKET]);
-        if signs.any(|path| Path::new(path).exists()) {
+        if layout::unit_folder().is_some() || Path::new(layout::ROUTER_SOCKET).exists() {
             return Ok(Self::System);
         }
         UserService::locate().map(Self::User)
@@ -53,8 +45,18 @@ impl Endpoint {
     pub fn socket(&self) -> PathBuf {
         match self {
             Self::Socket(socket) => socket.clone(),
-            Self::System => SYSTEM_SOCKET.into(),
+            Self::System => layout::ROUTER_SOCKET.into(),
             Self::User(service) => service.socket(),
+        }
+    }
+
+    /// How long a socket that is not there is waited for, by a client that has not seen it yet.
+    /// The system's is away for a moment while its target restarts.
+    pub(super) fn first_patience(&self) -> Duration {
+        match self {
+            Self::System if !Path::new(layout::ROUTER_SOCKET).exists() => Duration::from_secs(3),
+            Self::System => Duration::from_millis(200),
+            _ => Duration::ZERO,
         }
     }
 

@@ -137,6 +137,13 @@ impl Client {
         Err(unanswered(cause))
     }
 
+    fn patience(&self) -> Duration {
+        match self.has_connected {
+            true => PATIENCE,
+            false => self.endpoint.first_patience(),
+        }
+    }
+
     fn connect(&mut self) -> Result<UnixStream, Error> {
         if let Some(stream) = self.stream.take() {
             return Ok(stream);
@@ -144,7 +151,7 @@ impl Client {
         let start = Instant::now();
         loop {
             match self.endpoint.connect() {
-                Err(_) if self.has_connected && start.elapsed() < PATIENCE => {
+                Err(_) if start.elapsed() < self.patience() => {
                     std::thread::sleep(Duration::from_millis(20));
                 }
                 stream => return stream.inspect(|_| self.has_connected = true),

@@ -53,6 +53,17 @@ impl Code {
         )
     }
 
+    /// Whether the fault lies in the form or size of what the client sent.
+    pub fn is_bad_input(self) -> bool {
+        matches!(
+            self,
+            Self::InvalidRequest
+                | Self::UnsupportedVersion
+                | Self::TooLarge
+                | Self::InvalidDocument
+        )
+    }
+
     pub fn error(self, message: impl fmt::Display) -> Error {
         Error {
             code: self,

@@ -17,6 +17,7 @@ pub use request::{Malformed, Request};
 pub use status::{Health, PoolStatus, WorkerState, WorkerStatus};
 
 pub const VERSION: u32 = 1;
+pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
 /// Fields at their default are left out when written, so that adding a field to a command does not
 /// change the digests in stored commit records.

@@ -14,6 +14,7 @@ pub struct PoolStatus {
     pub release: String,
     pub pid: u32,
     pub memory_bytes: Option<u64>,
+    pub state_dir: String,
     /// Requests that wait for a worker.
     pub queued: usize,
     pub workers: Vec<WorkerStatus>,
@@ -32,6 +33,8 @@ pub enum Health {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct WorkerStatus {
     pub index: WorkerIndex,
+    /// Under systemd.
+    pub unit: Option<String>,
     pub pid: Option<u32>,
     pub state: WorkerState,
     pub interactive: bool,

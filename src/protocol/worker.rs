@@ -1,26 +1,33 @@
-//! What the router and a worker say to each other. Private to one release.
+//! What the router and a worker say to each other. Clients never see it.
 //!
 //! The worker opens with [`Hello`] and the router answers with [`Welcome`]; each attaches its own
 //! pidfd. Then the router sends [`Order`]s, and the worker answers each job with [`Done`].
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Answer, Command, Error, Timing};
-use crate::ids::{Digest, MutationId, Revision, SessionKey};
+use crate::ids::{Digest, MutationId, Revision, SessionKey, WorkerIndex};
 use crate::system::clock::Deadline;
 
-pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
+/// Raised when a worker could no longer serve the router of the release before, which it is asked
+/// to do for a moment during an upgrade.
+pub const PROTOCOL: u32 = 1;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Hello {
-    pub release: String,
+    pub protocol: u32,
     pub pid: u32,
+    /// systemd's name for this run of the worker's unit.
+    pub invocation: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Welcome {
+    pub index: WorkerIndex,
+    pub command_timeout: Duration,
     pub state_dir: PathBuf,
     pub max_expanded: u64,
     pub max_output: u64,
@@ -56,6 +63,13 @@ pub struct Job {
 pub struct Mutation {
     pub id: MutationId,
     pub digest: Digest,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Report {
+    Done(Box<Done>),
+    /// The worker was told to stop by someone else, and takes no more orders.
+    Leaving,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

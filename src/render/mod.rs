@@ -73,3 +73,8 @@ fn draw(docx: Vec<u8>) -> Result<(Vec<u8>, Drawn), Error> {
     bytes.extend(update.unwrap_or_default());
     Ok((bytes, drawn))
 }
+
+/// Whether a font family is installed where the renderer looks.
+pub fn has_font(family: &str) -> bool {
+    fonts::Family::named(family).is_some()
+}

@@ -23,6 +23,7 @@ use crate::protocol::worker::{Job, Mutation, Order};
 use crate::protocol::{Code, Command, Error, Format, Request, frame};
 use crate::store::{self, Scratch, Store};
 use crate::system::clock::Deadline;
+use crate::system::log::id;
 
 /// A request above this size is not short, and is handled off the router's thread.
 const SHORT_FRAME: usize = 256 << 10;
@@ -139,7 +140,7 @@ pub async fn admit(frame: Frame, client: Client, mut responder: Responder, share
         delivery,
         responder: Some(responder),
         received,
-        queued: None,
+        dispatched: None,
         output,
         _input: staged.map(|staged| staged.scratch),
         _reservations: (frame.reservation, file_reservation),
@@ -147,8 +148,15 @@ pub async fn admit(frame: Frame, client: Client, mut responder: Responder, share
     shared.tell(Message::Submit(ticket, Box::new(pending)));
 }
 
-fn refuse_input(responder: Responder, error: Error, client: Client) {
-    tracing::info!(uid = %client.owner, request_id = responder.id, code = %error.code, "refused");
+pub fn refuse_input(responder: Responder, error: Error, client: Client) {
+    let Error { code, .. } = error;
+    tracing::info!(
+        message_id = code.is_bad_input().then_some(id::REFUSED_INPUT),
+        uid = %client.owner,
+        request_id = responder.id,
+        %code,
+        "refused a request: {code}"
+    );
     responder.refuse(error);
 }
 

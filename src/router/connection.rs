@@ -81,11 +81,12 @@ impl Connection {
             let length = frame::length(header);
             if length > limit {
                 // Nothing after this can be trusted to be a frame, so the connection ends.
-                responder.refuse(Code::TooLarge.error(format!(
+                let error = Code::TooLarge.error(format!(
                     "a frame of {length} bytes is over the limit of {limit}, which follows from \
                      pool.max-input ({})",
                     ByteSize(pool.max_input.as_u64())
-                )));
+                ));
+                admission::refuse_input(responder, error, self.client);
                 return Ok(());
             }
             let reserve = shared.budget.reserve(length as u64);

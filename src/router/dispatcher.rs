@@ -7,15 +7,18 @@ use std::time::{Instant, SystemTime};
 use tokio::sync::mpsc;
 use tokio::task::spawn_local;
 
+use super::Shared;
 use super::job::{self, LOCK_WAIT_AFTER_DEATH, LOCK_WAIT_AT_DEADLINE, Pending};
 use super::link::{Gone, Link};
 use super::outbox::Responder;
-use super::scheduler::{Action, Client, Ending, Event, JobId, Refusal, Scheduler, Ticket};
-use super::{Shared, blocking};
+use super::roster::{self, Roster};
+use super::scheduler::{Action, Client, Event, JobId, Refusal, Scheduler, Ticket};
+use crate::config::Pool;
 use crate::ids::{Owner, SessionKey, WorkerIndex};
-use crate::protocol::worker::{Done, Order, RELEASE};
-use crate::protocol::{Answer, Error, PoolStatus, Timing, WorkerState, WorkerStatus, frame};
-use crate::system::memory;
+use crate::protocol::worker::{Done, Order};
+use crate::protocol::{Answer, Error, Timing, WorkerState, frame};
+use crate::system::log::id;
+use crate::system::notify::Pulse;
 
 pub enum Message {
     Submit(Ticket, Box<Pending>),
@@ -23,28 +26,20 @@ pub enum Message {
     Disconnect(Client),
     Ready(WorkerIndex, u32),
     Done(WorkerIndex, Box<Done>),
+    Leaving(WorkerIndex),
     Gone(WorkerIndex, Gone),
     /// What the log says of a mutation whose worker is still on it.
     Consulted(JobId, Result<Answer, Error>),
     Reconciled(SessionKey),
+    Resize(Box<Pool>),
     Stop,
-}
-
-/// What the scheduler has no need to know of a worker.
-#[derive(Default)]
-struct Worker {
-    link: Option<Link>,
-    pid: Option<u32>,
-    job: Option<JobId>,
-    last_used: Option<SystemTime>,
-    last_failure: Option<String>,
 }
 
 pub struct Dispatcher {
     shared: Rc<Shared>,
     scheduler: Scheduler,
     jobs: HashMap<JobId, Pending>,
-    workers: Vec<Worker>,
+    roster: Roster,
     stopping: bool,
 }
 
@@ -54,7 +49,7 @@ impl Dispatcher {
         Self {
             scheduler: Scheduler::new(pool.clone()),
             jobs: HashMap::new(),
-            workers: (0..pool.workers.get()).map(|_| Worker::default()).collect(),
+            roster: Roster::default(),
             stopping: false,
             shared,
         }
@@ -62,8 +57,19 @@ impl Dispatcher {
 
     /// Returns once it has been told to stop and every worker has gone.
     pub async fn run(mut self, mut inbox: mpsc::UnboundedReceiver<Message>) {
-        while !self.stopping || self.workers.iter().any(|worker| worker.link.is_some()) {
-            let message = match self.scheduler.next_tick() {
+        let mut pulse = Pulse::new(None);
+        while !(self.stopping && self.roster.is_empty()) {
+            pulse.beat(|| match self.shared.draining.get() {
+                true => format!("draining; {} queued", self.scheduler.queued()),
+                false => roster::summary(&self.scheduler),
+            });
+            let message = match self
+                .scheduler
+                .next_tick()
+                .into_iter()
+                .chain(pulse.due())
+                .min()
+            {
                 Some(tick) => tokio::time::timeout_at(tick.into(), inbox.recv())
                     .await
                     .ok(),
@@ -82,24 +88,40 @@ impl Dispatcher {
                 self.jobs.insert(ticket.job, *pending);
                 self.schedule(Event::Submit(ticket), None);
             }
-            Message::Status(viewer, responder) => self.status(viewer, responder),
+            Message::Status(viewer, responder) => {
+                let status = self.roster.status(&self.scheduler, &self.shared, viewer);
+                spawn_local(async move {
+                    responder.send(Ok(Answer::new(&status.await)), Timing::default(), None);
+                });
+            }
+            Message::Leaving(worker) => self.schedule(Event::Leaving(worker), None),
+            Message::Resize(pool) => self.schedule(Event::Resize(pool), None),
             Message::Disconnect(client) => self.schedule(Event::Disconnect(client), None),
             Message::Ready(worker, pid) => {
-                tracing::info!(%worker, pid, "worker ready");
-                self.worker(worker).pid = Some(pid);
+                tracing::info!(%worker, pid, "worker {worker} is ready");
+                self.roster.worker(worker).pid = Some(pid);
                 self.schedule(Event::Ready(worker), None);
             }
             Message::Done(worker, done) => {
-                let job = self.worker(worker).job.take();
+                let job = self.roster.worker(worker).job.take();
                 self.end(job.expect("it was given one"), done.outcome, done.timing);
                 let hot_bytes = done.hot_bytes;
                 self.schedule(Event::Finished { worker, hot_bytes }, None);
             }
             Message::Gone(worker, gone) => {
-                let place = self.worker(worker);
-                (place.link, place.pid, place.job) = (None, None, None);
+                let place = self.roster.worker(worker);
+                let never_started = place.pid.take().is_none();
+                (place.link, place.job) = (None, None);
                 let took = gone.took;
                 self.schedule(Event::Gone { worker, took }, Some(&gone));
+                // The workers' sockets are being stopped too, so the queue cannot be finished here.
+                let mut states = self.scheduler.slots().map(|(_, state)| state);
+                if never_started
+                    && self.shared.draining.get()
+                    && !states.any(|state| state == WorkerState::Busy)
+                {
+                    self.shared.tell(Message::Stop);
+                }
             }
             Message::Consulted(job, outcome) => {
                 if let Some(pending) = self.jobs.get_mut(&job) {
@@ -120,14 +142,15 @@ impl Dispatcher {
         for action in self.scheduler.handle(event, Instant::now()) {
             match action {
                 Action::Start(worker) => {
-                    self.worker(worker).link = Some(Link::start(worker, Rc::clone(&self.shared)));
+                    self.roster.worker(worker).link =
+                        Some(Link::start(worker, Rc::clone(&self.shared)));
                 }
                 Action::Dispatch { worker, job } => {
                     let pending = self.jobs.get_mut(&job).expect("it was submitted");
-                    pending.queued = Some(pending.received.elapsed());
+                    pending.dispatched = Some((worker, pending.received.elapsed()));
                     let order = Rc::clone(&pending.order);
-                    self.link(worker).send(order, Some(job));
-                    let place = self.worker(worker);
+                    self.roster.link(worker).send(order, Some(job));
+                    let place = self.roster.worker(worker);
                     (place.job, place.last_used) = (Some(job), Some(SystemTime::now()));
                 }
                 Action::Unload {
@@ -136,15 +159,19 @@ impl Dispatcher {
                     cold,
                 } => {
                     let order = frame::encode(&Order::Unload { session, cold });
-                    self.link(worker).send(Rc::new(order), None);
+                    self.roster.link(worker).send(Rc::new(order), None);
                 }
-                Action::Retire(worker) => self.link(worker).retire(),
-                Action::Kill(worker) => self.link(worker).kill(),
+                Action::Retire(worker) => self.roster.link(worker).retire(),
+                Action::Kill(worker) => self.roster.link(worker).kill(),
                 Action::Report {
                     worker,
                     ending,
                     job,
-                } => self.report(worker, ending, job, gone()),
+                } => {
+                    let job = job.map(|job| &self.jobs[&job].job);
+                    self.roster.report(worker, ending, job, gone());
+                    self.report_rest(worker);
+                }
                 Action::Refuse(job, why) => self.end(job, Err(why.into()), Timing::default()),
                 Action::Overdue(job) => self.overdue(job),
                 Action::Reconcile(job, why) if gone().ended => self.reconcile(job, why.into()),
@@ -180,71 +207,12 @@ impl Dispatcher {
         });
     }
 
-    fn report(&mut self, worker: WorkerIndex, ending: Ending, job: Option<JobId>, gone: &Gone) {
-        let what = match ending {
-            Ending::Retired | Ending::Died => "died",
-            Ending::StartupTimeout => "did not start within pool.startup-timeout",
-            Ending::CommandTimeout => "ran past pool.command-timeout",
-            Ending::GraceExpired => "did not exit within pool.shutdown-grace",
-        };
-        let job = job.map(|job| &self.jobs[&job].job);
-        tracing::warn!(
-            %worker,
-            request_id = job.map(|job| job.request_id.as_str()),
-            session_id = job.and_then(|job| job.session).map(|key| key.id.to_string()),
-            account = gone.account,
-            "worker {what}"
-        );
-        if self.scheduler.worker(worker).0 == WorkerState::Resting {
-            tracing::error!(%worker, "worker reached pool.restart-limit, and rests");
+    /// Says so if a worker's end has put its slot to rest.
+    fn report_rest(&self, worker: WorkerIndex) {
+        let mut slots = self.scheduler.slots();
+        if slots.any(|(slot, state)| slot.index == worker && state == WorkerState::Resting) {
+            let message_id = id::SLOT_RESTING;
+            tracing::error!(message_id, %worker, "worker {worker} reached pool.restart-limit");
         }
-        self.worker(worker).last_failure = Some(format!("{what}: {}", gone.account));
-    }
-
-    fn status(&self, viewer: Owner, responder: Responder) {
-        let administrator = viewer.is_root() || viewer.0 == nix::unistd::geteuid().as_raw();
-        let workers = self.workers.iter().zip(1..).map(|(worker, index)| {
-            let interactive = index <= self.shared.config.pool.interactive_workers;
-            let index = WorkerIndex(index);
-            let (state, restarts) = self.scheduler.worker(index);
-            WorkerStatus {
-                index,
-                pid: worker.pid,
-                state,
-                interactive,
-                restarts,
-                hot_sessions: self.scheduler.hot_sessions(index, viewer),
-                last_used: worker.last_used,
-                memory_bytes: None,
-                last_failure: worker.last_failure.clone().filter(|_| administrator),
-            }
-        });
-        let mut status = PoolStatus {
-            health: self.scheduler.health(),
-            release: RELEASE.to_owned(),
-            pid: std::process::id(),
-            memory_bytes: None,
-            queued: self.scheduler.queued(),
-            workers: workers.collect(),
-        };
-        spawn_local(async move {
-            let answer = blocking(move || {
-                status.memory_bytes = memory::proportional(status.pid);
-                for worker in &mut status.workers {
-                    worker.memory_bytes = worker.pid.and_then(memory::proportional);
-                }
-                Answer::new(&status)
-            });
-            responder.send(Ok(answer.await), Timing::default(), None);
-        });
-    }
-
-    fn worker(&mut self, worker: WorkerIndex) -> &mut Worker {
-        &mut self.workers[worker.0 - 1]
-    }
-
-    fn link(&mut self, worker: WorkerIndex) -> &mut Link {
-        let link = self.worker(worker).link.as_mut();
-        link.expect("the scheduler orders only workers that have not gone")
     }
 }

@@ -1,17 +1,19 @@
 //! A request between its admission and its reply, and the ways in which it can end.
 
-use std::io;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
+use std::{fmt, io};
 
 use super::budget::Reservation;
 use super::outbox::{Attachment, Responder};
 use super::scheduler::{Client, Refusal};
 use super::{Shared, blocking};
+use crate::ids::WorkerIndex;
 use crate::protocol::worker::Job;
 use crate::protocol::{Answer, Code, Delivery, Error, Exported, Timing, frame};
 use crate::recall;
 use crate::store::{self, Kept, Scratch, Store};
+use crate::system::log::id;
 
 /// The lock of a worker that has ended is free at once; any other holder is a leftover on its way
 /// out, or a checkpoint.
@@ -29,8 +31,8 @@ pub struct Pending {
     /// Gone once the client has had its reply, which may be before the job ends.
     pub responder: Option<Responder>,
     pub received: Instant,
-    /// How long it waited for a worker.
-    pub queued: Option<Duration>,
+    /// Its worker, and how long it waited for that.
+    pub dispatched: Option<(WorkerIndex, Duration)>,
     pub output: Option<Scratch>,
     pub _input: Option<Scratch>,
     pub _reservations: (Reservation, Option<Reservation>),
@@ -42,7 +44,8 @@ impl Pending {
         let Some(responder) = self.responder.take() else {
             return;
         };
-        timing.queue_ms = Timing::milliseconds(self.queued.unwrap_or(self.received.elapsed()));
+        let queued = self.dispatched.map(|(_, queued)| queued);
+        timing.queue_ms = Timing::milliseconds(queued.unwrap_or(self.received.elapsed()));
         let (outcome, attachment) = match (outcome, self.delivery) {
             (Ok(answer), Some(delivery)) => match self.hand_over(&answer, delivery, shared) {
                 Ok(attachment) => (Ok(answer), Some(attachment)),
@@ -50,20 +53,34 @@ impl Pending {
             },
             (outcome, _) => (outcome, None),
         };
-        let Job { session, .. } = self.job;
+        self.log(&outcome, timing);
+        responder.send(outcome, timing, attachment);
+    }
+
+    fn log(&self, outcome: &Result<Answer, Error>, timing: Timing) {
+        let revision = outcome.as_ref().ok().and_then(|answer| answer.revision);
+        let code = outcome.as_ref().err().map(|error| error.code);
+        let result = fmt::from_fn(|f| match (code, revision) {
+            (Some(code), _) => write!(f, "{code}"),
+            (None, Some(revision)) => write!(f, "ok, revision {revision}"),
+            (None, None) => write!(f, "ok"),
+        });
         tracing::info!(
+            message_id = code.filter(|code| code.is_bad_input()).map(|_| id::REFUSED_INPUT),
             command = self.command,
             uid = %self.client.owner,
             request_id = self.job.request_id,
-            session_id = session.map(|key| display(key.id)),
+            session_id = self.job.session.map(|key| display(key.id)),
             mutation_id = self.job.mutation.as_ref().map(|it| it.id.as_str()),
-            revision = outcome.as_ref().ok().and_then(|it| it.revision).map(|it| it.0),
-            code = outcome.as_ref().err().map(|error| display(error.code)),
+            worker = self.dispatched.map(|(worker, _)| worker.0),
+            revision = revision.map(|revision| revision.0),
+            code = code.map(display),
             queue_ms = timing.queue_ms,
+            execute_ms = timing.execute_ms,
             total_ms = Timing::milliseconds(self.received.elapsed()),
-            "answered"
+            "{}: {result}",
+            self.command
         );
-        responder.send(outcome, timing, attachment);
     }
 
     fn hand_over(
@@ -110,7 +127,13 @@ impl Pending {
             };
             let answer = recall::answer(&folder, &mut log, &mutation)?.ok_or(otherwise)?;
             let mutation_id = mutation.id.as_str();
-            tracing::info!(session_id = %key.id, mutation_id, "recovered a commit from the log");
+            tracing::warn!(
+                message_id = id::RECOVERED_COMMIT,
+                session_id = %key.id,
+                request_id = job.request_id,
+                mutation_id,
+                "recovered a commit from the log"
+            );
             // If this fails, the sweeper tries again.
             let _ = log.purge(&folder);
             Ok(answer)

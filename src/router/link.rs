@@ -16,7 +16,7 @@ use super::supervisor::Process;
 use super::{Shared, wire};
 use crate::ids::WorkerIndex;
 use crate::protocol::frame;
-use crate::protocol::worker::{Hello, RELEASE, Welcome};
+use crate::protocol::worker::{Hello, PROTOCOL, Report, Welcome};
 use crate::system::pidfd::Pidfd;
 use crate::system::ready;
 
@@ -58,11 +58,13 @@ impl Link {
             took,
         };
         tokio::task::spawn_local(async move {
-            let gone = life.live(inbox, killed).await.unwrap_or_else(|error| Gone {
-                took: None,
-                ended: true,
-                account: format!("could not be started: {error}"),
-            });
+            let mut process = None;
+            let outcome = tokio::select! {
+                biased;
+                outcome = life.live(&mut process, inbox) => outcome,
+                _ = killed => Ok(()),
+            };
+            let gone = life.end(process, outcome).await;
             life.shared.tell(Message::Gone(worker, gone));
         });
         Self {
@@ -88,82 +90,127 @@ impl Link {
 }
 
 impl Life {
+    /// Returns when the worker has ended, or should be made to.
     async fn live(
         &self,
+        place: &mut Option<Box<dyn Process>>,
         orders: mpsc::UnboundedReceiver<Order>,
-        mut killed: oneshot::Receiver<()>,
-    ) -> io::Result<Gone> {
-        let (stream, process) = self.shared.supervisor.launch(self.worker)?;
-        let ended = || ready::readable(process.ended());
+    ) -> io::Result<()> {
+        let stream = match self.launch(place).await {
+            // A connection made just as a unit's last worker exits is flushed, having reached nobody.
+            Err(error) if is_hang_up(&error) && place.iter().any(|it| it.ended().is_none()) => {
+                self.launch(place).await
+            }
+            stream => stream,
+        }?;
+        let process = place.as_deref().expect("it has been launched");
         let talk = async {
             self.converse(stream, orders).await?;
-            ended().await
+            ended(process).await
         };
-        let outcome = tokio::select! {
+        tokio::select! {
             // First, so that a reply sent just before a death is still read.
             biased;
             outcome = talk => outcome,
-            outcome = ended() => outcome,
-            _ = &mut killed => Ok(()),
-        };
-        process.kill();
-        let ended = matches!(timeout(KILL_WAIT, ended()).await, Ok(Ok(())));
-        let mut account = Process::bury(process);
-        if let Some(fault) = outcome.err().filter(|error| !is_hang_up(error)) {
-            account = format!("{fault}; {account}");
+            outcome = ended(process) => outcome,
         }
-        Ok(Gone {
-            took: self.took.get(),
-            ended,
-            account,
-        })
     }
 
-    /// Returns, closing the connection, when the worker is retired.
-    async fn converse(
-        &self,
-        stream: std::os::unix::net::UnixStream,
-        mut orders: mpsc::UnboundedReceiver<Order>,
-    ) -> io::Result<()> {
+    async fn launch(&self, place: &mut Option<Box<dyn Process>>) -> io::Result<UnixStream> {
+        let (stream, process) = self.shared.supervisor.launch(self.worker)?;
+        let process = place.insert(process);
         stream.set_nonblocking(true)?;
         let stream = UnixStream::from_std(stream)?;
-        let pid = self.greet(&stream).await?;
-        self.shared.tell(Message::Ready(self.worker, pid));
+        let sender = wire::next_sender(&stream).await?;
+        let (hello, pidfd): (Hello, _) = wire::read(&stream, 4096).await?;
+        let pidfd = pidfd.ok_or(io::Error::other("it sent no pidfd"))?;
+        process.identify(&hello, pidfd.into(), sender)?;
+        if hello.protocol != PROTOCOL {
+            return Err(io::Error::other(
+                "it is of another release; restart the router",
+            ));
+        }
+        let pool = &self.shared.config.pool;
+        let welcome = frame::encode(&Welcome {
+            index: self.worker,
+            command_timeout: pool.command_timeout,
+            state_dir: self.shared.store.root().to_owned(),
+            max_expanded: pool.max_expanded.as_u64(),
+            max_output: pool.max_output.as_u64(),
+        });
+        wire::write(&stream, &welcome, Some(Pidfd::own()?.as_fd())).await?;
+        self.shared.tell(Message::Ready(self.worker, hello.pid));
+        Ok(stream)
+    }
+
+    /// Returns, closing the connection, when the worker is retired or takes its leave.
+    async fn converse(
+        &self,
+        stream: UnixStream,
+        mut orders: mpsc::UnboundedReceiver<Order>,
+    ) -> io::Result<()> {
         let limit = frame::limit_for(self.shared.config.pool.max_output.as_u64()).max(16 << 20);
-        while let Some((order, job)) = orders.recv().await {
-            wire::write(&stream, &order, None).await?;
-            drop(order);
-            if job.is_some() {
-                self.took.set(job);
-                let (done, _) = wire::read(&stream, limit).await.inspect_err(|error| {
+        loop {
+            // Whether the worker owes an answer to a job that it was wholly sent.
+            let mut asked = false;
+            tokio::select! {
+                biased;
+                order = orders.recv() => {
+                    let Some((order, job)) = order else { return Ok(()) };
+                    // A worker that is leaving takes no more orders, and says so.
+                    if wire::write(&stream, &order, None).await.is_ok() {
+                        if job.is_none() {
+                            continue;
+                        }
+                        self.took.set(job);
+                        asked = true;
+                    }
+                }
+                _ = wire::next_sender(&stream) => {}
+            }
+            match wire::read(&stream, limit).await {
+                Ok((Report::Done(done), _)) if asked => {
+                    self.shared.tell(Message::Done(self.worker, done));
+                }
+                Ok((Report::Leaving, _)) => {
+                    self.shared.tell(Message::Leaving(self.worker));
+                    return Ok(());
+                }
+                Ok(_) => return Err(io::Error::other("it spoke out of turn")),
+                Err(error) => {
                     // The kernel's word that the worker closed with bytes unread, and the job is
                     // the last thing that was written.
                     if error.kind() == io::ErrorKind::ConnectionReset {
                         self.took.set(None);
                     }
-                })?;
-                self.shared.tell(Message::Done(self.worker, Box::new(done)));
+                    return Err(error);
+                }
             }
         }
-        Ok(())
     }
 
-    async fn greet(&self, stream: &UnixStream) -> io::Result<u32> {
-        let (hello, _): (Hello, _) = wire::read(stream, 4096).await?;
-        if hello.release != RELEASE {
-            let release = hello.release;
-            return Err(io::Error::other(format!(
-                "it is release {release:?}, and the router is {RELEASE:?}"
-            )));
+    async fn end(&self, process: Option<Box<dyn Process>>, outcome: io::Result<()>) -> Gone {
+        let fault = outcome.err().filter(|error| !is_hang_up(error));
+        let mut account: Vec<_> = fault.iter().map(ToString::to_string).collect();
+        let mut has_ended = true;
+        if let Some(process) = process {
+            process.kill();
+            has_ended = matches!(timeout(KILL_WAIT, ended(&*process)).await, Ok(Ok(())));
+            account.push(process.bury());
         }
-        let pool = &self.shared.config.pool;
-        let welcome = frame::encode(&Welcome {
-            state_dir: self.shared.store.root().to_owned(),
-            max_expanded: pool.max_expanded.as_u64(),
-            max_output: pool.max_output.as_u64(),
-        });
-        wire::write(stream, &welcome, Some(Pidfd::own()?.as_fd())).await?;
-        Ok(hello.pid)
+        Gone {
+            took: self.took.get(),
+            ended: has_ended,
+            account: account.join("; "),
+        }
+    }
+}
+
+/// A worker that was never identified was never told where the store is, so it is as good as ended.
+async fn ended(process: &dyn Process) -> io::Result<()> {
+    match process.ended() {
+        Some(fd) => ready::readable(fd).await,
+        None => Ok(()),
     }
 }
 

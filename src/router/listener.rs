@@ -23,7 +23,7 @@ pub async fn accept(listener: &UnixListener, shared: &Rc<Shared>) -> ! {
         let accepted = listener.accept().await;
         if let Err(error) = accepted.and_then(|(stream, _)| welcome(stream, &mut by_user, shared)) {
             // Descriptors or memory have run out, which only time can mend.
-            tracing::warn!(%error, "a client could not be accepted");
+            tracing::warn!("a client could not be accepted: {error}");
             tokio::time::sleep(Duration::from_millis(100)).await;
         }
     }

@@ -10,6 +10,7 @@ mod link;
 mod listener;
 mod lookup;
 mod outbox;
+mod roster;
 mod scheduler;
 pub mod supervisor;
 mod sweeper;
@@ -23,13 +24,15 @@ use std::os::unix::net::UnixListener;
 use std::rc::Rc;
 use std::time::Duration;
 
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use tokio::io::AsyncReadExt;
+use tokio::net::unix::pipe;
 use tokio::sync::mpsc;
 use tokio::time::timeout;
 
-use crate::config::Config;
+use crate::config::{self, Config};
 use crate::store::{Claim, Store};
-use crate::system::ready;
+use crate::system::{notify, ready};
 use budget::Budget;
 use dispatcher::{Dispatcher, Message};
 use supervisor::Supervisor;
@@ -39,6 +42,8 @@ use tally::Tally;
 /// How long a draining router waits for a client to send its first request or to read a reply.
 const COURTESY: Duration = Duration::from_secs(1);
 
+pub type Reload = fn() -> Result<Config, config::Error>;
+
 pub struct Router {
     pub config: Config,
     pub store: Store,
@@ -46,6 +51,8 @@ pub struct Router {
     pub supervisor: Box<dyn Supervisor>,
     /// Stop after this long without a client.
     pub exit_when_idle: Option<Duration>,
+    /// Where SIGHUP gets the pool's new size from.
+    pub reload: Option<Reload>,
 }
 
 /// What the router's tasks have in common.
@@ -114,10 +121,13 @@ impl Router {
             serial: Cell::new(0),
         });
         let front = async {
-            tracing::info!(workers = shared.config.pool.workers, "ready");
+            let hang_ups = self.reload.map(hang_ups).transpose()?;
+            tracing::info!("ready, with {} workers", shared.config.pool.workers);
+            notify::ready();
             tokio::select! {
                 signal = ready::readable(signalled.as_fd()) => signal?,
                 () = idle_for(self.exit_when_idle, &shared) => {}
+                failure = resize_on(hang_ups, &shared) => failure?,
                 never = listener::accept(&listener, &shared) => never,
                 never = sweeper::sweep_exports(&shared) => never,
                 never = sweeper::sweep_sessions(&shared) => never,
@@ -135,6 +145,29 @@ impl Router {
         let _ = timeout(last_replies, shared.unanswered.none()).await;
         tracing::info!("stopped");
         Ok(())
+    }
+}
+
+fn hang_ups(reload: Reload) -> io::Result<(pipe::Receiver, Reload)> {
+    let (signal, signalled) = pipe::pipe()?;
+    signal_hook::low_level::pipe::register(SIGHUP, signal.into_nonblocking_fd()?)?;
+    Ok((signalled, reload))
+}
+
+async fn resize_on(hang_ups: Option<(pipe::Receiver, Reload)>, shared: &Shared) -> io::Result<()> {
+    let Some((mut signalled, reload)) = hang_ups else {
+        return std::future::pending().await;
+    };
+    loop {
+        signalled.read_u8().await?;
+        match reload().map(|config| config.pool) {
+            Ok(pool) if pool.enabled && shared.config.pool.enabled => {
+                tracing::info!("the pool now has {} workers", pool.workers);
+                shared.tell(Message::Resize(Box::new(pool)));
+            }
+            Ok(_) => tracing::warn!("a disabled pool has no size; restart the router"),
+            Err(error) => tracing::error!("the pool keeps its size: {error}"),
+        }
     }
 }
 

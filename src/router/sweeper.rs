@@ -44,7 +44,7 @@ pub async fn sweep_exports(shared: &Shared) -> ! {
         sweeper.export_bytes.set(0);
         match blocking(move || store.expire_exports(lifetime, goal)).await {
             Ok(kept) => sweeper.note_export(kept),
-            Err(error) => tracing::warn!(%error, "exports could not be swept"),
+            Err(error) => tracing::warn!("exports could not be swept: {error}"),
         }
         let _ = timeout(lifetime / 4, sweeper.overfull.notified()).await;
     }
@@ -62,7 +62,7 @@ pub async fn sweep_sessions(shared: &Shared) -> ! {
             for key in store.sessions_of(Owner(0)).unwrap_or_default() {
                 match store.expire(key, retention) {
                     Ok(()) | Err(store::Error::NotFound | store::Error::Busy) => {}
-                    Err(error) => tracing::warn!(session_id = %key.id, %error, "cannot be swept"),
+                    Err(error) => tracing::warn!(session_id = %key.id, "cannot be swept: {error}"),
                 }
             }
         })

@@ -23,6 +23,12 @@ pub async fn receive(
     }
 }
 
+/// Waits until there is something to read, and says who sent it if the socket records that.
+pub async fn next_sender(stream: &UnixStream) -> io::Result<Option<u32>> {
+    let peek = || socket::next_sender(stream);
+    stream.async_io(Interest::READABLE, peek).await
+}
+
 /// Sends at least one byte, and `fd` with it.
 pub async fn send(
     stream: &UnixStream,

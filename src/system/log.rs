@@ -1,23 +1,57 @@
 //! Where a service process's log goes. Nothing from a document may be logged.
 
-use tracing::level_filters::LevelFilter;
+use std::io;
 
-/// Logs to standard error, at the level that `DOCWORKER_LOG` names or else at `default`.
-pub fn start(default: LevelFilter) {
-    let level = std::env::var("DOCWORKER_LOG")
-        .ok()
-        .and_then(|level| level.parse().ok())
-        .unwrap_or(default);
+use tracing::level_filters::LevelFilter;
+use tracing_journald::{Priority, PriorityMappings};
+use tracing_subscriber::prelude::*;
+
+/// The `MESSAGE_ID`s that `units/docworker.catalog` explains.
+pub mod id {
+    pub const WORKER_DIED: &str = "d75064802c1d415cbfcc579227d0e30d";
+    pub const TIMEOUT: &str = "a210d9f1de6f4ee28674420b3617a783";
+    pub const RECOVERED_COMMIT: &str = "07db3814d90c42fcb8ffa1f6a21102ca";
+    pub const REFUSED_INPUT: &str = "51b66cffe31a4a9eab3d0d47b4f54138";
+    pub const SLOT_RESTING: &str = "527653ba1f5543c5b7695f7ef093db95";
+}
+
+pub fn to_stderr(default: LevelFilter) {
     tracing_subscriber::fmt()
-        .with_max_level(level)
+        .with_max_level(level(default))
         .with_target(false)
-        .with_writer(std::io::stderr)
+        .with_writer(io::stderr)
         // Reporting a failed write would panic once the reader of standard error is gone.
         .log_internal_errors(false)
         .init();
-    // A panic's message often quotes the text it stumbled on, so only its place is logged.
+    log_panics();
+}
+
+/// Each field of an event becomes a journal field, in capitals.
+pub fn to_journal() -> io::Result<()> {
+    let journal = tracing_journald::layer()?
+        .with_field_prefix(None)
+        .with_priority_mappings(PriorityMappings {
+            info: Priority::Informational,
+            ..PriorityMappings::new()
+        });
+    let level = level(LevelFilter::INFO);
+    tracing_subscriber::registry()
+        .with(level)
+        .with(journal)
+        .init();
+    log_panics();
+    Ok(())
+}
+
+fn level(default: LevelFilter) -> LevelFilter {
+    let level = std::env::var("DOCWORKER_LOG").ok();
+    level.and_then(|it| it.parse().ok()).unwrap_or(default)
+}
+
+/// A panic's message often quotes the text it stumbled on, so only its place is logged.
+fn log_panics() {
     std::panic::set_hook(Box::new(|panic| {
         let location = panic.location().map(ToString::to_string);
-        tracing::error!(location, "panic");
+        tracing::error!("panic at {}", location.unwrap_or_default());
     }));
 }

@@ -4,9 +4,20 @@ use procfs::process::Process;
 
 /// The proportional set size in bytes, which sums truly over processes that share pages.
 pub fn proportional(pid: u32) -> Option<u64> {
-    let rollup = Process::new(pid.try_into().ok()?)
-        .and_then(|process| process.smaps_rollup())
-        .ok()?;
+    let rollup = process(pid)?.smaps_rollup().ok()?;
     let whole = rollup.memory_map_rollup.iter().next()?;
     whole.extension.map.get("Pss").copied()
+}
+
+/// What the process's cgroup is charged for, descendants and page cache included. This is what a
+/// unit's `MemoryMax=` limits. None without the cgroup2 memory controller.
+pub fn of_cgroup(pid: u32) -> Option<u64> {
+    let cgroups = process(pid)?.cgroups().ok()?;
+    let unified = cgroups.into_iter().find(|cgroup| cgroup.hierarchy == 0)?;
+    let file = format!("/sys/fs/cgroup{}/memory.current", unified.pathname);
+    std::fs::read_to_string(file).ok()?.trim().parse().ok()
+}
+
+fn process(pid: u32) -> Option<Process> {
+    Process::new(pid.try_into().ok()?).ok()
 }

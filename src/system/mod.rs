@@ -1,9 +1,11 @@
-//! Linux: descriptors over sockets, pidfds, process memory, the clock and the log.
+//! Linux and systemd: descriptors over sockets, pidfds, memory, the clock, notify and the journal.
 
 pub mod clock;
 pub mod fault;
+pub mod layout;
 pub mod log;
 pub mod memory;
+pub mod notify;
 pub mod pidfd;
 pub mod process;
 pub mod ready;

@@ -1,7 +1,7 @@
 //! A handle on one process that, unlike its number, can never come to mean another.
 
 use std::io;
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::retry_on_intr;
@@ -19,6 +19,14 @@ impl Pidfd {
 
     pub fn own() -> io::Result<Self> {
         Self::open(std::process::id())
+    }
+
+    /// The process's number, while it lives.
+    pub fn pid(&self) -> Option<u32> {
+        let info = format!("/proc/self/fdinfo/{}", self.0.as_raw_fd());
+        let info = std::fs::read_to_string(info).ok()?;
+        let pid = info.lines().find_map(|line| line.strip_prefix("Pid:"))?;
+        pid.trim().parse().ok()
     }
 
     pub fn kill(&self) -> io::Result<()> {

@@ -1,10 +1,25 @@
-//! Waiting on the event loop for descriptors that tokio has no type for.
+//! Waiting for any descriptor, on the event loop or off it.
 
 use std::io;
 use std::os::fd::BorrowedFd;
+use std::time::Instant;
 
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::retry_on_intr;
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
+
+/// Blocks until `fd` is readable, and says whether that was before `deadline`.
+pub fn readable_before(fd: BorrowedFd<'_>, deadline: Instant) -> io::Result<bool> {
+    let ready = retry_on_intr(|| {
+        let wait = deadline
+            .saturating_duration_since(Instant::now())
+            .try_into()
+            .ok();
+        poll(&mut [PollFd::new(&fd, PollFlags::IN)], wait.as_ref())
+    })?;
+    Ok(ready > 0)
+}
 
 pub async fn readable(fd: BorrowedFd<'_>) -> io::Result<()> {
     ready(fd, Interest::READABLE).await

@@ -9,8 +9,9 @@ use std::path::Path;
 
 use rustix::io::retry_on_intr;
 use rustix::net::{
-    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
-    SendAncillaryMessage, SendFlags, recvmsg, sendmsg,
+    AddressFamily, RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
+    SendAncillaryMessage, SendFlags, SocketAddrUnix, SocketFlags, SocketType, recvmsg, sendmsg,
+    socket_with, sockopt,
 };
 
 /// Sends some of `bytes`, and `fd` with the first of them.
@@ -32,7 +33,7 @@ pub fn receive(
     buffer: &mut [u8],
     fd: &mut Option<OwnedFd>,
 ) -> io::Result<usize> {
-    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmCredentials(1), ScmRights(1))];
     let mut control = RecvAncillaryBuffer::new(&mut space);
     let mut buffer = [IoSliceMut::new(buffer)];
     let received =
@@ -45,6 +46,40 @@ pub fn receive(
         }
     }
     Ok(received.bytes)
+}
+
+/// Looks at the next byte without taking it. On a socket from [`connect_at_once`], returns the
+/// kernel's word for which process sent it.
+pub fn next_sender(socket: impl AsFd) -> io::Result<Option<u32>> {
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmCredentials(1))];
+    let mut control = RecvAncillaryBuffer::new(&mut space);
+    let flags = RecvFlags::PEEK | RecvFlags::CMSG_CLOEXEC;
+    let mut byte = [0];
+    let peeked = recvmsg(
+        socket,
+        &mut [IoSliceMut::new(&mut byte)],
+        &mut control,
+        flags,
+    )?;
+    // At end of file the credentials are those of nobody, and have no valid pid.
+    if peeked.bytes == 0 {
+        return Ok(None);
+    }
+    Ok(control.drain().find_map(|message| match message {
+        RecvAncillaryMessage::ScmCredentials(sender) => {
+            Some(sender.pid.as_raw_pid().cast_unsigned())
+        }
+        _ => None,
+    }))
+}
+
+/// Connects, or fails, without waiting, and has the sender recorded with all that arrives.
+pub fn connect_at_once(path: &Path) -> io::Result<UnixStream> {
+    let flags = SocketFlags::CLOEXEC | SocketFlags::NONBLOCK;
+    let socket = socket_with(AddressFamily::UNIX, SocketType::STREAM, flags, None)?;
+    sockopt::set_socket_passcred(&socket, true)?;
+    rustix::net::connect(&socket, &SocketAddrUnix::new(path)?)?;
+    Ok(socket.into())
 }
 
 pub fn connect(path: &Path) -> io::Result<UnixStream> {

@@ -67,6 +67,10 @@ impl Engine {
         }
     }
 
+    pub fn hot_count(&self) -> usize {
+        self.hot.len()
+    }
+
     pub fn unload(&mut self, key: SessionKey, cold: bool) {
         let hot = self.hot.remove(&key);
         if cold && hot.is_some_and(|hot| hot.log.unapplied() > 0) {

@@ -63,6 +63,6 @@ fn checkpoint(store: &Store, key: SessionKey) {
     });
     match outcome {
         Ok(()) | Err(store::Error::NotFound | store::Error::Busy) => {}
-        Err(error) => tracing::warn!(session_id = %key.id, %error, "checkpoint failed"),
+        Err(error) => tracing::warn!(session_id = %key.id, "a checkpoint failed: {error}"),
     }
 }

@@ -5,25 +5,31 @@ mod files;
 mod hot;
 mod janitor;
 
+use std::convert::Infallible;
 use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
-use crate::protocol::frame;
-use crate::protocol::worker::{Hello, Order, RELEASE, Welcome};
+use crate::ids::WorkerIndex;
+use crate::protocol::worker::{Hello, Job, Order, PROTOCOL, Report, Welcome};
+use crate::protocol::{Timing, frame};
+use crate::system::notify::Pulse;
 use crate::system::pidfd::Pidfd;
-use crate::system::{fault, process};
+use crate::system::{fault, process, ready};
 use execute::Engine;
 
 /// How long a worker that has lost its router may go on with its command and its checkpoints.
 const ORPHAN_GRACE: Duration = Duration::from_secs(2);
+/// The router gets the first chance to end a hung command, since it can tell the client why.
+const WATCHDOG_MARGIN: Duration = Duration::from_secs(20);
 
-/// Serves the router at the other end of `stream` until it closes the connection.
+/// Serves the router at the other end of `stream` until that reaches end of file.
 pub fn run(stream: UnixStream) -> io::Result<()> {
     let hello = Hello {
-        release: RELEASE.to_owned(),
+        protocol: PROTOCOL,
         pid: std::process::id(),
+        invocation: std::env::var("INVOCATION_ID").ok(),
     };
     frame::write(&stream, &frame::encode(&hello), Some(Pidfd::own()?.as_fd()))?;
     let (welcome, router): (Welcome, _) = frame::read(&stream)?;
@@ -31,7 +37,10 @@ pub fn run(stream: UnixStream) -> io::Result<()> {
         exit_after(router.into())?;
     }
     let mut engine = Engine::new(&welcome)?;
-    let Err(ending) = obey(&stream, &mut engine);
+    let pulse = Pulse::new(Some(welcome.command_timeout + WATCHDOG_MARGIN));
+    let Err(ending) = obey(&stream, welcome.index, &mut engine, pulse);
+    // Heard only if it was not the router that ended the conversation.
+    let _ = frame::write(&stream, &frame::encode(&Report::Leaving), None);
     engine.finish();
     match ending.kind() {
         io::ErrorKind::UnexpectedEof | io::ErrorKind::BrokenPipe => Ok(()),
@@ -39,18 +48,56 @@ pub fn run(stream: UnixStream) -> io::Result<()> {
     }
 }
 
-fn obey(stream: &UnixStream, engine: &mut Engine) -> io::Result<std::convert::Infallible> {
+fn obey(
+    stream: &UnixStream,
+    index: WorkerIndex,
+    engine: &mut Engine,
+    mut pulse: Pulse,
+) -> io::Result<Infallible> {
+    let mut served = 0u64;
     loop {
+        let status = || format!("{served} commands run, {} hot", engine.hot_count());
+        pulse.beat(status);
+        if let Some(due) = pulse.due() {
+            let has_order = ready::readable_before(stream.as_fd(), due)?;
+            // Also just before a command, which so has the watchdog's whole period.
+            pulse.beat(status);
+            if !has_order {
+                continue;
+            }
+        }
         match frame::read(stream)?.0 {
             Order::Run(job, command) => {
+                let name = command.name();
                 fault::point("start", &job.request_id);
                 let done = engine.run(&job, command);
                 fault::point("reply", &job.request_id);
-                frame::write(stream, &frame::encode(&done), None)?;
+                let timing = done.timing;
+                let report = frame::encode(&Report::Done(Box::new(done)));
+                let sent = frame::write(stream, &report, None);
+                log(index, name, &job, timing);
+                sent?;
+                served += 1;
             }
             Order::Unload { session, cold } => engine.unload(session, cold),
         }
     }
+}
+
+fn log(worker: WorkerIndex, command: &str, job: &Job, timing: Timing) {
+    tracing::info!(
+        %worker,
+        command,
+        request_id = job.request_id,
+        session_id = job.session.map(|key| display(key.id)),
+        mutation_id = job.mutation.as_ref().map(|it| it.id.as_str()),
+        load_ms = timing.load_ms,
+        execute_ms = timing.execute_ms,
+        save_ms = timing.save_ms,
+        serialize_ms = timing.serialize_ms,
+        "ran {command} in {:.1} ms",
+        timing.load_ms + timing.execute_ms + timing.save_ms + timing.serialize_ms
+    );
 }
 
 /// End of file reaches only a worker that is waiting for an order; this reaches a busy one too.

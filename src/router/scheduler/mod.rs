@@ -60,6 +60,8 @@ pub enum Event {
         worker: WorkerIndex,
         hot_bytes: Option<u64>,
     },
+    /// The worker is exiting of its own accord, in good order.
+    Leaving(WorkerIndex),
     /// The worker has ended, or never began. `took` is the last job that it can have read.
     Gone {
         worker: WorkerIndex,
@@ -67,6 +69,8 @@ pub enum Event {
     },
     /// The store has been consulted for a `Reconcile`, so the session's next job may run.
     Reconciled(SessionKey),
+    /// Take `workers` and `interactive-workers` from these settings.
+    Resize(Box<Pool>),
     /// Refuse what waits and end every worker.
     Stop,
     Tick,
@@ -129,11 +133,9 @@ pub struct Scheduler {
 
 impl Scheduler {
     pub fn new(pool: Pool) -> Self {
-        Self {
-            slots: (1..=pool.workers.get())
-                .map(|index| Slot::new(WorkerIndex(index), index <= pool.interactive_workers))
-                .collect(),
-            pool,
+        let mut scheduler = Self {
+            slots: Vec::new(),
+            pool: pool.clone(),
             queue: Queue::default(),
             busy: HashSet::new(),
             affinity: Affinity::default(),
@@ -141,7 +143,9 @@ impl Scheduler {
             patience_ends: None,
             stopping: false,
             actions: Vec::new(),
-        }
+        };
+        scheduler.resize(&pool);
+        scheduler
     }
 
     pub fn handle(&mut self, event: Event, now: Instant) -> Vec<Action> {
@@ -157,6 +161,8 @@ impl Scheduler {
             Event::Finished { worker, hot_bytes } => self.finished(worker, hot_bytes, now),
             Event::Gone { worker, took } => self.gone(worker, took, now),
             Event::Reconciled(session) => drop(self.busy.remove(&session)),
+            Event::Leaving(worker) => self.slot(worker).leaving(now),
+            Event::Resize(pool) => self.resize(&pool),
             Event::Stop => self.stopping = true,
             Event::Tick => {}
         }
@@ -192,20 +198,21 @@ impl Scheduler {
     }
 
     pub fn health(&self) -> Health {
+        let slots = || self.slots.iter().filter(|slot| !slot.surplus);
         let failing = |slot: &Slot| slot.is_failing(&self.pool);
-        if self.slots.iter().all(|s| s.interactive || failing(s)) {
+        if slots().all(|slot| slot.interactive || failing(slot)) {
             Health::Unavailable
-        } else if self.slots.iter().any(failing) {
+        } else if slots().any(failing) {
             Health::Degraded
         } else {
             Health::Healthy
         }
     }
 
-    /// A worker's state, and how often its place has been refilled after a failure.
-    pub fn worker(&self, worker: WorkerIndex) -> (WorkerState, u64) {
-        let slot = &self.slots[worker.0 - 1];
-        (slot.state(&self.pool), slot.restarts)
+    /// Every place in the pool, and any beyond it whose worker has yet to exit.
+    pub fn slots(&self) -> impl Iterator<Item = (&Slot, WorkerState)> {
+        let slots = self.slots.iter().map(|slot| (slot, slot.state(&self.pool)));
+        slots.filter(|(slot, state)| !slot.surplus || *state != WorkerState::Stopped)
     }
 
     pub fn hot_sessions(&self, worker: WorkerIndex, viewer: Owner) -> Vec<SessionId> {
@@ -218,6 +225,15 @@ impl Scheduler {
 
     fn slot(&mut self, worker: WorkerIndex) -> &mut Slot {
         &mut self.slots[worker.0 - 1]
+    }
+
+    fn resize(&mut self, pool: &Pool) {
+        let new = self.slots.len() + 1..=pool.workers.get();
+        self.slots.extend(new.map(WorkerIndex).map(Slot::new));
+        for slot in &mut self.slots {
+            slot.interactive = slot.index.0 <= pool.interactive_workers;
+            slot.surplus = slot.index.0 > pool.workers.get();
+        }
     }
 
     /// Why a job should wait no longer.

@@ -42,6 +42,8 @@ enum Phase {
 pub struct Slot {
     pub index: WorkerIndex,
     pub interactive: bool,
+    /// The pool has shrunk below it: it finishes its job and takes no other.
+    pub surplus: bool,
     pub restarts: u64,
     phase: Phase,
     running: Option<Running>,
@@ -50,10 +52,11 @@ pub struct Slot {
 }
 
 impl Slot {
-    pub fn new(index: WorkerIndex, interactive: bool) -> Self {
+    pub fn new(index: WorkerIndex) -> Self {
         Self {
             index,
-            interactive,
+            interactive: false,
+            surplus: false,
             restarts: 0,
             phase: Phase::Stopped,
             running: None,
@@ -79,7 +82,7 @@ impl Slot {
     }
 
     pub fn suits(&self, ticket: &Ticket) -> bool {
-        ticket.short || !self.interactive
+        !self.surplus && (ticket.short || !self.interactive)
     }
 
     pub fn running(&self) -> Option<&Running> {
@@ -97,6 +100,12 @@ impl Slot {
                 since: now,
                 used: now,
             };
+        }
+    }
+
+    pub fn leaving(&mut self, now: Instant) {
+        if let Phase::Up { .. } = self.phase {
+            self.phase = Phase::Retiring { since: now };
         }
     }
 
@@ -180,6 +189,7 @@ impl Slot {
             running.overdue = true;
             actions.push(Action::Overdue(running.ticket.job));
         }
+        let stopping = stopping || (self.surplus && self.running.is_none());
         let ended = self.phase_ends(pool).is_some_and(|end| end <= now);
         let mut kill = |ending| {
             actions.push(Action::Kill(self.index));

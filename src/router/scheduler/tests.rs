@@ -144,6 +144,12 @@ impl Rig {
         self.send(Event::Tick)
     }
 
+    /// Each slot's state and restarts.
+    fn slots(&self) -> Vec<(WorkerState, u64)> {
+        let slots = self.scheduler.slots();
+        slots.map(|(slot, state)| (state, slot.restarts)).collect()
+    }
+
     /// The order in which one worker gets through the queue.
     fn order(&mut self) -> Vec<u64> {
         let mut order = Vec::new();
@@ -176,7 +182,7 @@ fn workers_start_one_per_waiting_job_and_exit_when_idle() {
     assert_eq!(rig.tick_after(Duration::from_mins(10)), [Retire(W1)]);
     assert_eq!(rig.submit(convert(1)), []);
     assert_eq!(rig.die(W1), [Start(W1)]);
-    assert_eq!(rig.scheduler.worker(W1), (WorkerState::Starting, 0));
+    assert_eq!(rig.slots(), [(WorkerState::Starting, 0)]);
 }
 
 #[test]
@@ -351,7 +357,7 @@ fn failures_back_off_then_rest_then_heal() {
     assert_eq!(rig.tick_after(ms(16_000)), [Start(W1)]);
     rig.send(Event::Ready(W1));
     assert_eq!(rig.scheduler.health(), Health::Healthy);
-    assert_eq!(rig.scheduler.worker(W1), (WorkerState::Idle, 5));
+    assert_eq!(rig.slots(), [(WorkerState::Idle, 5)]);
 }
 
 #[test]
@@ -387,4 +393,33 @@ fn stopping_refuses_the_queue_and_kills_after_the_grace() {
     assert_eq!(rig.tick_after(ms(10_000)), [Kill(W1)]);
     assert_eq!(rig.die(W1), [Reconcile(JobId(1), Refusal::ShuttingDown)]);
     assert_eq!(rig.scheduler.next_tick(), None);
+}
+
+#[test]
+fn the_pool_grows_and_shrinks_without_refusing_a_job() {
+    let resize = |workers| {
+        Event::Resize(Box::new(Pool {
+            workers: NonZeroUsize::new(workers).unwrap(),
+            ..Pool::default()
+        }))
+    };
+    let mut rig = Rig::warm(1, |_| {});
+    for job in 1..=3 {
+        rig.submit(convert(job));
+    }
+    assert_eq!(rig.send(resize(2)), [Start(W2)]);
+    assert_eq!(rig.send(Event::Ready(W2)), [dispatch(W2, 2)]);
+    assert_eq!(rig.send(resize(1)), []);
+    assert_eq!(rig.finish(W2), [Retire(W2)]);
+    assert_eq!(rig.die(W2), []);
+    assert_eq!(rig.slots(), [(WorkerState::Busy, 0)]);
+    assert_eq!(rig.order(), [1, 3]);
+}
+
+#[test]
+fn a_worker_that_takes_its_leave_is_no_failure() {
+    let mut rig = Rig::warm(1, |_| {});
+    assert_eq!(rig.send(Event::Leaving(W1)), []);
+    assert_eq!(rig.die(W1), []);
+    assert_eq!(rig.slots(), [(WorkerState::Stopped, 0)]);
 }

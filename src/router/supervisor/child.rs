@@ -73,8 +73,8 @@ impl Supervisor for Children {
 }
 
 impl Process for Child {
-    fn ended(&self) -> BorrowedFd<'_> {
-        self.pidfd.as_fd()
+    fn ended(&self) -> Option<BorrowedFd<'_>> {
+        Some(self.pidfd.as_fd())
     }
 
     fn kill(&self) {

@@ -1,6 +1,7 @@
 //! How a worker is obtained and ended: the one thing that differs between the ways to run.
 
 mod child;
+mod fleet;
 mod thread;
 
 use std::io;
@@ -8,20 +9,34 @@ use std::os::fd::BorrowedFd;
 use std::os::unix::net::UnixStream;
 
 pub use child::Children;
+pub use fleet::Fleet;
 pub use thread::Threads;
 
 use crate::ids::WorkerIndex;
+use crate::protocol::worker::Hello;
+use crate::system::pidfd::Pidfd;
 
 pub trait Supervisor {
     /// Sets a worker going, and returns the connection on which it will say hello. Called on the
     /// router's thread, so it must not block.
     fn launch(&self, index: WorkerIndex) -> io::Result<(UnixStream, Box<dyn Process>)>;
+
+    /// The systemd unit that runs this worker, if one does.
+    fn unit(&self, _index: WorkerIndex) -> Option<String> {
+        None
+    }
 }
 
 /// One life of one worker.
 pub trait Process {
-    /// Becomes readable once the worker can no longer touch the store.
-    fn ended(&self) -> BorrowedFd<'_>;
+    /// Learns from its hello who the worker is, if launching it did not tell. `sender` is the pid
+    /// that the kernel recorded with the hello.
+    fn identify(&mut self, _hello: &Hello, _pidfd: Pidfd, _sender: Option<u32>) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// Becomes readable once the worker can no longer touch the store. None until it is identified.
+    fn ended(&self) -> Option<BorrowedFd<'_>>;
 
     fn kill(&self);
 

@@ -36,8 +36,8 @@ impl Supervisor for Threads {
 }
 
 impl Process for Thread {
-    fn ended(&self) -> BorrowedFd<'_> {
-        self.0.as_fd()
+    fn ended(&self) -> Option<BorrowedFd<'_>> {
+        Some(self.0.as_fd())
     }
 
     /// A thread cannot be killed. It ends when it finds its connection closed.
