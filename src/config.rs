@@ -200,6 +200,16 @@ mod tests {
     }
 
     #[test]
+    fn the_packaged_file_shows_the_true_defaults() {
+        let lines = include_str!("../packaging/config.toml").lines();
+        let shown: Vec<_> = (lines.map(|line| line.strip_prefix('#').unwrap_or(line)))
+            .filter(|line| !line.starts_with(' '))
+            .collect();
+        let shown = Config::parse(&shown.join("\n")).unwrap();
+        assert_eq!(format!("{shown:?}"), format!("{:?}", Config::default()));
+    }
+
+    #[test]
     fn each_mistake_is_named() {
         for (text, named) in [
             ("[pool]\nworker = 2", "unknown field `worker`"),

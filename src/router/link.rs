@@ -23,6 +23,9 @@ use crate::system::ready;
 /// A killed process that has not ended by then is stuck in the kernel.
 const KILL_WAIT: Duration = Duration::from_secs(5);
 
+/// Until systemd has finished flushing a socket, it drops any new connection too.
+const FLUSH_WAIT: Duration = Duration::from_millis(25);
+
 /// An encoded order, and the job in it if the worker will answer.
 type Order = (Rc<Vec<u8>>, Option<JobId>);
 
@@ -99,6 +102,7 @@ impl Life {
         let stream = match self.launch(place).await {
             // A connection made just as a unit's last worker exits is flushed, having reached nobody.
             Err(error) if is_hang_up(&error) && place.iter().any(|it| it.ended().is_none()) => {
+                tokio::time::sleep(FLUSH_WAIT).await;
                 self.launch(place).await
             }
             stream => stream,

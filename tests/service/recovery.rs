@@ -69,7 +69,7 @@ fn a_read_is_retried_once() {
     ok(&service.call(read(session)));
     service.fault("start@r", "kill");
     fails(&service.call(read(session)), "worker_died");
-    assert_eq!(service.log().matches("worker died").count(), 3);
+    assert_eq!(service.log().matches(" died: ").count(), 3);
 }
 
 #[test]

@@ -48,6 +48,21 @@ fn workers_start_on_demand_and_exit_when_idle() {
 }
 
 #[test]
+fn a_worker_that_gets_sigterm_finishes_its_command_and_is_no_failure() {
+    let service = Service::start("workers = 1");
+    let session = &service.create("start");
+    let (mut wire, worker) = service.hold("commit@running", append(session, "running"));
+    wire.send(append(session, "queued"));
+    signal(worker, Signal::SIGTERM);
+    service.release("commit@running");
+    for revision in [2, 3] {
+        assert_eq!(wire.receive()["revision"], revision);
+    }
+    wait_until("the exit", || !service.worker_pids().contains(&worker));
+    assert_eq!(service.workers()[0]["restarts"], 0);
+}
+
+#[test]
 fn a_worker_that_never_says_hello_is_replaced() {
     let script = "mkdir once && exec sleep 600; exec \"$WORKER\" worker";
     let service = Service::with_script(script, "workers = 1\nstartup-timeout = \"1s\"");

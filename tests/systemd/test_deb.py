@@ -1,0 +1,345 @@
+"""The life of an installed .deb. The tests share one root, and run in this order."""
+
+import json
+import re
+import subprocess
+
+import pytest
+from load import Load
+from machine import TOP, package, wait_for
+
+ROUTER = "docworker-router.service"
+RESIZE = "systemctl daemon-reload && systemctl reload-or-restart docworker-router"
+CATALOG = {
+    subject: identifier
+    for identifier, subject in re.findall(
+        r"-- (\w+)\nSubject: docworker (?:worker @WORKER@ )?(.*)",
+        (TOP / "units/docworker.catalog").read_text(),
+    )
+}
+
+
+@pytest.fixture
+def settings(machine):
+    """Applies settings for one test."""
+
+    def apply(text):
+        machine.configure(text)
+        machine.sh(f"systemctl restart {ROUTER}")
+
+    yield apply
+    apply("")
+
+
+def messages(machine, subject):
+    return machine.journal(f"MESSAGE_ID={CATALOG[subject]}")
+
+
+def live_worker(machine, prefer=0):
+    def find():
+        workers = machine.status()["workers"]
+        live = [it for it in workers if it["state"] in ("idle", "busy")]
+        return live and live[prefer % len(live)]
+
+    return wait_for("a worker", find)
+
+
+def listening(machine):
+    units = machine.sh(
+        "systemctl list-units --plain --state=active 'docworker@*.socket'"
+    )
+    return len(re.findall(r"docworker@\d+\.socket", units))
+
+
+def test_lintian_finds_no_error():
+    subprocess.run(
+        ["lintian", "--allow-root", "--fail-on=error", package("deb")], check=True
+    )
+
+
+def test_installing_opens_the_sockets_and_starts_no_process(machine):
+    deb = machine.put(package("deb"))
+    machine.download(deb)
+    machine.install(deb)
+    machine.sh("usermod -aG docworker alice; usermod -aG docworker bob")
+    assert machine.show("docworker.target", "UnitFileState") == "enabled"
+    assert listening(machine) == 2
+    assert machine.pids() == []
+
+
+def test_a_probe_starts_the_router_but_no_worker(machine):
+    assert machine.sh("docworker health", "alice") == "healthy"
+    assert machine.pids() == [machine.show(ROUTER, "MainPID")]
+
+
+def test_fifty_first_requests_to_a_stopped_fleet_all_succeed(machine):
+    machine.sh(f"systemctl stop {ROUTER}")
+    assert machine.pids() == []
+    machine.sh(
+        "seq 50 | xargs -P 50 -I N docworker convert /srv/contract.docx N.pdf", "alice"
+    )
+    assert machine.sh("head -qc 5 *.pdf", "alice") == "%PDF-" * 50
+    assert not (machine.root / "home/alice/.local").exists()
+
+
+def test_status_and_systemd_agree(machine):
+    worker = live_worker(machine)
+    assert worker["unit"] == f"docworker@{worker['index']}.service"
+    assert str(worker["pid"]) == machine.show(worker["unit"], "MainPID")
+    assert worker["memory_bytes"] > 0
+    assert worker["unit"] in machine.sh("docworker status", "alice")
+    wait_for("a live status", lambda: "0 busy" in machine.show(ROUTER, "StatusText"))
+    wait_for(
+        "a count",
+        lambda: re.match(
+            "[1-9].* commands run", machine.show(worker["unit"], "StatusText")
+        ),
+    )
+
+
+def test_the_units_are_sound_and_confined(machine):
+    verified = machine.run(
+        "systemd-analyze verify --man=no docworker.target docworker-workers.slice "
+        "docworker-router.{socket,service} docworker@1.{socket,service}"
+    )
+    assert (verified.returncode, verified.stdout, verified.stderr) == (0, "", "")
+    for unit in (ROUTER, "docworker@1.service"):
+        report = machine.sh(f"systemd-analyze security --threshold=20 {unit}")
+        print(report.splitlines()[-1])
+    pid = live_worker(machine)["pid"]
+    status = machine.sh(f"cat /proc/{pid}/status")
+    assert "Seccomp:\t2" in status and "CapBnd:\t0000000000000000" in status
+    assert machine.sh(f"ls /proc/{pid}/root/home") == ""
+    assert machine.sh(f"readlink /proc/{pid}/ns/net") != machine.sh(
+        "readlink /proc/1/ns/net"
+    )
+
+
+def test_members_reach_only_the_router_and_their_own_sessions(machine):
+    session = machine.sh("docworker open /srv/contract.docx", "alice")
+    assert session not in machine.sh("docworker list; docworker status --json", "bob")
+    assert machine.run(f"docworker read {session}", "bob").returncode == 66
+    assert "Permission denied" in machine.run("ls /var/lib/docworker", "alice").stderr
+    direct = machine.run(
+        "docworker list --socket /run/docworker/workers/1.sock", "alice"
+    )
+    assert "Permission denied" in direct.stderr
+    outsider = machine.run("docworker list", "eve")
+    assert outsider.returncode == 69 and "group `docworker`" in outsider.stderr
+    machine.sh(
+        "docworker --user convert /srv/contract.docx own.pdf; docworker stop", "eve"
+    )
+
+
+def test_the_journal_tells_one_documents_story(machine):
+    session = machine.sh("docworker create --markdown Confidential", "alice")
+    machine.sh(
+        f"docworker edit {session} --append Confidential --mutation-id m1", "alice"
+    )
+    machine.run("head -c 900 /srv/contract.docx | docworker open -", "alice")
+
+    def story():
+        entries = machine.journal(f"SESSION_ID={session} MUTATION_ID=m1")
+        return len(entries) == 2 and sorted(entries, key=lambda it: it["_SYSTEMD_UNIT"])
+
+    router, worker = wait_for("both entries", story)
+    assert router["_SYSTEMD_UNIT"] == ROUTER
+    assert worker["_SYSTEMD_UNIT"] == f"docworker@{router['WORKER']}.service"
+    for field in ("REQUEST_ID", "COMMAND", "WORKER", "EXECUTE_MS"):
+        assert router[field] == worker[field]
+    assert float(router["QUEUE_MS"]) >= 0
+    assert (
+        messages(machine, "refused a client's input")[-1]["CODE"] == "invalid_document"
+    )
+    assert "refused as invalid_document" in machine.sh("journalctl -x -n 20")
+    assert "Confidential" not in machine.sh(
+        "journalctl --output=export | tr -d '\\0-\\11\\200-\\377'"
+    )
+
+
+def test_twenty_worker_kills_in_a_row_lose_and_double_nothing(machine):
+    with Load(machine, resend={"worker_died"}) as load:
+        for kill in range(20):
+            worker = live_worker(machine, kill)
+            invocation = machine.show(worker["unit"], "InvocationID")
+            machine.sh(f"kill -KILL {worker['pid']}")
+            load.progress()
+    deaths = messages(machine, "died")
+    assert len(deaths) == 20 and invocation in deaths[-1]["MESSAGE"]
+    assert listening(machine) == 2
+
+
+def test_a_stopped_worker_is_replaced_with_all_in_its_cgroup(machine, settings):
+    settings('workers = 1\ncommand-timeout = "3s"')
+    with Load(machine, resend={"timeout"}) as load:
+        pid = live_worker(machine)["pid"]
+        cgroup = machine.show("docworker@1.service", "ControlGroup")
+        stray = machine.sh("setsid sleep 600 >/dev/null 2>&1 & echo $!")
+        machine.sh(f"echo {stray} > /sys/fs/cgroup{cgroup}/cgroup.procs")
+        machine.sh(f"kill -STOP {pid}")
+        load.progress()
+    wait_for("both to end", lambda: machine.run(f"ps -p {pid},{stray}").returncode)
+    assert "command-timeout" in messages(machine, "ran out of time")[-1]["MESSAGE"]
+
+
+def test_a_killed_router_leaves_no_process_and_comes_back(machine):
+    with Load(machine) as load:
+        before = machine.pids()
+        machine.sh(f"systemctl kill --signal=KILL {ROUTER}")
+        load.progress()
+    wait_for("the old fleet to end", lambda: not set(before) & set(machine.pids()))
+    machine.sh(f"systemctl kill --signal=KILL {ROUTER}")
+    wait_for("the workers to end", lambda: not machine.pids("docworker systemd worker"))
+
+
+def test_the_watchdog_replaces_a_stuck_router_and_spares_an_idle_one(machine):
+    dropin = f"/run/systemd/system/{ROUTER}.d"
+    machine.sh(
+        f"mkdir {dropin}; printf '[Service]\\nWatchdogSec=4s' > {dropin}/test.conf;"
+        f"systemctl daemon-reload; systemctl restart {ROUTER}"
+    )
+    pid = machine.show(ROUTER, "MainPID")
+    started = int(machine.show(ROUTER, "ExecMainStartTimestampMonotonic"))
+    wait_for(
+        "two periods of feeding",
+        lambda: int(machine.show(ROUTER, "WatchdogTimestampMonotonic")) > started + 8e6,
+    )
+    assert machine.show(ROUTER, "MainPID") == pid
+    machine.sh(f"kill -STOP {pid}")
+    assert machine.run("docworker health --deadline 200ms", "alice").returncode == 69
+    machine.sh("docworker list", "alice")
+    assert machine.show(ROUTER, "MainPID") != pid
+    machine.sh(f"rm -r {dropin}; systemctl daemon-reload; systemctl restart {ROUTER}")
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "restart docworker.target",
+        f"restart {ROUTER}",
+        "restart docworker-router.socket",
+        "restart docworker@1.service",
+        "stop docworker@1.service docworker@2.service",
+    ],
+)
+def test_no_request_fails_across(machine, step):
+    with Load(machine) as load:
+        for _ in range(2):
+            before = machine.pids()
+            machine.sh(f"systemctl {step}")
+            load.progress()
+            assert set(before) - set(machine.pids())
+    assert listening(machine) == 2
+
+
+def test_the_pool_grows_and_shrinks_in_place(machine):
+    with Load(machine) as load:
+        router = machine.show(ROUTER, "MainPID")
+        for workers in (4, 1, 2):
+            machine.configure(f"workers = {workers}")
+            machine.sh(RESIZE)
+            load.progress()
+            wait_for(
+                "the size", lambda n=workers: len(machine.status()["workers"]) == n
+            )
+            wait_for("the sockets", lambda n=workers: listening(machine) == n)
+        assert machine.show(ROUTER, "MainPID") == router
+
+
+def test_an_idle_fleet_has_no_worker_and_the_next_request_brings_one(machine, settings):
+    settings('worker-idle = "500ms"')
+    session = machine.sh("docworker create --markdown kept", "alice")
+    for _ in range(2):
+        wait_for("no worker", lambda: not machine.pids("docworker systemd worker"))
+        assert machine.sh(f"docworker read {session}", "alice") == "kept"
+    assert [it["restarts"] for it in machine.status()["workers"]] == [0, 0]
+
+
+def test_workers_that_cannot_start_rest_and_then_heal(machine, settings):
+    dropin = "/run/systemd/system/docworker@.service.d"
+    machine.sh(
+        f"mkdir {dropin}; printf '[Service]\\nExecStartPre=test -e /srv/mended' > {dropin}/test.conf;"
+        "systemctl daemon-reload"
+    )
+    settings('restart-backoff = "50ms"')
+    assert "unavailable" in machine.run("docworker create", "alice").stderr
+    assert machine.run("docworker health", "alice").returncode != 0
+    assert messages(machine, "keeps failing")
+    machine.sh("touch /srv/mended")
+    wait_for(
+        "healing", lambda: machine.run("docworker health", "alice").returncode == 0
+    )
+    machine.sh("docworker create", "alice")
+    machine.sh(f"rm -r {dropin}; systemctl daemon-reload")
+
+
+def test_a_bad_configuration_is_told_to_clients_and_by_the_doctor(machine):
+    def verdicts():
+        findings = json.loads(machine.run("docworker doctor --json", "alice").stdout)
+        return {it["check"]: it["verdict"] for it in findings}
+
+    machine.configure("wokers = 3")
+    machine.sh(f"systemctl stop {ROUTER}")
+    assert "unknown field `wokers`" in machine.run("docworker list", "alice").stderr
+    assert verdicts()["configuration"] == "problem"
+
+    machine.configure("")
+    machine.sh("docworker doctor", "alice")
+    checks = ("configuration", "router", "sockets", "permissions", "disk", "conversion")
+    assert verdicts() == dict.fromkeys(checks, "ok") | {
+        "fonts": "warning",
+        "libreoffice": "warning",
+    }
+    machine.sh("systemctl stop docworker@2.socket")
+    assert verdicts()["sockets"] == "problem"
+    machine.sh(RESIZE)
+    assert verdicts()["sockets"] == "ok"
+
+
+def test_a_stopped_service_is_an_error_and_leaves_nothing_running(machine):
+    machine.sh("docworker create", "alice")
+    machine.sh("systemctl stop docworker.target")
+    wait_for("the stop", lambda: not machine.pids() and not listening(machine))
+    refused = machine.run("docworker list", "alice")
+    assert refused.returncode == 69 and "systemctl start" in refused.stderr
+    machine.sh("systemctl start docworker.target")
+
+
+def test_a_backup_taken_under_load_restores(machine, settings):
+    manual = (TOP / "docs/operations.md").read_text().split("## Backup")[1]
+    backup, restore = re.findall(r"```sh\n(.*?)```", manual, re.DOTALL)[:2]
+    # Every edit is then followed by a checkpoint, so files are replaced under the backup's feet.
+    settings("max-hot-sessions = 0")
+    with Load(machine) as load:
+        floors = [writer.acknowledged for writer in load.writers]
+        machine.sh(backup)
+        load.progress()
+    machine.sh(restore)
+    for writer, floor in zip(load.writers, floors, strict=True):
+        assert floor <= writer.stored() < writer.acknowledged
+        machine.sh(f"docworker edit {writer.session} --append more", "alice")
+
+
+def test_an_upgrade_restarts_the_fleet_and_keeps_sessions_and_settings(machine):
+    machine.configure("queue-capacity = 77")
+    machine.sh(
+        f"dpkg-deb --raw-extract /srv/{package('deb').name} /srv/next;"
+        "sed -i 's/^Version: .*/&+1/' /srv/next/DEBIAN/control;"
+        "dpkg-deb -Znone --build /srv/next /srv/next.deb"
+    )
+    with Load(machine) as load:
+        before = machine.pids()
+        socket = machine.show("docworker-router.socket", "InvocationID")
+        machine.install("/srv/next.deb")
+        load.progress()
+        assert not set(before) & set(machine.pids())
+        assert machine.show("docworker-router.socket", "InvocationID") == socket
+    assert "queue-capacity = 77" in machine.sh("docworker config check", "alice")
+
+
+def test_removal_stops_everything_and_keeps_the_documents(machine):
+    session = machine.sh("docworker create --markdown kept", "alice")
+    machine.sh("apt-get purge -qq docworker")
+    wait_for("the stop", lambda: not machine.pids() and not listening(machine))
+    machine.install("/srv/next.deb")
+    assert machine.sh(f"docworker read {session}", "alice") == "kept"
