@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 pub struct Config {
     pub pool: Pool,
     pub store: Store,
+    pub render: Render,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -91,6 +92,39 @@ impl Default for Store {
     }
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Render {
+    pub renderer: Renderer,
+    /// LibreOffice's `program` folder, if it is not in a usual place.
+    pub libreoffice: Option<PathBuf>,
+    /// A LibreOffice that holds more after a conversion is replaced.
+    pub libreoffice_memory: ByteSize,
+    #[serde(with = "humantime_serde")]
+    pub libreoffice_timeout: Duration,
+}
+
+impl Default for Render {
+    fn default() -> Self {
+        Self {
+            renderer: Renderer::Auto,
+            libreoffice: None,
+            libreoffice_memory: ByteSize::mib(384),
+            libreoffice_timeout: Duration::from_secs(120),
+        }
+    }
+}
+
+/// What draws pages.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Renderer {
+    /// The built-in renderer, or LibreOffice for a document of which that would lose something.
+    Auto,
+    Builtin,
+    Libreoffice,
+}
+
 #[derive(Debug, thiserror::Error)]
 #[error("{}: {cause}", path.display())]
 pub struct Error {
@@ -122,7 +156,7 @@ impl Config {
     }
 
     fn check_ranges(&self) -> Result<(), String> {
-        let Self { pool, store } = self;
+        let Self { pool, store, .. } = self;
         if pool.workers.get() > 256 {
             return Err("pool.workers must be from 1 to 256".into());
         }
@@ -138,6 +172,7 @@ impl Config {
             ("pool.worker-idle", pool.worker_idle),
             ("pool.restart-backoff", pool.restart_backoff),
             ("store.export-lifetime", store.export_lifetime),
+            ("render.libreoffice-timeout", self.render.libreoffice_timeout),
         ];
         let retention = store.retention.map(|age| ("store.retention", age));
         for (key, duration) in durations.into_iter().chain(retention) {
@@ -158,7 +193,7 @@ impl Config {
     }
 
     fn check_agreement(&self) -> Result<(), String> {
-        let Self { pool, store } = self;
+        let Self { pool, store, .. } = self;
         if pool.interactive_workers >= pool.workers.get() {
             return Err(format!(
                 "pool.interactive-workers ({}) must be below pool.workers ({}), \

@@ -6,8 +6,9 @@ use std::time::Duration;
 use serde::de::{DeserializeOwned, value};
 
 use super::failure::Failure;
+use super::{convert, export};
 use crate::client::{Client, Endpoint, UserService};
-use crate::protocol::{Format, MutationId, ReadFormat, SessionId, View};
+use crate::protocol::{MutationId, ReadFormat, SessionId, View};
 
 /// Create, edit and convert Word documents
 #[derive(clap::Parser)]
@@ -52,18 +53,19 @@ pub enum Subcommand {
     Stop,
     #[command(hide = true)]
     Worker,
+    #[command(hide = true)]
+    Libreoffice {
+        program: PathBuf,
+        scratch: PathBuf,
+        fonts: Vec<PathBuf>,
+    },
 }
 
 /// The subcommands that are one request each.
 #[derive(clap::Subcommand)]
 pub enum Request {
-    /// Convert a Word or Markdown file, with no session
-    Convert {
-        #[command(flatten)]
-        input: Input,
-        #[command(flatten)]
-        output: Output,
-    },
+    /// Convert a file, or many into a folder, with no session
+    Convert(convert::Arguments),
     /// Start a session with a new document, and print its id
     Create {
         /// A Markdown file to start from
@@ -82,10 +84,12 @@ pub enum Request {
         #[command(flatten)]
         once: Once,
     },
-    /// Start a session with a copy of a Word or Markdown file, and print its id
+    /// Start a session with a copy of a file, and print its id
     Open {
+        /// A Word, ODT, RTF, Markdown, HTML or text file
+        input: PathBuf,
         #[command(flatten)]
-        input: Input,
+        reading: export::Reading,
         #[command(flatten)]
         once: Once,
     },
@@ -115,8 +119,10 @@ pub enum Request {
     /// Write a session's document to a file
     Export {
         session: SessionId,
+        /// The file to write, replaced atomically
+        output: PathBuf,
         #[command(flatten)]
-        output: Output,
+        writing: export::Writing,
     },
     /// Write a managed export to a file
     Fetch { export: String, output: PathBuf },
@@ -130,24 +136,6 @@ pub enum Request {
     },
     /// Show the router and its workers
     Status,
-}
-
-#[derive(clap::Args)]
-pub struct Input {
-    /// A Word file, or Markdown if its name ends in .md
-    pub input: PathBuf,
-    /// Read the input as Markdown, whatever its name
-    #[arg(long)]
-    pub from_markdown: bool,
-}
-
-#[derive(clap::Args)]
-pub struct Output {
-    /// The file to write, replaced atomically
-    pub output: PathBuf,
-    /// docx, pdf, markdown or text [default: by the output's name]
-    #[arg(long)]
-    pub format: Option<Format>,
 }
 
 #[derive(clap::Args)]
@@ -221,6 +209,6 @@ impl Global {
 }
 
 /// Parses one of the protocol's enums by its name there.
-fn by_name<T: DeserializeOwned>(name: &str) -> Result<T, value::Error> {
+pub fn by_name<T: DeserializeOwned>(name: &str) -> Result<T, value::Error> {
     T::deserialize(value::StringDeserializer::new(name.to_ascii_lowercase()))
 }

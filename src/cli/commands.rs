@@ -1,30 +1,15 @@
 //! The subcommands that send a request and show its result.
 
-use std::io::{self, IsTerminal};
-use std::path::Path;
-
-use super::args::{Global, Input, Ops, Output, Request};
+use super::args::{Global, Ops, Request};
 use super::failure::{Exit, Failure};
-use super::{files, tables};
+use super::{convert, export, files, tables};
 use crate::client::{Call, Client, Response};
-use crate::protocol::{
-    self, Close, Convert, Create, Edit, Empty, Export, Exported, Fetch, Find, Format, List, Op,
-    Open, Payload, Read, Revision, Status,
-};
+use crate::protocol::{self, Close, Create, Edit, Find, List, Op, Payload, Read, Revision, Status};
 
 pub fn run(request: Request, global: &Global) -> Result<(), Failure> {
     let client = &mut global.client()?;
     match request {
-        Request::Convert { input, output } => {
-            let convert = Convert {
-                name: input.name(),
-                format: output.format()?,
-                keep: Some(false),
-                ..Convert::default()
-            };
-            let file = files::open(&input.input)?;
-            global.save(client.request(convert).file(&file), &output.output)
-        }
+        Request::Convert(arguments) => convert::run(&arguments, client, global),
         Request::Create {
             file,
             markdown,
@@ -34,19 +19,23 @@ pub fn run(request: Request, global: &Global) -> Result<(), Failure> {
             let text = file.as_deref().map(files::read_text).transpose()?;
             let create = Create {
                 markdown: text.or(markdown).unwrap_or_default(),
-                name: name.or(file.as_deref().map(label)).unwrap_or_default(),
+                name: name.or(file.as_deref().map(files::label)).unwrap_or_default(),
             };
             let call = client.request(create).mutation_id(once.mutation_id);
             global.show(call, session_line)
         }
-        Request::Open { input, once } => {
-            let open = Open {
-                name: input.name(),
-                base64: None,
-            };
-            let file = files::open(&input.input)?;
+        Request::Open {
+            input,
+            reading,
+            once,
+        } => {
+            let file = files::open(&input)?;
+            let open = reading.open(&input, reading.password()?);
             let call = client.request(open).file(&file);
-            global.show(call.mutation_id(once.mutation_id), session_line)
+            global.show(call.mutation_id(once.mutation_id), |opened| {
+                export::warn(&opened.result.warnings);
+                session_line(opened)
+            })
         }
         Request::Read {
             session,
@@ -72,18 +61,12 @@ pub fn run(request: Request, global: &Global) -> Result<(), Failure> {
                 .expected_revision(guard.expected_revision.map(Revision));
             global.show(call, |edited| tables::edit(&edited))
         }
-        Request::Export { session, output } => {
-            let export = Export {
-                format: output.format()?,
-                inline: false,
-                keep: Some(false),
-            };
-            global.save(client.request(export).session(session), &output.output)
-        }
-        Request::Fetch { export, output } => {
-            let inline = false;
-            global.save(client.request(Fetch { export, inline }), &output)
-        }
+        Request::Export {
+            session,
+            output,
+            writing,
+        } => export::export(session, &output, &writing, client, global),
+        Request::Fetch { export, output } => export::fetch(export, output, client, global),
         Request::List => list(client, global),
         Request::Close { session, guard } => {
             let call = (client.request(Close {}).session(session))
@@ -111,13 +94,8 @@ fn list(client: &mut Client, global: &Global) -> Result<(), Failure> {
     files::print(tables::sessions(&all.result.sessions))
 }
 
-fn session_line(made: Response<Empty>) -> String {
+fn session_line<T>(made: Response<T>) -> String {
     made.session.map(|id| format!("{id}\n")).unwrap_or_default()
-}
-
-fn label(path: &Path) -> String {
-    let name = path.file_name().filter(|_| !files::is_standard(path));
-    name.unwrap_or("stdin".as_ref()).display().to_string()
 }
 
 impl Global {
@@ -131,49 +109,6 @@ impl Global {
             true => files::print_json(&response.reply),
             false => files::print(readable(response)),
         }
-    }
-
-    fn save<P>(&self, call: Call<'_, P>, output: &Path) -> Result<(), Failure>
-    where
-        P: Payload<Result = Exported>,
-    {
-        if self.json && files::is_standard(output) {
-            return Err(Exit::Usage.because("the file and --json cannot share standard output"));
-        }
-        let response = call.deadline(self.deadline).send()?;
-        let file = response.file;
-        files::save(file.ok_or(Exit::Io.because("no file came"))?, output)?;
-        if self.json {
-            return files::print_json(&response.reply);
-        }
-        for warning in &response.result.warnings {
-            eprintln!("docworker: warning: {}", tables::printable(warning));
-        }
-        Ok(())
-    }
-}
-
-impl Input {
-    fn name(&self) -> String {
-        let name = label(&self.input);
-        match self.from_markdown && Format::of_file(&name) != Some(Format::Markdown) {
-            true => name + ".md",
-            false => name,
-        }
-    }
-}
-
-impl Output {
-    fn format(&self) -> Result<Format, Failure> {
-        let format = self.format.or(Format::of_file(&label(&self.output)));
-        let format = format.ok_or(Exit::Usage.at(&self.output)(
-            "end the name in .docx, .pdf, .md or .txt, or pass --format",
-        ))?;
-        let binary = matches!(format, Format::Docx | Format::Pdf);
-        if binary && files::is_standard(&self.output) && io::stdout().is_terminal() {
-            return Err(Exit::Usage.because("standard output is a terminal; name a file"));
-        }
-        Ok(format)
     }
 }
 

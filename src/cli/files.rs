@@ -17,6 +17,12 @@ pub fn is_standard(path: &Path) -> bool {
     path == Path::new("-")
 }
 
+/// What to call a file in a request.
+pub fn label(path: &Path) -> String {
+    let name = path.file_name().filter(|_| !is_standard(path));
+    name.unwrap_or("stdin".as_ref()).display().to_string()
+}
+
 fn reader(path: &Path) -> io::Result<impl Read> {
     let reader: Box<dyn Read> = match is_standard(path) {
         true => Box::new(io::stdin()),
@@ -47,7 +53,7 @@ pub fn read_text(path: &Path) -> Result<String, Failure> {
 }
 
 /// Whoever reads `path` meanwhile sees the old file or the new one, whole.
-pub fn save(mut content: File, path: &Path) -> Result<(), Failure> {
+pub fn save(mut content: impl Read, path: &Path) -> Result<(), Failure> {
     if is_standard(path) {
         return to_stdout(|out| io::copy(&mut content, out).map(drop));
     }

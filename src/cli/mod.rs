@@ -3,6 +3,8 @@
 mod args;
 mod call;
 mod commands;
+mod convert;
+mod export;
 mod failure;
 mod files;
 mod service;
@@ -40,5 +42,10 @@ fn run(Args { global, command }: Args) -> Result<(), Failure> {
         Subcommand::Serve(serve) => service::serve(&serve, &global),
         Subcommand::Stop => service::stop(),
         Subcommand::Worker => service::work(),
+        Subcommand::Libreoffice {
+            program,
+            scratch,
+            fonts,
+        } => crate::render::office::serve(&program, &scratch, fonts),
     }
 }

@@ -7,7 +7,7 @@ mod house;
 pub mod limits;
 mod op;
 pub(crate) mod package;
-mod read;
+pub(crate) mod read;
 mod search;
 mod story;
 pub(crate) mod view;

@@ -1,10 +1,13 @@
 //! A throwaway copy of a document as it reads with every change accepted and no comments.
 
+mod links;
+mod markup;
+
 use quick_xml::events::attributes::Attributes;
 
 use super::limits::MAX_ELEMENTS;
 use super::package::{CONTENT_TYPES, relationships_part};
-use super::xml::{Element, Ns, parse_fragment};
+use super::xml::{Dialect, Element, Ns, Xml, parse_fragment, w};
 use super::{Document, Error};
 
 /// What takes an element's place, or `None` if it stays as it is.
@@ -23,17 +26,26 @@ const REVISABLE_PARTS: [&str; 6] = [
 impl Document {
     /// The copy shares whatever it did not have to change. It is not fit to be edited.
     pub(crate) fn final_view(&self) -> Result<Document, Error> {
+        let mut view = self.with_stories(|_, root| accept_within(root))?;
+        view.remove_comment_parts()?;
+        Ok(view)
+    }
+
+    /// A copy in which `edit` has had the name and the root of each part that can be revised.
+    fn with_stories(
+        &self,
+        mut edit: impl FnMut(&str, &Element) -> Result<Option<Element>, Error>,
+    ) -> Result<Document, Error> {
         let mut view = self.clone();
         let mut parts = vec![self.main.as_str()];
         for kind in REVISABLE_PARTS {
             parts.extend(self.package.related(&self.main, kind)?);
         }
         for part in parts {
-            if let Some(root) = accept_within(self.package.root(part)?)? {
+            if let Some(root) = edit(part, self.package.root(part)?)? {
                 *view.package.root_mut(part)? = root;
             }
         }
-        view.remove_comment_parts()?;
         Ok(view)
     }
 
@@ -236,6 +248,24 @@ pub(crate) fn unwrap(wrapper: &Element, parent: &Element) -> Result<Vec<Element>
 
 pub(crate) fn parse_children(text: String, parent: &Element) -> Result<Vec<Element>, Error> {
     Ok(parse_fragment(text, parent, 0, MAX_ELEMENTS)?.0)
+}
+
+/// New children for `parent`. The renderers read both dialects, even in one part.
+pub(crate) fn build(
+    xml: impl IntoIterator<Item = Xml>,
+    parent: &Element,
+) -> Result<Vec<Element>, Error> {
+    let mut text = String::new();
+    for element in xml {
+        element.write(parent.scope(), Dialect::Transitional, &mut text);
+    }
+    parse_children(text, parent)
+}
+
+pub(crate) fn text(characters: &str) -> Xml {
+    w("t")
+        .attribute(Ns::Xml, "space", "preserve")
+        .text(characters)
 }
 
 /// The length of the `<` and the name that `xml` starts with.

@@ -5,6 +5,7 @@ use std::time::SystemTime;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::files::{Convert, Export, Exported, Fetch, Open, Opened, Password};
 use super::{Code, Error, PoolStatus, is_default, request::parse_naming_fields};
 use crate::document::{Found, Op, OpResult, ReadFormat, View};
 use crate::ids::{Owner, Revision, SessionId};
@@ -56,7 +57,7 @@ macro_rules! commands {
 
 commands! {
     "create": Create -> Empty,
-    "open": Open -> Empty,
+    "open": Open -> Opened,
     "read": Read -> Content,
     "find": Find -> Found,
     "edit": Edit -> Edited,
@@ -102,6 +103,16 @@ impl Command {
         }
     }
 
+    /// The `password` field of a command that has one.
+    pub fn password_mut(&mut self) -> Option<&mut Option<Password>> {
+        match self {
+            Self::Open(Open { password, .. }) | Self::Convert(Convert { password, .. }) => {
+                Some(password)
+            }
+            _ => None,
+        }
+    }
+
     /// How the file that this command produces is to be handed over.
     pub fn delivery(&self) -> Option<Delivery> {
         match *self {
@@ -134,17 +145,6 @@ pub struct Create {
     pub name: String,
 }
 
-/// Starts a session with a file, given as `base64` or as an attached descriptor.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Open {
-    /// A label for [`List`], never opened as a path. One that ends in `.md` marks Markdown.
-    #[serde(skip_serializing_if = "is_default")]
-    pub name: String,
-    #[serde(skip_serializing_if = "is_default")]
-    pub base64: Option<String>,
-}
-
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Read {
@@ -165,41 +165,6 @@ pub struct Edit {
     pub ops: Vec<Op>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Export {
-    pub format: Format,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub inline: bool,
-    /// Whether the file can be fetched later. By default it can, unless `inline` is set.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub keep: Option<bool>,
-}
-
-/// [`Open`] and [`Export`] in one step, with no session.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Convert {
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub name: String,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub base64: Option<String>,
-    pub format: Format,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub inline: bool,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub keep: Option<bool>,
-}
-
-/// Gets a managed export again.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Fetch {
-    pub export: String,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub inline: bool,
-}
-
 /// Lists the caller's open sessions in the order of their ids.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -218,46 +183,6 @@ pub struct Close {}
 #[serde(deny_unknown_fields)]
 pub struct Status {}
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Format {
-    #[default]
-    Docx,
-    Pdf,
-    Markdown,
-    Text,
-}
-
-impl Format {
-    pub fn extension(self) -> &'static str {
-        match self {
-            Self::Docx => "docx",
-            Self::Pdf => "pdf",
-            Self::Markdown => "md",
-            Self::Text => "txt",
-        }
-    }
-
-    /// The format that a name's ending stands for, in any letter case.
-    pub fn of_file(name: &str) -> Option<Self> {
-        name.rsplit_once('.')?.1.parse().ok()
-    }
-}
-
-impl std::str::FromStr for Format {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match text.to_ascii_lowercase().as_str() {
-            "docx" => Ok(Self::Docx),
-            "pdf" => Ok(Self::Pdf),
-            "md" | "markdown" => Ok(Self::Markdown),
-            "txt" | "text" => Ok(Self::Text),
-            _ => Err("the formats are docx, pdf, markdown and text"),
-        }
-    }
-}
-
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Empty {}
 
@@ -270,23 +195,6 @@ pub struct Content {
 pub struct Edited {
     /// What each operation changed, in order.
     pub ops: Vec<OpResult>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Exported {
-    pub format: Format,
-    pub bytes: u64,
-    #[serde(skip_serializing_if = "is_default")]
-    pub renderer: Option<String>,
-    pub warnings: Vec<String>,
-    /// The name to [`Fetch`] the file by, while it is kept.
-    #[serde(skip_serializing_if = "is_default")]
-    pub export: Option<String>,
-    #[serde(with = "humantime_serde", skip_serializing_if = "is_default")]
-    pub expires: Option<SystemTime>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub base64: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

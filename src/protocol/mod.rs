@@ -2,16 +2,21 @@
 
 mod command;
 mod error;
+mod files;
 pub mod frame;
+mod pages;
 mod reply;
 mod request;
 mod status;
 pub mod worker;
 
+pub use crate::config::Renderer;
 pub use crate::document::{Found, Match, Op, OpResult, ReadFormat, View};
 pub use crate::ids::{MutationId, Revision, SessionId};
 pub use command::*;
 pub use error::{Code, Error};
+pub use files::*;
+pub use pages::Pages;
 pub use reply::{Answer, Reply, Timing};
 pub use request::{Malformed, Request};
 pub use status::{Health, PoolStatus, WorkerState, WorkerStatus};

@@ -24,6 +24,7 @@ pub struct Welcome {
     pub state_dir: PathBuf,
     pub max_expanded: u64,
     pub max_output: u64,
+    pub render: crate::config::Render,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -1,30 +1,51 @@
-//! Pages from a document. A page is right or it is refused.
+//! Pages from a document, and the formats that need LibreOffice. A page is right or it is refused.
 //!
-//! The renderer gets a copy prepared to suit it, and the PDF that it returns is read back and
+//! Each renderer gets a copy prepared to suit it, and the PDF that it returns is read back and
 //! compared with what the document says should be on the pages.
 
+mod builtin;
 mod cff;
 mod check;
 mod fonts;
+mod foreign;
+mod numbers;
+pub mod office;
+mod pages;
+mod png;
 mod prepare;
 mod refusal;
 
-use std::panic::catch_unwind;
-use std::sync::Arc;
+pub use foreign::{Foreign, export_foreign, import_foreign};
+pub use numbers::page_numbers;
+pub use office::Office;
+pub use pages::select_pages;
+pub use png::{png, png_zip};
 
-use hayro_syntax::Pdf;
-
+use crate::config::Renderer;
 use crate::document::{self, Document};
-use check::Drawn;
+use office::Target;
+use prepare::Prepared;
 
 pub struct Rendered {
     pub bytes: Vec<u8>,
-    pub renderer: &'static str,
+    pub page_count: usize,
+    /// Never [`Renderer::Auto`].
+    pub renderer: Renderer,
     /// Substituted fonts and linked images, a sentence each.
     pub warnings: Vec<String>,
 }
 
-/// Why there is no PDF. The messages may quote the document, so they are never for a log.
+#[derive(Clone, Copy, Default)]
+pub struct PdfOptions {
+    /// In place of the configured one.
+    pub renderer: Option<Renderer>,
+    /// Show tracked changes and comments.
+    pub markup: bool,
+    /// PDF/A, which only LibreOffice writes.
+    pub archival: bool,
+}
+
+/// Why there is no file. The messages may quote the document, so they are never for a log.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// The pages would lack something or show it wrongly.
@@ -32,44 +53,79 @@ pub enum Error {
     Unrenderable(String),
     #[error("the built-in renderer failed: {0}")]
     Failed(String),
+    /// The request needs LibreOffice, which cannot be used.
+    #[error("{0}")]
+    Unavailable(String),
+    #[error("LibreOffice {0}")]
+    Office(String),
+    #[error("LibreOffice cannot read the file; it is damaged or is no text document")]
+    Unreadable,
+    #[error("the file is encrypted; give its password")]
+    PasswordRequired,
+    #[error("the password does not open the file")]
+    WrongPassword,
+    #[error("LibreOffice had not finished by the deadline or render.libreoffice-timeout")]
+    Late,
+    #[error("{0}")]
+    TooLarge(String),
+    #[error("LibreOffice could not be run: {0}")]
+    Io(std::io::Error),
     #[error(transparent)]
     Document(#[from] document::Error),
 }
 
-/// Draws the final view of `document`, without its comments.
-pub fn pdf(document: &Document) -> Result<Rendered, Error> {
-    let view = document.final_view()?;
-    let prepared = prepare::prepare(&view)?;
-    let (bytes, drawn) = draw(prepared.copy.write()?)?;
-    check::body(&prepared.expected, &drawn)?;
-
-    // A header that is on no page may just have had no page to be on. Giving it one settles that.
-    let unseen = check::unseen_margins(&prepared.expected, &drawn);
-    if !unseen.is_empty() {
-        let (_, drawn) = draw(prepared.copy.with_a_page_for_each(&unseen)?.write()?)?;
-        check::margins(&unseen, &drawn)?;
-    }
-    Ok(Rendered {
-        bytes,
-        renderer: "builtin",
-        warnings: prepared.warnings,
-    })
+/// Draws the final view of `document`, without its comments, with the built-in renderer.
+pub fn builtin_pdf(document: &Document) -> Result<Rendered, Error> {
+    builtin::draw(&prepare::prepare(&document.final_view()?)?)
 }
 
-fn draw(docx: Vec<u8>) -> Result<(Vec<u8>, Drawn), Error> {
-    let bytes = catch_unwind(move || docxide_pdf::convert_docx_bytes_to_pdf_bytes(&docx))
-        .map_err(|panic| {
-            let formatted = panic.downcast_ref::<String>().map(String::as_str);
-            let message = formatted.or(panic.downcast_ref::<&str>().copied());
-            Error::Failed(message.unwrap_or("it panicked").to_owned())
-        })?
-        .map_err(|error| Error::Failed(error.to_string()))?;
-    let bytes = Arc::new(bytes);
-    let read = Pdf::new(bytes.clone()).ok();
-    let read = read.and_then(|pdf| Some((Drawn::read(&pdf)?, cff::update(&pdf))));
-    let (drawn, update) =
-        read.ok_or_else(|| Error::Failed("its PDF cannot be read back".to_owned()))?;
-    let mut bytes = Arc::unwrap_or_clone(bytes);
-    bytes.extend(update.unwrap_or_default());
-    Ok((bytes, drawn))
+/// Draws `document` with the renderer that is asked for, or else with the first that loses nothing.
+pub fn pdf(
+    document: &Document,
+    options: PdfOptions,
+    office: &mut Office,
+) -> Result<Rendered, Error> {
+    let view = match options.markup {
+        true => document.markup_view()?,
+        false => document.final_view()?,
+    };
+    let prepared = prepare::prepare(&view)?;
+    let renderer = options.renderer.unwrap_or(office.settings().renderer);
+    let mut by_office = |target, need: &str| draw_by_office(&view, &prepared, target, need, office);
+    match renderer {
+        _ if options.archival => by_office(Target::PdfA, "PDF/A is written by LibreOffice"),
+        Renderer::Builtin => builtin::draw(&prepared),
+        Renderer::Libreoffice => by_office(Target::Pdf, "the renderer is set to libreoffice"),
+        Renderer::Auto => match builtin::draw(&prepared) {
+            Err(Error::Unrenderable(reason) | Error::Failed(reason)) => {
+                match by_office(Target::Pdf, &reason) {
+                    Err(Error::Unavailable(both)) => Err(Error::Unrenderable(both)),
+                    drawn => drawn,
+                }
+            }
+            drawn => drawn,
+        },
+    }
+}
+
+fn draw_by_office(
+    view: &Document,
+    prepared: &Prepared,
+    target: Target,
+    needed_for: &str,
+    office: &mut Office,
+) -> Result<Rendered, Error> {
+    // Without LibreOffice, one message names all that there is to install.
+    if office::locate(office.settings()).is_ok() {
+        prepared.refusals.for_libreoffice()?;
+    }
+    let docx = view.without_linked_images()?.to_docx()?;
+    let bytes = office.convert((&docx, "docx"), None, target, needed_for)?;
+    let (bytes, page_count) = check::libreoffice(bytes, &prepared.expected, view)?;
+    Ok(Rendered {
+        bytes,
+        page_count,
+        renderer: Renderer::Libreoffice,
+        warnings: prepared.libreoffice_warnings.clone(),
+    })
 }

@@ -15,6 +15,7 @@ pub struct Refusals {
     unshaped: BTreeMap<&'static str, String>,
     without_font: BTreeSet<char>,
     content: BTreeSet<String>,
+    undrawable: BTreeSet<String>,
 }
 
 impl Refusals {
@@ -31,13 +32,19 @@ impl Refusals {
         self.content.insert(what.into());
     }
 
+    /// Like [`Self::content`], for what LibreOffice would get wrong too.
+    pub fn undrawable(&mut self, what: impl Into<String>) {
+        self.undrawable.insert(what.into());
+    }
+
     pub fn add(&mut self, other: &Refusals) {
         self.unshaped.extend(other.unshaped.clone());
         self.without_font.extend(&other.without_font);
         self.content.extend(other.content.iter().cloned());
+        self.undrawable.extend(other.undrawable.iter().cloned());
     }
 
-    pub fn into_result(self) -> Result<(), Error> {
+    fn common(&self) -> Vec<String> {
         let mut reasons = Vec::new();
         if !self.without_font.is_empty() {
             let characters = self.without_font.iter().copied();
@@ -51,20 +58,36 @@ impl Refusals {
                 list(characters)
             ));
         }
-        for (writing, sample) in self.unshaped.into_iter().take(LISTED) {
-            let (writing, sample) = (writing.replace('_', " "), quote(&sample));
+        for what in self.undrawable.iter().take(LISTED) {
+            reasons.push(format!("neither renderer can draw {what}"));
+        }
+        reasons
+    }
+
+    pub fn for_libreoffice(&self) -> Result<(), Error> {
+        refuse(&self.common())
+    }
+
+    pub fn for_builtin(&self) -> Result<(), Error> {
+        let mut reasons = self.common();
+        for (writing, sample) in self.unshaped.iter().take(LISTED) {
+            let (writing, sample) = (writing.replace('_', " "), quote(sample));
             reasons.push(format!(
                 "the built-in renderer cannot shape {writing}, as in {sample}"
             ));
         }
-        for what in self.content.into_iter().take(LISTED) {
+        for what in self.content.iter().take(LISTED) {
             reasons.push(format!("the built-in renderer cannot draw {what}"));
         }
-        if reasons.is_empty() {
-            return Ok(());
-        }
-        Err(Error::Unrenderable(reasons.join("; ")))
+        refuse(&reasons)
     }
+}
+
+fn refuse(reasons: &[String]) -> Result<(), Error> {
+    if reasons.is_empty() {
+        return Ok(());
+    }
+    Err(Error::Unrenderable(reasons.join("; ")))
 }
 
 pub fn quote(text: &str) -> String {

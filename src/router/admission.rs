@@ -87,7 +87,7 @@ pub async fn admit(frame: Frame, client: Client, mut responder: Responder, share
         Err(error) => return refuse_input(responder, error, client),
     };
 
-    let Request { command, .. } = request;
+    let Request { mut command, .. } = request;
     let session = match &request.mutation_id {
         Some(id) if command.makes_session() => Some(shared.claim.session_for(client.owner, id)),
         _ => (request.session).map(|id| shared.store.resolve(client.owner, id)),
@@ -112,8 +112,13 @@ pub async fn admit(frame: Frame, client: Client, mut responder: Responder, share
         .map(|it| it.hash.clone())
         .unwrap_or_default();
     let (job, digest, order) = aside_if(large, move || {
+        // The digest is stored, and would let a password be guessed.
+        let password = command.password_mut().and_then(Option::take);
         let asked = (&command, request.session, job.expected_revision);
         let digest = Digest(hash.chain_update(frame::encode(&asked)).finalize().into());
+        if let Some(field) = command.password_mut() {
+            *field = password;
+        }
         job.mutation = request.mutation_id.map(|id| Mutation { id, digest });
         let order = frame::encode(&Order::Run(Box::new(job.clone()), command));
         (job, digest, order)

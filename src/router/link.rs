@@ -161,6 +161,7 @@ impl Life {
             state_dir: self.shared.store.root().to_owned(),
             max_expanded: pool.max_expanded.as_u64(),
             max_output: pool.max_output.as_u64(),
+            render: self.shared.config.render.clone(),
         });
         wire::write(stream, &welcome, Some(Pidfd::own()?.as_fd())).await?;
         Ok(hello.pid)

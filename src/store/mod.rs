@@ -74,7 +74,7 @@ impl Store {
         self.root.join("sessions")
     }
 
-    fn staging(&self) -> PathBuf {
+    pub fn staging(&self) -> PathBuf {
         self.root.join("staging")
     }
 

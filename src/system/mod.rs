@@ -1,6 +1,7 @@
-//! Linux: descriptors over sockets, pidfds, process memory, the clock and the log.
+//! Linux: descriptors over sockets, pidfds, confinement, process memory, the clock and the log.
 
 pub mod clock;
+pub mod confine;
 pub mod fault;
 pub mod log;
 pub mod memory;

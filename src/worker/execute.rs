@@ -1,18 +1,21 @@
 //! What each command does.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::io;
 use std::path::Path;
+use std::rc::Rc;
 use std::time::{Duration, Instant, SystemTime};
 
 use super::files;
 use super::hot::Hot;
 use super::janitor::Janitor;
-use crate::document::{Document, Limits};
+use crate::document::{Document, Imported, Limits};
 use crate::ids::{Revision, SessionKey};
 use crate::protocol::worker::{Done, Job, Mutation, Welcome};
-use crate::protocol::{Answer, Code, Command, Content, Edited, Empty, Error, Format, Timing};
+use crate::protocol::{Answer, Code, Command, Content, Edited, Empty, Error, Export, Opened, Timing};
 use crate::recall;
+use crate::render::office::{Office, Setup};
 use crate::store::{self, Folder, Kind, Log, Record, Store};
 use crate::system::clock::Deadline;
 use crate::system::fault;
@@ -26,6 +29,7 @@ pub struct Engine {
     max_output: u64,
     hot: HashMap<SessionKey, Hot>,
     janitor: Janitor,
+    office: Rc<RefCell<Office>>,
     /// Of the command in hand.
     timing: Timing,
 }
@@ -33,7 +37,15 @@ pub struct Engine {
 impl Engine {
     pub fn new(welcome: &Welcome) -> io::Result<Self> {
         let store = Store::new(welcome.state_dir.clone());
+        let office = Office::new(Setup {
+            settings: welcome.render.clone(),
+            // This link leads to the worker's own release even after the file has been replaced.
+            executable: "/proc/self/exe".into(),
+            staging: store.staging(),
+            max_bytes: welcome.max_output,
+        });
         Ok(Self {
+            office: Rc::new(RefCell::new(office)),
             janitor: Janitor::start(store.clone())?,
             store,
             limits: Limits {
@@ -84,19 +96,22 @@ impl Engine {
 
     fn execute(&mut self, job: &Job, command: Command) -> Result<Answer, Error> {
         let (limits, max_output) = (self.limits, self.max_output);
-        let export = |document: &Document, format: Format, timing: &mut Timing| {
+        let office = Rc::clone(&self.office);
+        office.borrow_mut().set_deadline(job.deadline);
+        let import = |open| files::import(given(&job.input), open, limits, &mut office.borrow_mut());
+        let export = |document: &Document, asked: &Export, timing: &mut Timing| {
             timed(&mut timing.serialize_ms, || {
-                files::export(document, format, given(&job.output), max_output)
+                let office = &mut office.borrow_mut();
+                files::export(document, asked, given(&job.output), max_output, office)
             })
-            .map(|exported| Answer::new(&exported))
         };
         match command {
             Command::Create(create) => self.create(job, &create.name, || {
-                Ok(Document::from_markdown(&create.markdown, limits)?)
+                let document = Document::from_markdown(&create.markdown, limits)?;
+                let warnings = Vec::new();
+                Ok(Imported { document, warnings })
             }),
-            Command::Open(open) => self.create(job, &open.name, || {
-                files::import(given(&job.input), &open.name, limits)
-            }),
+            Command::Open(open) => self.create(job, &open.name, || import(&open)),
             Command::Read(read) => self.look(job, |document, timing| {
                 let content = timed(&mut timing.execute_ms, || {
                     document.read(read.format, read.view)
@@ -110,13 +125,15 @@ impl Engine {
                 Ok(Answer::new(&found))
             }),
             Command::Export(asked) => self.look(job, |document, timing| {
-                export(document, asked.format, timing)
+                Ok(Answer::new(&export(document, &asked, timing)?))
             }),
             Command::Convert(convert) => {
-                let document = timed(&mut self.timing.load_ms, || {
-                    files::import(given(&job.input), &convert.name, limits)
-                })?;
-                export(&document, convert.format, &mut self.timing)
+                let (open, asked) = convert.into_steps();
+                let imported = timed(&mut self.timing.load_ms, || import(&open))?;
+                let mut exported = export(&imported.document, &asked, &mut self.timing)?;
+                exported.warnings.retain(|it| !imported.warnings.contains(it));
+                exported.warnings.extend(imported.warnings);
+                Ok(Answer::new(&exported))
             }
             Command::Edit(edit) => self.edit(job, |document| {
                 let edited = document.edit(&edit.ops, limits)?;
@@ -136,15 +153,16 @@ impl Engine {
         &mut self,
         job: &Job,
         name: &str,
-        build: impl FnOnce() -> Result<Document, Error>,
+        build: impl FnOnce() -> Result<Imported, Error>,
     ) -> Result<Answer, Error> {
         let (key, mutation) = mutation_of(job);
         let mut document = None;
         let folder = match self.lock(job, key) {
             Err(store::Error::NotFound) => {
-                let built = document.insert(timed(&mut self.timing.load_ms, build)?);
+                let imported = timed(&mut self.timing.load_ms, build)?;
+                let (built, warnings) = (document.insert(imported.document), imported.warnings);
                 let docx = timed(&mut self.timing.serialize_ms, || built.to_docx())?;
-                let answer = Answer::new(&Empty {}).at(key.id, Revision::FIRST);
+                let answer = Answer::new(&Opened { warnings }).at(key.id, Revision::FIRST);
                 let record = record(Kind::Create, mutation, &answer, Vec::new());
                 fault::point("commit", &job.request_id);
                 timed(&mut self.timing.save_ms, || {

@@ -1,50 +1,138 @@
 //! Between files and documents: what comes in through staging and what goes out as an export.
 
 use std::fs;
+use std::ops::RangeInclusive;
 use std::path::Path;
+use std::sync::Arc;
 
 use bytesize::ByteSize;
 
-use crate::document::{Document, Limits, ReadFormat, View};
-use crate::protocol::{Code, Error, Exported, Format};
-use crate::{render, store};
+use crate::document::{Document, FileType, Imported, Limits, ReadFormat, View, WordType};
+use crate::protocol::{Code, Error, Export, Exported, Format, Open, Renderer};
+use crate::render::office::Target;
+use crate::render::{self, Foreign, Office, PdfOptions};
+use crate::store;
 
-pub fn import(staged: &Path, name: &str, limits: Limits) -> Result<Document, Error> {
+const DPI: RangeInclusive<u16> = 10..=600;
+/// Small print is legible, and a page stays within what vision models take unscaled.
+const DEFAULT_DPI: u16 = 120;
+
+pub fn import(
+    staged: &Path,
+    open: &Open,
+    limits: Limits,
+    office: &mut Office,
+) -> Result<Imported, Error> {
     let bytes = fs::read(staged).map_err(store::Error::Io)?;
-    if Format::of_file(name) != Some(Format::Markdown) {
-        return Ok(Document::open(bytes, limits)?);
-    }
-    let markdown = str::from_utf8(&bytes).map_err(|error| {
-        Code::InvalidDocument.error(format!("Markdown must be saved as UTF-8: {error}"))
-    })?;
-    Ok(Document::from_markdown(markdown, limits)?)
+    let password = open.password.as_ref().map(|password| &*password.0);
+    let foreign = match FileType::of(&bytes, &open.name) {
+        FileType::Doc => Foreign::Doc,
+        FileType::Odt => Foreign::Odt,
+        FileType::FlatOdt => Foreign::FlatOdt,
+        FileType::Rtf => Foreign::Rtf,
+        own => return Ok(Document::import(bytes, own, password, limits)?),
+    };
+    let imported = render::import_foreign(&bytes, foreign, password, limits, office);
+    Ok(imported?)
 }
 
 pub fn export(
     document: &Document,
-    format: Format,
+    asked: &Export,
     output: &Path,
     max_output: u64,
+    office: &mut Office,
 ) -> Result<Exported, Error> {
+    check_options(asked)?;
+    let format = asked.format;
     let mut exported = Exported {
         format,
         ..Exported::default()
     };
-    let bytes = match format {
-        Format::Docx => document.to_docx()?,
-        Format::Markdown => document.read(ReadFormat::Markdown, View::Final)?.into(),
-        Format::Text => document.read(ReadFormat::Text, View::Final)?.into(),
-        Format::Pdf => {
-            let rendered = render::pdf(document)?;
-            exported.renderer = Some(rendered.renderer.to_owned());
-            exported.warnings = rendered.warnings;
-            rendered.bytes
+    // A file that people go on editing keeps everything; one for reading is clean.
+    let markup = asked.markup.unwrap_or(!format.is_text() && !format.has_pages());
+    let editable = || match markup {
+        true => Ok(document.clone()),
+        false => document.final_view(),
+    };
+    let word = |word_type| {
+        let written = editable()?.to_word(word_type)?;
+        Ok::<_, Error>((written.bytes, written.warnings))
+    };
+    let view = if markup { View::Markup } else { View::Final };
+    let (bytes, warnings) = match format {
+        Format::Docx => word(WordType::Docx)?,
+        Format::Docm => word(WordType::Docm)?,
+        Format::Dotx => word(WordType::Dotx)?,
+        Format::Dotm => word(WordType::Dotm)?,
+        Format::Odt => render::export_foreign(&editable()?, Target::Odt, office)?,
+        Format::Rtf => render::export_foreign(&editable()?, Target::Rtf, office)?,
+        Format::Markdown => (document.read(ReadFormat::Markdown, view)?.into(), vec![]),
+        Format::Html => (document.read(ReadFormat::Markdown, view)?.into(), vec![]),
+        Format::Text => (document.read(ReadFormat::Text, view)?.into(), vec![]),
+        Format::Pdf | Format::Pdfa | Format::Png | Format::PngZip => {
+            let options = PdfOptions {
+                renderer: asked.renderer,
+                markup,
+                archival: format == Format::Pdfa,
+            };
+            let rendered = render::pdf(document, options, office)?;
+            let pdf = Arc::new(rendered.bytes);
+            exported.renderer = Some(rendered.renderer);
+            exported.page_count = Some(rendered.page_count);
+            let bytes = pages(pdf, rendered.page_count, asked, max_output)?;
+            (bytes, rendered.warnings)
         }
     };
     check_size(bytes.len(), max_output)?;
     fs::write(output, &bytes).map_err(store::Error::Io)?;
     exported.bytes = bytes.len() as u64;
+    exported.warnings = warnings;
     Ok(exported)
+}
+
+/// An option that the format would ignore is a mistake: whoever asks for page 1 must not get all.
+fn check_options(asked: &Export) -> Result<(), Error> {
+    let format = asked.format;
+    let mistake = match asked {
+        Export { pages: Some(_), .. } if !format.has_pages() => "pages: only PDF and PNG have pages",
+        Export { dpi: Some(_), .. } if !matches!(format, Format::Png | Format::PngZip) => {
+            "dpi: only PNG has a resolution"
+        }
+        Export { dpi: Some(dpi), .. } if !DPI.contains(dpi) => "dpi: must be from 10 to 600",
+        _ if asked.renderer.is_some() && !format.has_pages() => {
+            "renderer: only PDF and PNG are rendered"
+        }
+        _ if asked.renderer == Some(Renderer::Builtin) && format == Format::Pdfa => {
+            "renderer: only libreoffice writes PDF/A"
+        }
+        _ => return Ok(()),
+    };
+    Err(Code::InvalidRequest.error(format!("payload.{mistake}")))
+}
+
+/// The pages of `pdf` that are asked for, in the format that is asked for.
+fn pages(pdf: Arc<Vec<u8>>, count: usize, asked: &Export, max: u64) -> Result<Vec<u8>, Error> {
+    let invalid = |mistake| Code::InvalidRequest.error(format!("payload.pages: {mistake}"));
+    let chosen = match &asked.pages {
+        Some(pages) => pages.among(count).map_err(|page| {
+            invalid(format!("there is no page {page}; the document has {count}"))
+        })?,
+        None if asked.format == Format::Png => vec![1],
+        None => Vec::from_iter(1..=count),
+    };
+    let dpi = asked.dpi.unwrap_or(DEFAULT_DPI);
+    Ok(match (asked.format, &chosen[..]) {
+        (Format::Png, &[page]) => render::png(pdf, page, dpi)?,
+        (Format::Png, _) => {
+            return Err(invalid(
+                "a png holds one page; ask for one, or for the format png_zip".to_owned(),
+            ));
+        }
+        (Format::PngZip, _) => render::png_zip(pdf, &chosen, dpi, max)?,
+        _ if chosen.len() == count => Arc::unwrap_or_clone(pdf),
+        _ => render::select_pages(&pdf, &chosen)?,
+    })
 }
 
 pub fn check_size(bytes: usize, max_output: u64) -> Result<(), Error> {
@@ -60,11 +148,18 @@ pub fn check_size(bytes: usize, max_output: u64) -> Result<(), Error> {
 
 impl From<render::Error> for Error {
     fn from(error: render::Error) -> Self {
-        match error {
-            render::Error::Document(error) => error.into(),
-            render::Error::Unrenderable(_) | render::Error::Failed(_) => {
-                Code::Unrenderable.error(error)
-            }
-        }
+        use render::Error::*;
+        let code = match error {
+            Document(error) => return error.into(),
+            Unrenderable(_) | Failed(_) | Office(_) => Code::Unrenderable,
+            Unavailable(_) => Code::Unsupported,
+            Unreadable => Code::InvalidDocument,
+            PasswordRequired => Code::PasswordRequired,
+            WrongPassword => Code::WrongPassword,
+            Late => Code::Timeout,
+            TooLarge(_) => Code::TooLarge,
+            Io(_) => Code::Unavailable,
+        };
+        code.error(error)
     }
 }

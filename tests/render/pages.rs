@@ -32,7 +32,7 @@ pub fn have_poppler_and_fonts() -> bool {
 }
 
 pub fn export(docx: Vec<u8>) -> Result<Rendered, Error> {
-    render::pdf(&Document::open(docx, Limits::default()).unwrap())
+    render::builtin_pdf(&Document::open(docx, Limits::default()).unwrap())
 }
 
 pub fn refusal(docx: Vec<u8>) -> String {

@@ -3,7 +3,7 @@
 mod inline;
 mod markdown;
 mod numbering;
-mod numerals;
+pub(crate) mod numerals;
 mod styles;
 mod text;
 

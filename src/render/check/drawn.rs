@@ -1,4 +1,4 @@
-//! Reads back what a PDF of the built-in renderer shows on its pages.
+//! Reads back what a renderer's PDF shows on its pages.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -7,7 +7,7 @@ use hayro_syntax::Pdf;
 use hayro_syntax::object::{Rect, Stream};
 use hayro_syntax::page::Page;
 
-use super::glyphs::Font;
+use super::glyphs::{Font, utf16_units};
 use super::tally::PICTURE;
 use super::tokens::{Token, Tokens, decode};
 
@@ -21,6 +21,8 @@ pub struct Drawn {
     pub flow: String,
     /// List labels, pictures, the text in charts, and repetitions.
     pub extras: String,
+    /// The text of glyphs that were merged or reordered, which their font cannot give.
+    pub clusters: String,
     /// The header and footer of each page.
     pub margins: Vec<String>,
     /// Whether a font's box for "no such glyph" is on any page.
@@ -158,7 +160,10 @@ impl Drawn {
                     }
                     (pen.state.font, pen.state.size) = (fonts[name].clone(), number(1));
                 }
-                (b"BMC" | b"BDC", _) => roles.push(role_within(role, &operands)),
+                (b"BMC" | b"BDC", _) => {
+                    roles.push(role_within(role, &operands));
+                    self.clusters.extend(actual_text(&operands));
+                }
                 (b"EMC", _) => drop(roles.pop()),
                 (b"Tj" | b"TJ", _) => {
                     for operand in &operands {
@@ -225,7 +230,15 @@ fn role_within(outer: Role, operands: &[Token]) -> Role {
     }
 }
 
-/// The renderer draws a picture that it cannot decode as an empty form or one bare white pixel.
+fn actual_text(operands: &[Token]) -> Option<String> {
+    let [.., Token::Name(b"ActualText"), Token::String(text)] = operands else {
+        return None;
+    };
+    let units = utf16_units(str::from_utf8(text).ok()?)?;
+    Some(String::from_utf16_lossy(&units))
+}
+
+/// The built-in renderer draws a picture that it cannot decode as an empty form or one bare white pixel.
 fn is_placeholder(picture: &Stream) -> bool {
     let data = picture.raw_data();
     data.is_empty() || (*data == [255; 3] && !picture.dict().contains_key("SMask"))

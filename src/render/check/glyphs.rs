@@ -1,4 +1,4 @@
-//! The text and width of each glyph in a font of the renderer's PDF.
+//! The text and width of each glyph in a font of either renderer's PDF.
 
 use hayro_syntax::object::{Array, Dict, Stream};
 
@@ -35,6 +35,16 @@ impl Font {
         // Code 0 is the box for a missing glyph, whatever text is given for it.
         by_code[0] = None;
 
+        if let Some(widths) = font.get::<Array>("Widths") {
+            let first = font.get("FirstChar").unwrap_or(0);
+            for (glyph, width) in by_code.iter_mut().skip(first).zip(widths.iter()) {
+                glyph.iter_mut().for_each(|glyph| glyph.width = width);
+            }
+            return Some(Font {
+                by_code,
+                has_two_byte_codes: false,
+            });
+        }
         let descendant: Dict = font.get::<Array>("DescendantFonts")?.iter().next()?;
         if let Some(widths) = descendant.get::<Array>("W") {
             let mut entries = widths.flex_iter();
@@ -82,8 +92,12 @@ impl Font {
     }
 }
 
-fn utf16_units(field: &str) -> Option<Vec<u16>> {
+/// A code of one byte counts as a unit.
+pub fn utf16_units(field: &str) -> Option<Vec<u16>> {
     let bytes = hex::decode(field.strip_prefix('<')?.strip_suffix('>')?).ok()?;
+    if let [code] = bytes[..] {
+        return Some(vec![code.into()]);
+    }
     let (units, _) = bytes.as_chunks();
     Some(units.iter().copied().map(u16::from_be_bytes).collect())
 }

@@ -2,6 +2,7 @@
 
 mod drawn;
 mod glyphs;
+mod libreoffice;
 mod tally;
 mod tokens;
 
@@ -10,6 +11,7 @@ use std::collections::{BTreeSet, HashSet};
 use memchr::memmem;
 
 pub use drawn::Drawn;
+pub use libreoffice::libreoffice;
 pub use tally::PICTURE;
 
 use super::Error;
@@ -21,6 +23,8 @@ use tally::{Tally, folded};
 pub struct Content {
     pub flow: String,
     pub extras: String,
+    /// The part that holds each picture.
+    pub pictures: Vec<String>,
 }
 
 /// A header or footer that a section refers to.
@@ -39,7 +43,7 @@ pub struct Expected {
 }
 
 pub fn body(expected: &Expected, drawn: &Drawn) -> Result<(), Error> {
-    let Content { flow, extras } = &expected.body;
+    let Content { flow, extras, .. } = &expected.body;
     if drawn.missing_glyph {
         let margins = expected.margins.iter().map(|margin| &margin.text);
         return Err(missing_glyphs(
@@ -121,14 +125,18 @@ fn missing_glyphs<'a>(expected: impl Iterator<Item = &'a String>, drawn: &Drawn)
 
 /// Names what `shown` lacks. The counts have already settled that it lacks something.
 fn omission(expected: &str, shown: &str, place: &str) -> Error {
+    let what = absent(expected, shown);
+    Error::Unrenderable(format!("the built-in renderer omits {what} in {place}"))
+}
+
+fn absent(expected: &str, shown: &str) -> String {
     let pictures = Tally::of(expected).pictures();
-    let what = match pictures.saturating_sub(Tally::of(shown).pictures()) {
+    match pictures.saturating_sub(Tally::of(shown).pictures()) {
         0 => first_absent_line(expected, shown).map_or("some text".to_owned(), |line| {
             format!("the text {}", quote(&line.replace(PICTURE, "")))
         }),
         absent => format!("{absent} of the {pictures} pictures"),
-    };
-    Error::Unrenderable(format!("the built-in renderer omits {what} in {place}"))
+    }
 }
 
 fn first_absent_line<'a>(expected: &'a str, shown: &str) -> Option<&'a str> {

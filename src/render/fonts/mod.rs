@@ -7,7 +7,7 @@ mod symbols;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-pub use installed::Family;
+pub use installed::{Family, own_folders};
 pub use symbols::SymbolFont;
 
 use crate::document::xml::{Element, Ns, Xml, w};
@@ -199,6 +199,11 @@ impl Fonts {
         *self.fallbacks.entry(character).or_insert_with(search)
     }
 
+    /// Whether `own` or any installed font has `character`.
+    pub fn any_covers(&mut self, own: Font, character: char) -> bool {
+        own.covers(character) || self.fallback(character).is_some()
+    }
+
     /// Entries for the font table. The renderer draws a missing font with its alternative name.
     pub fn table_entries(&self) -> impl Iterator<Item = Xml> {
         self.chosen.iter().filter_map(|(name, font)| match font {
@@ -209,6 +214,13 @@ impl Fonts {
             ),
             _ => None,
         })
+    }
+
+    /// The warnings for a renderer that chooses its own substitutes.
+    pub fn missing(&self) -> impl Iterator<Item = String> {
+        let names = BTreeSet::from_iter(self.substituted.iter().map(|(name, _)| name));
+        (names.into_iter())
+            .map(|name| format!("the font \"{name}\" is not installed; another was substituted"))
     }
 
     pub fn warnings(&self) -> impl Iterator<Item = String> {

@@ -54,7 +54,7 @@ impl Preparer<'_> {
                 Some(character) => character,
                 None => {
                     let name = name.unwrap_or_default();
-                    self.refusals.content(format!(
+                    self.refusals.undrawable(format!(
                         "a symbol of the font \"{name}\", which is not installed"
                     ));
                     continue;
@@ -64,6 +64,9 @@ impl Preparer<'_> {
                 let word = text.split_whitespace().find(|word| word.contains(typed));
                 self.refusals
                     .unshaped(writing, || word.unwrap_or(text).to_owned());
+                if !scripts::is_invisible(character) && !self.fonts.any_covers(own, character) {
+                    self.refusals.without_font(character);
+                }
                 continue;
             }
             let font = if scripts::is_east_asian(character) {

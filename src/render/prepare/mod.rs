@@ -15,9 +15,9 @@ use super::Error;
 use super::check::{Content, Expected, Margin};
 use super::fonts::{Fonts, stand_in};
 use super::refusal::Refusals;
-use crate::document::view::{insert, parse_children, replace_children};
-use crate::document::xml::{Dialect, Element, Ns, Xml, w};
-use crate::document::{self, Document};
+use crate::document::view::{build, insert, replace_children, text};
+use crate::document::xml::{Element, Ns, Xml};
+use crate::document::Document;
 use format::Styles;
 use input::Input;
 use labels::Labels;
@@ -26,7 +26,10 @@ use story::Story;
 pub struct Prepared<'a> {
     pub copy: Input<'a>,
     pub expected: Expected,
+    /// What is clear already that a renderer would get wrong.
+    pub refusals: Refusals,
     pub warnings: Vec<String>,
+    pub libreoffice_warnings: Vec<String>,
 }
 
 /// What the parts of one document share while they are prepared.
@@ -46,7 +49,6 @@ struct Preparer<'a> {
     has_moved_shapes: bool,
 }
 
-/// Fails if it is clear already that the pages would be wrong.
 pub fn prepare(document: &Document) -> Result<Prepared<'_>, Error> {
     let mut copy = Input::of(document);
     let styles = copy.root_or_empty("styles", "styles")?;
@@ -92,6 +94,7 @@ pub fn prepare(document: &Document) -> Result<Prepared<'_>, Error> {
             copy.replace(part, root);
             body.flow.push_str(&content.flow);
             body.extras.push_str(&content.extras);
+            body.pictures.extend(content.pictures);
         }
     }
 
@@ -111,13 +114,13 @@ pub fn prepare(document: &Document) -> Result<Prepared<'_>, Error> {
         font_table.children().len(),
         entries,
     )?;
-    let warnings = preparer.warnings();
-    preparer.refusals.into_result()?;
-    let expected = Expected { body, margins };
+    let links = linked_images_warning(preparer.linked_images);
     Ok(Prepared {
         copy,
-        expected,
-        warnings,
+        expected: Expected { body, margins },
+        warnings: preparer.warnings().into_iter().chain(links.clone()).collect(),
+        libreoffice_warnings: preparer.fonts.missing().chain(links).collect(),
+        refusals: preparer.refusals,
     })
 }
 
@@ -252,31 +255,16 @@ impl Preparer<'_> {
                 "a shape or chart within a line of text was set on a line of its own".to_owned(),
             );
         }
-        warnings.extend(match self.linked_images {
-            0 => None,
-            1 => Some("a linked image was not fetched and is absent".to_owned()),
-            count => Some(format!(
-                "{count} linked images were not fetched and are absent"
-            )),
-        });
         warnings
     }
 }
 
-/// New children for `parent`. The renderer reads both dialects, even in one part.
-fn build(
-    xml: impl IntoIterator<Item = Xml>,
-    parent: &Element,
-) -> Result<Vec<Element>, document::Error> {
-    let mut text = String::new();
-    for element in xml {
-        element.write(parent.scope(), Dialect::Transitional, &mut text);
+pub fn linked_images_warning(count: usize) -> Option<String> {
+    match count {
+        0 => None,
+        1 => Some("a linked image was not fetched and is absent".to_owned()),
+        _ => Some(format!(
+            "{count} linked images were not fetched and are absent"
+        )),
     }
-    parse_children(text, parent)
-}
-
-fn text(characters: &str) -> Xml {
-    w("t")
-        .attribute(Ns::Xml, "space", "preserve")
-        .text(characters)
 }

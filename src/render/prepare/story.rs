@@ -71,7 +71,7 @@ impl<'p, 'a> Story<'p, 'a> {
             (Ns::W, "pPr" | "rPr") => return Ok(None),
             (Ns::W, "tc") if continues_merged_cell(element) => return Ok(None),
             (Ns::W, "altChunk" | "subDoc") => {
-                refusals.content("text that is inserted from another file (altChunk or subDoc)");
+                refusals.undrawable("text that is inserted from another file (altChunk or subDoc)");
             }
             (Ns::W, "footnoteReference" | "endnoteReference") => {
                 let id = element.w_number("id").unwrap_or_default();
@@ -235,7 +235,10 @@ impl<'p, 'a> Story<'p, 'a> {
             .min_by_key(|target| matches!(target, Target::External));
         let (package, extras) = (&self.preparer.document.package, &mut self.content.extras);
         match (element.local(), target) {
-            ("blip" | "imagedata", Some(Target::Part(_))) => extras.extend([PICTURE, '\n']),
+            ("blip" | "imagedata", Some(Target::Part(part))) => {
+                extras.extend([PICTURE, '\n']);
+                self.content.pictures.push(part.to_owned());
+            }
             ("blip" | "imagedata", Some(Target::External)) => self.preparer.linked_images += 1,
             ("chart", _) if !self.can_hold_charts => {
                 self.preparer
@@ -263,7 +266,7 @@ impl<'p, 'a> Story<'p, 'a> {
                 let kind = drawing::kind(element).unwrap_or_default();
                 self.preparer
                     .refusals
-                    .content(format!("a graphic of the kind {kind}"));
+                    .undrawable(format!("a graphic of the kind {kind}"));
             }
             _ => {}
         }

@@ -1,0 +1,174 @@
+//! Converts many files at once, and reports on each.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, mpsc};
+use std::thread;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::json;
+
+use super::Arguments;
+use super::plan::{Claims, Item, plan};
+use crate::cli::args::Global;
+use crate::cli::export::Destination;
+use crate::cli::failure::{Exit, Failure};
+use crate::cli::{files, tables};
+use crate::client::{self, Client};
+use crate::protocol::{Code, Convert, Exported, Format, Password, Status};
+
+/// A full queue is waited out for this many pauses.
+const PAUSES: u32 = 600;
+const PAUSE: Duration = Duration::from_millis(100);
+
+type Outcome = Result<(Vec<PathBuf>, Exported), Failure>;
+
+struct Batch<'a> {
+    arguments: &'a Arguments,
+    global: &'a Global,
+    format: Format,
+    password: Option<Password>,
+    claims: Claims,
+}
+
+pub fn run(arguments: &Arguments, client: &mut Client, global: &Global) -> Result<(), Failure> {
+    let Arguments { inputs, output, .. } = arguments;
+    if inputs.iter().any(|input| files::is_standard(input)) {
+        return Err(Exit::Usage.because("standard input has no name to give a file in a folder"));
+    }
+    let password = arguments.reading.password()?;
+    let workers = client.request(Status {}).send()?.result.workers;
+    fs::create_dir_all(output).map_err(Exit::CannotCreate.at(output))?;
+    let format = arguments.writing.format.unwrap_or(Format::Pdf);
+    let (items, claims) = plan(inputs, output, format);
+    if items.is_empty() {
+        return Err(Exit::NoInput.at(&inputs[0])("holds no document to convert"));
+    }
+    let batch = &Batch {
+        arguments,
+        global,
+        format,
+        password,
+        claims,
+    };
+    let mut report = Report::new(items.len(), global.json);
+    let items = &Mutex::new(items.into_iter());
+    let next = || items.lock().expect("no holder panics").next();
+    thread::scope(|scope| {
+        let (done, outcomes) = mpsc::channel();
+        // One more than there are workers, so that none waits while an output is saved.
+        for _ in 0..=workers.iter().filter(|it| !it.interactive).count() {
+            let (done, mut client) = (done.clone(), global.client()?);
+            scope.spawn(move || {
+                while let Some(Item { input, output }) = next() {
+                    let outcome = output.and_then(|path| batch.convert(&input, path, &mut client));
+                    if done.send((input, outcome)).is_err() {
+                        break;
+                    }
+                }
+            });
+        }
+        drop(done);
+        (outcomes.into_iter()).try_for_each(|(input, outcome)| report.add(&input, outcome))
+    })?;
+    report.finish()
+}
+
+impl Batch<'_> {
+    fn convert(&self, input: &Path, path: PathBuf, client: &mut Client) -> Outcome {
+        let Arguments {
+            reading, writing, ..
+        } = self.arguments;
+        let format = self.format;
+        let to = Destination { path, format };
+        let file = files::open(input)?;
+        let open = reading.open(input, self.password.clone());
+        let convert = Convert::new(open, writing.export(&to));
+        let mut pauses = 0..PAUSES;
+        let response = loop {
+            let call = client.request(convert.clone()).file(&file).background();
+            match call.deadline(self.global.deadline).send() {
+                Err(client::Error::Refused(error))
+                    if error.code == Code::QueueFull && pauses.next().is_some() =>
+                {
+                    thread::sleep(PAUSE);
+                }
+                response => break response?,
+            }
+        };
+        let paths = to.save(response.file, |page| self.claims.claim(page, input))?;
+        Ok((paths, response.result))
+    }
+}
+
+struct Report {
+    /// Drawn only on a terminal.
+    bar: ProgressBar,
+    json: bool,
+    total: usize,
+    failures: Vec<Exit>,
+}
+
+impl Report {
+    fn new(total: usize, json: bool) -> Self {
+        let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} files, {eta} left");
+        let bar = ProgressBar::new(total as u64).with_style(style.expect("the template is valid"));
+        bar.tick();
+        Self {
+            bar,
+            json,
+            total,
+            failures: Vec::new(),
+        }
+    }
+
+    fn add(&mut self, input: &Path, outcome: Outcome) -> Result<(), Failure> {
+        let name = input.display().to_string();
+        let (line, remarks) = match outcome {
+            Ok((paths, result)) => {
+                let outputs = Vec::from_iter(paths.iter().map(|it| it.display().to_string()));
+                let remarks = result.warnings.iter().map(|it| format!("warning: {it}"));
+                let line = json!({"input": name, "ok": true, "outputs": outputs, "result": result});
+                (line, remarks.collect())
+            }
+            Err(failure) => {
+                let (exit, message, error) = match failure {
+                    Failure::Refused(error) => (error.code.into(), error.to_string(), json!(error)),
+                    Failure::Local(exit, text) => (exit, text.clone(), json!({"message": text})),
+                    quiet @ Failure::Quiet(_) => return Err(quiet),
+                };
+                self.failures.push(exit);
+                let line = json!({"input": name, "ok": false, "error": error});
+                (line, vec![message])
+            }
+        };
+        self.bar.inc(1);
+        if self.json {
+            return self.bar.suspend(|| files::print_json(&line));
+        }
+        let opening = format!("{name}: ");
+        for remark in remarks {
+            let remark = remark.strip_prefix(&opening).unwrap_or(&remark);
+            let text = tables::printable(&format!("{opening}{remark}"));
+            self.bar.suspend(|| eprintln!("docworker: {text}"));
+        }
+        Ok(())
+    }
+
+    /// The exit code is that of the failures if they agree, and otherwise the one for bad data.
+    fn finish(self) -> Result<(), Failure> {
+        self.bar.finish_and_clear();
+        let (total, failed) = (self.total, self.failures.len());
+        let summary = format!("converted {} of {total} files", total - failed);
+        match self.failures[..] {
+            [] if self.json => Ok(()),
+            [] => files::print(format_args!("{summary}\n")),
+            [first, ..] => {
+                let agree = self.failures.iter().all(|exit| *exit == first);
+                let exit = if agree { first } else { Exit::Data };
+                Err(exit.because(format!("{summary}; {failed} failed")))
+            }
+        }
+    }
+}

@@ -1,0 +1,228 @@
+//! The commands that take or give a file, and the formats of files.
+
+use std::fmt;
+use std::time::SystemTime;
+
+use serde::de::value::{Error as NameError, StrDeserializer};
+use serde::{Deserialize, Serialize};
+
+use super::{Pages, Renderer, is_default};
+
+/// Starts a session with a file, given as `base64` or as an attached descriptor.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Open {
+    /// A label for `list`, never opened as a path. Its ending tells Markdown, HTML and text apart.
+    #[serde(skip_serializing_if = "is_default")]
+    pub name: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub base64: Option<String>,
+    /// For an encrypted file. The session and its exports are not encrypted.
+    #[serde(skip_serializing_if = "is_default")]
+    pub password: Option<Password>,
+}
+
+/// Writes a session's document as a file.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Export {
+    pub format: Format,
+    /// Whether tracked changes and comments are in the file. By default they are in Word, ODT and
+    /// RTF files; in the others, changes are accepted and comments left out.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub markup: Option<bool>,
+    /// Such as `1-3,7`, for PDF and PNG. By default all, or the first for `png`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub pages: Option<Pages>,
+    /// For PNG: from 10 to 600, by default 120.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub dpi: Option<u16>,
+    /// For PDF and PNG. By default the service's setting.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub renderer: Option<Renderer>,
+    /// Return the file as `base64`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub inline: bool,
+    /// Whether the file can be fetched later. By default it can, unless `inline` is set.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub keep: Option<bool>,
+}
+
+/// [`Open`] and [`Export`] in one step, with no session. The fields are theirs.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Convert {
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub name: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub base64: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub password: Option<Password>,
+    pub format: Format,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub markup: Option<bool>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub pages: Option<Pages>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub dpi: Option<u16>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub renderer: Option<Renderer>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub inline: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub keep: Option<bool>,
+}
+
+impl Convert {
+    pub fn new(open: Open, export: Export) -> Self {
+        Self {
+            name: open.name,
+            base64: open.base64,
+            password: open.password,
+            format: export.format,
+            markup: export.markup,
+            pages: export.pages,
+            dpi: export.dpi,
+            renderer: export.renderer,
+            inline: export.inline,
+            keep: export.keep,
+        }
+    }
+
+    pub fn into_steps(self) -> (Open, Export) {
+        let open = Open {
+            name: self.name,
+            base64: self.base64,
+            password: self.password,
+        };
+        let export = Export {
+            format: self.format,
+            markup: self.markup,
+            pages: self.pages,
+            dpi: self.dpi,
+            renderer: self.renderer,
+            inline: self.inline,
+            keep: self.keep,
+        };
+        (open, export)
+    }
+}
+
+/// Gets a managed export again.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Fetch {
+    pub export: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub inline: bool,
+}
+
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Password(pub String);
+
+impl fmt::Debug for Password {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Password(..)")
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Format {
+    #[default]
+    Docx,
+    Docm,
+    Dotx,
+    Dotm,
+    Pdf,
+    /// PDF/A-2b, for archives.
+    Pdfa,
+    /// One page.
+    Png,
+    /// A ZIP file with a PNG for each page.
+    PngZip,
+    Markdown,
+    Html,
+    Text,
+    Odt,
+    Rtf,
+}
+
+impl Format {
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Docx => "docx",
+            Self::Docm => "docm",
+            Self::Dotx => "dotx",
+            Self::Dotm => "dotm",
+            Self::Pdf | Self::Pdfa => "pdf",
+            Self::Png => "png",
+            Self::PngZip => "zip",
+            Self::Markdown => "md",
+            Self::Html => "html",
+            Self::Text => "txt",
+            Self::Odt => "odt",
+            Self::Rtf => "rtf",
+        }
+    }
+
+    /// The format that a name's ending stands for, in any letter case.
+    pub fn of_file(name: &str) -> Option<Self> {
+        name.rsplit_once('.')?.1.parse().ok()
+    }
+
+    pub fn is_text(self) -> bool {
+        matches!(self, Self::Markdown | Self::Html | Self::Text)
+    }
+
+    pub fn has_pages(self) -> bool {
+        matches!(self, Self::Pdf | Self::Pdfa | Self::Png | Self::PngZip)
+    }
+}
+
+/// By its name in the protocol, or by a file's ending.
+impl std::str::FromStr for Format {
+    type Err = NameError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match &*text.to_ascii_lowercase() {
+            "md" => Ok(Self::Markdown),
+            "htm" => Ok(Self::Html),
+            "txt" => Ok(Self::Text),
+            "zip" => Ok(Self::PngZip),
+            "pdf/a" => Ok(Self::Pdfa),
+            name => Self::deserialize(StrDeserializer::new(name)),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Opened {
+    /// What the file had and the document lacks.
+    #[serde(skip_serializing_if = "is_default")]
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Exported {
+    pub format: Format,
+    pub bytes: u64,
+    /// What drew the pages.
+    #[serde(skip_serializing_if = "is_default")]
+    pub renderer: Option<Renderer>,
+    /// How many pages the whole document has.
+    #[serde(skip_serializing_if = "is_default")]
+    pub page_count: Option<usize>,
+    /// Substituted fonts, links that were not followed, and whatever else the file lacks.
+    pub warnings: Vec<String>,
+    /// The name to [`Fetch`] the file by, while it is kept.
+    #[serde(skip_serializing_if = "is_default")]
+    pub export: Option<String>,
+    #[serde(with = "humantime_serde", skip_serializing_if = "is_default")]
+    pub expires: Option<SystemTime>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub base64: Option<String>,
+}

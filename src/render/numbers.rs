@@ -1,0 +1,233 @@
+//! The page on which each bookmark is drawn.
+//!
+//! A copy of the document gets a linked speck at each bookmark and at the start of each section.
+//! Either renderer puts a link on the page where its text landed, even from within a table.
+
+use std::collections::HashMap;
+
+use hayro_syntax::object::{self, Array, Dict};
+
+use super::{Error, Office, PdfOptions, pages};
+use crate::document::package::relationships_part;
+use crate::document::read::numerals::numeral;
+use crate::document::view::{Replacement, build, insert, replace_children, text};
+use crate::document::xml::{Element, Ns, Xml, w};
+use crate::document::{self, Document, ErrorKind};
+
+/// Followed by a speck's number. It is never fetched.
+const ADDRESS: &str = "http://speck.invalid/";
+const HYPERLINK: &str =
+    "http://schemas.openxmlformats.org/officeDocument/2006/relationships/hyperlink";
+
+/// For each bookmark in the body, the number that its page shows, such as `7` or `iv`.
+pub fn page_numbers(
+    document: &Document,
+    office: &mut Office,
+) -> Result<HashMap<String, String>, document::Error> {
+    numbers(document, office).map_err(|error| match error {
+        Error::Document(error) => error,
+        other => document::Error::new(
+            ErrorKind::Unsupported,
+            format!("page numbers need the document's pages: {other}"),
+        ),
+    })
+}
+
+fn numbers(document: &Document, office: &mut Office) -> Result<HashMap<String, String>, Error> {
+    let mut copy = document.final_view()?;
+    let mut specks = Specks::default();
+    let root = copy.package.root(&copy.main)?;
+    if let Some(root) = replace_children(root, |child| specks.element(child, root))? {
+        *copy.package.root_mut(&copy.main)? = root;
+    }
+    link(&mut copy, specks.places.len())?;
+    let pdf = super::pdf(&copy, PdfOptions::default(), office)?;
+    let page_of = linked_pages(pdf.bytes)?;
+
+    let mut numbers = HashMap::new();
+    let (mut numbering, mut at_top) = (Numbering::default(), None);
+    let mut sections = specks.sections.iter();
+    for (speck, place) in specks.places.into_iter().enumerate() {
+        let page = page_of.get(&speck).copied();
+        match (place, page) {
+            (Place::Section, _) => {
+                let (section, page) = (sections.next(), page.unwrap_or(numbering.page));
+                let is_continuous = section.and_then(|it| it.value_of("type"));
+                let is_continuous = is_continuous.as_deref() == Some("continuous") && speck > 0;
+                let before = numbering.clone();
+                numbering = before.followed_by(section, page);
+                // A page that sections share shows the number of the first.
+                at_top = match at_top {
+                    Some((shared, _)) if shared == page => at_top,
+                    _ => is_continuous.then(|| (page, before.shown(page))),
+                };
+            }
+            (Place::Bookmark(name), Some(page)) => {
+                let shared = at_top.clone().filter(|(shared, _)| *shared == page);
+                numbers.insert(name, shared.map_or_else(|| numbering.shown(page), |it| it.1));
+            }
+            (Place::Bookmark(_), None) => {}
+        }
+    }
+    Ok(numbers)
+}
+
+/// How a section numbers its pages.
+#[derive(Clone, Default)]
+struct Numbering {
+    /// The index of its first page.
+    page: i64,
+    /// What to add to a page's place in the file.
+    shift: i64,
+    format: String,
+}
+
+impl Numbering {
+    fn followed_by(&self, section: Option<&Element>, page: i64) -> Self {
+        let own = section.and_then(|section| section.w("pgNumType"));
+        let start = own.and_then(|own| own.w_number("start"));
+        let format = own.and_then(|own| own.w_attribute("fmt"));
+        Self {
+            page,
+            shift: start.map_or(self.shift, |start| start.saturating_sub(page + 1)),
+            format: format.unwrap_or_default().into_owned(),
+        }
+    }
+
+    fn shown(&self, page: i64) -> String {
+        numeral(self.shift.saturating_add(page + 1), &self.format)
+    }
+}
+
+enum Place {
+    Section,
+    Bookmark(String),
+}
+
+#[derive(Default)]
+struct Specks {
+    /// What each speck stands for, in the order of the document.
+    places: Vec<Place>,
+    /// How many of them are in the copy. The rest wait for the next paragraph.
+    placed: usize,
+    sections: Vec<Element>,
+    is_in_section: bool,
+}
+
+impl Specks {
+    fn element(&mut self, element: &Element, parent: &Element) -> Result<Replacement, Error> {
+        match element.name() {
+            (Ns::W, "p") => return self.paragraph(element, parent),
+            (Ns::W, "bookmarkStart") => self.bookmarks(element),
+            (Ns::W, "sectPr") => self.sections.push(element.clone()),
+            _ => {
+                let changed = replace_children(element, |child| self.element(child, element))?;
+                return Ok(changed.map(|changed| vec![changed]));
+            }
+        }
+        Ok(None)
+    }
+
+    fn open_section(&mut self) {
+        if !std::mem::replace(&mut self.is_in_section, true) {
+            self.places.push(Place::Section);
+        }
+    }
+
+    fn bookmarks(&mut self, holder: &Element) {
+        self.open_section();
+        let all = std::iter::once(holder).chain(holder.descendants());
+        let starts = all.filter(|element| element.is(Ns::W, "bookmarkStart"));
+        let names = starts.filter_map(|start| start.w_attribute("name"));
+        (self.places).extend(names.map(|name| Place::Bookmark(name.into_owned())));
+    }
+
+    fn paragraph(&mut self, paragraph: &Element, parent: &Element) -> Result<Replacement, Error> {
+        let children = paragraph.children();
+        let mut spots = Vec::new();
+        self.open_section();
+        for (index, child) in children.iter().enumerate() {
+            self.bookmarks(child);
+            // Text may follow a page break, and it is the text that a reader looks for.
+            if self.placed < self.places.len() && holds(child, &["t"]) {
+                let place = index + usize::from(starts_new_page(child));
+                spots.push((place, self.placed..self.places.len()));
+                self.placed = self.places.len();
+            }
+        }
+        let has_text = holds(paragraph, &["t"]);
+        let place = match has_text {
+            true => children.len(),
+            false => usize::from(paragraph.w("pPr").is_some()),
+        };
+        spots.push((place, self.placed..self.places.len()));
+        self.placed = self.places.len();
+        if let Some(section) = paragraph.w("pPr").and_then(|it| it.w("sectPr")) {
+            self.sections.push(section.clone());
+            self.is_in_section = false;
+        }
+
+        // Alone on its line, a speck is of the usual size so that the line keeps its height.
+        let is_alone = !holds(paragraph, &["t", "drawing", "pict", "object"]);
+        let mut changed: Option<Element> = None;
+        for (place, numbers) in spots.into_iter().rev().filter(|it| !it.1.is_empty()) {
+            let specks = build(numbers.map(|number| speck(number, is_alone)), paragraph)?;
+            let before = changed.as_ref().unwrap_or(paragraph);
+            changed = Some(insert(before, parent, place, specks)?);
+        }
+        Ok(changed.map(|changed| vec![changed]))
+    }
+}
+
+fn holds(element: &Element, names: &[&str]) -> bool {
+    (element.descendants()).any(|inner| inner.ns() == Ns::W && names.contains(&inner.local()))
+}
+
+/// Whether a page break comes before the first text.
+fn starts_new_page(element: &Element) -> bool {
+    let mut opening = element.descendants().take_while(|it| !it.is(Ns::W, "t"));
+    opening.any(|it| it.is(Ns::W, "br") && it.w_attribute("type").as_deref() == Some("page"))
+}
+
+fn speck(number: usize, is_alone: bool) -> Xml {
+    let size = (!is_alone).then(|| w("rPr").child(w("sz").val(2)));
+    w("hyperlink")
+        .attribute(Ns::R, "id", format!("speck{number}"))
+        .child(w("r").children(size).child(text(".")))
+}
+
+/// Gives each speck its address.
+fn link(copy: &mut Document, count: usize) -> Result<(), Error> {
+    let part = relationships_part(&copy.main);
+    if !copy.package.contains(&part) {
+        let empty = Xml::new(Ns::Relationships, "Relationships").to_part(copy.dialect);
+        copy.package.put(&part, empty.into_bytes());
+    }
+    let links = (0..count).map(|number| {
+        Xml::new(Ns::Relationships, "Relationship")
+            .set("Id", format!("speck{number}"))
+            .set("Type", HYPERLINK)
+            .set("Target", format!("{ADDRESS}{number}"))
+            .set("TargetMode", "External")
+    });
+    let root = copy.package.root_mut(&part)?;
+    *root = insert(root, root, 0, build(links, root)?)?;
+    Ok(())
+}
+
+/// The index of the first page of each speck. A table's heading repeats its own.
+fn linked_pages(pdf: Vec<u8>) -> Result<HashMap<usize, i64>, Error> {
+    let speck_of = |link: Dict| {
+        let address = link.get::<Dict>("A")?.get::<object::String>("URI")?;
+        let address = str::from_utf8(address.as_bytes()).ok()?;
+        address.strip_prefix(ADDRESS)?.parse().ok()
+    };
+    let mut found = HashMap::new();
+    for (index, page) in (0..).zip(pages::read(pdf)?.pages().iter()) {
+        let links = page.raw().get::<Array>("Annots").into_iter();
+        for speck in links.flat_map(|links| links.iter()).filter_map(speck_of) {
+            found.entry(speck).or_insert(index);
+        }
+    }
+    Ok(found)
+}

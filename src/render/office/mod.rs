@@ -1,0 +1,140 @@
+//! LibreOffice, as a confined child: started on first need, kept warm, and replaced when it
+//! hangs, dies or has grown.
+
+mod child;
+mod kit;
+mod scratch;
+mod task;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use libreofficekit::Office as Kit;
+
+pub use kit::serve;
+pub use task::Target;
+
+use super::Error;
+use crate::config;
+use crate::system::clock::Deadline;
+use crate::system::confine;
+use child::{Child, Lost};
+use task::{Failure, Task};
+
+/// What a worker needs in order to run LibreOffice.
+pub struct Setup {
+    pub settings: config::Render,
+    /// A `docworker` executable.
+    pub executable: PathBuf,
+    /// Where the child's scratch folder is made.
+    pub staging: PathBuf,
+    /// The longest file that a conversion may produce.
+    pub max_bytes: u64,
+}
+
+pub struct Office {
+    setup: Setup,
+    child: Option<Child>,
+    deadline: Option<Deadline>,
+}
+
+/// Why LibreOffice cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum Unavailable {
+    #[error("LibreOffice is not installed (install libreoffice-writer)")]
+    NotInstalled,
+    #[error("LibreOffice cannot be confined here, and never runs unconfined: {0}")]
+    Unconfinable(std::io::Error),
+}
+
+/// LibreOffice's `program` folder, if it is installed and can be confined. Starts nothing.
+pub fn locate(settings: &config::Render) -> Result<PathBuf, Unavailable> {
+    let folder = settings.libreoffice.clone().or_else(Kit::find_install_path);
+    // The other components come without Writer.
+    let folder = folder.filter(|folder| folder.join("libswlo.so").exists());
+    let folder = folder.ok_or(Unavailable::NotInstalled)?;
+    confine::check().map_err(Unavailable::Unconfinable)?;
+    Ok(folder)
+}
+
+impl Office {
+    /// Also clears away what the children of killed workers left.
+    pub fn new(setup: Setup) -> Self {
+        scratch::sweep(&setup.staging);
+        Self {
+            setup,
+            child: None,
+            deadline: None,
+        }
+    }
+
+    /// Conversions end by then, if that is sooner than their own time limit.
+    pub fn set_deadline(&mut self, deadline: Option<Deadline>) {
+        self.deadline = deadline;
+    }
+
+    pub(super) fn settings(&self) -> &config::Render {
+        &self.setup.settings
+    }
+
+    /// `extension` says what `file` is, and `needed_for` opens the message if there is no LibreOffice.
+    pub(super) fn convert(
+        &mut self,
+        (file, extension): (&[u8], &str),
+        password: Option<&str>,
+        target: Target,
+        needed_for: &str,
+    ) -> Result<Vec<u8>, Error> {
+        let program = locate(self.settings())
+            .map_err(|cause| Error::Unavailable(format!("{needed_for}, and {cause}")))?;
+        let task = Task {
+            extension: extension.to_owned(),
+            password: password.map(str::to_owned),
+            target,
+        };
+        let asked = self.deadline.map_or(Duration::MAX, Deadline::remaining);
+        let deadline = Deadline::after(asked.min(self.settings().libreoffice_timeout));
+        let outcome = match self.attempt(&program, &task, file, deadline) {
+            Err(Lost::Died) => self.attempt(&program, &task, file, deadline),
+            outcome => outcome,
+        };
+        match outcome {
+            Ok(Ok(bytes)) => Ok(bytes),
+            Ok(Err(Failure::Password)) if password.is_some() => Err(Error::WrongPassword),
+            Ok(Err(Failure::Password)) => Err(Error::PasswordRequired),
+            Ok(Err(Failure::Unreadable)) => Err(Error::Unreadable),
+            Ok(Err(Failure::Unwritable)) => Err(Error::Office("could not write the file".into())),
+            Ok(Err(Failure::Start(cause))) => Err(Error::Office(format!("did not start: {cause}"))),
+            Err(Lost::Died) => Err(Error::Office("crashed twice on this file".into())),
+            Err(Lost::Late) => Err(Error::Late),
+            Err(Lost::TooLarge(what)) => Err(Error::TooLarge(what)),
+            Err(Lost::Io(error)) => Err(Error::Io(error)),
+        }
+    }
+
+    /// The child is kept if it has given a verdict on the file and has not grown too large.
+    fn attempt(
+        &mut self,
+        program: &std::path::Path,
+        task: &Task,
+        file: &[u8],
+        deadline: Deadline,
+    ) -> Result<Result<Vec<u8>, Failure>, Lost> {
+        let mut child = match self.child.take().and_then(Child::if_alive) {
+            Some(child) => child,
+            None => Child::start(&self.setup, program)?,
+        };
+        let outcome = child.run(task, file, deadline, &self.setup);
+        if let Err(lost @ (Lost::Died | Lost::Late)) = &outcome {
+            tracing::warn!(cause = ?lost, "LibreOffice is replaced");
+        }
+        let is_sound = matches!(
+            outcome,
+            Ok(Ok(_) | Err(Failure::Unreadable | Failure::Password))
+        );
+        if is_sound && child.memory_bytes() <= self.settings().libreoffice_memory.as_u64() {
+            self.child = Some(child);
+        }
+        outcome
+    }
+}

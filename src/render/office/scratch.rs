@@ -1,0 +1,63 @@
+//! The one folder in which a LibreOffice child can write. Its worker holds a lock on it, so a
+//! folder without a lock was left by a worker that was killed.
+
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::fs::symlink;
+use std::path::Path;
+
+use tempfile::TempDir;
+
+use crate::render::fonts;
+
+const PREFIX: &str = "libreoffice-";
+const SETTINGS: &str = include_str!("settings.xcu");
+
+/// Removed when dropped.
+pub struct Scratch {
+    folder: TempDir,
+    _lock: File,
+}
+
+impl Scratch {
+    pub fn new(staging: &Path) -> io::Result<Self> {
+        sweep(staging);
+        // Keeps a sweep from finding the folder before it is locked.
+        let turn = File::open(staging)?;
+        turn.lock_shared()?;
+        let folder = TempDir::with_prefix_in(PREFIX, staging.canonicalize()?)?;
+        let lock = File::open(&folder)?;
+        lock.lock()?;
+
+        let path = folder.path();
+        fs::create_dir_all(path.join("profile/user"))?;
+        fs::write(path.join("profile/user/registrymodifications.xcu"), SETTINGS)?;
+        // The folder is the child's home, so this gives it the fonts of the built-in renderer.
+        fs::create_dir(path.join(".fonts"))?;
+        for (index, fonts) in fonts::own_folders().iter().enumerate() {
+            symlink(fonts, path.join(format!(".fonts/{index}")))?;
+        }
+        Ok(Self {
+            folder,
+            _lock: lock,
+        })
+    }
+
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+}
+
+/// What cannot be removed now goes at a later sweep, or when the router next starts.
+pub fn sweep(staging: &Path) {
+    let Ok(_turn) = File::open(staging).and_then(|turn| turn.lock().map(|()| turn)) else {
+        return;
+    };
+    for entry in fs::read_dir(staging).into_iter().flatten().flatten() {
+        if entry.file_name().to_string_lossy().starts_with(PREFIX)
+            && File::open(entry.path()).is_ok_and(|folder| folder.try_lock().is_ok())
+        {
+            let _ = fs::remove_dir_all(entry.path());
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! What a worker and its LibreOffice say to each other: a line of JSON each way for each task.
+//! The files are in the child's scratch folder.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Serialize, Deserialize)]
+pub struct Task {
+    /// Of the input.
+    pub extension: String,
+    pub password: Option<String>,
+    pub target: Target,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Target {
+    Docx,
+    Odt,
+    Rtf,
+    Pdf,
+    /// PDF/A-2b.
+    PdfA,
+}
+
+pub type Verdict = Result<(), Failure>;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Failure {
+    Start(String),
+    Password,
+    Unreadable,
+    Unwritable,
+}
+
+impl Task {
+    /// Made for one task and removed after it, with whatever LibreOffice put beside the files.
+    pub fn folder(scratch: &Path) -> PathBuf {
+        scratch.join("task")
+    }
+
+    pub fn input(&self, scratch: &Path) -> PathBuf {
+        let name = format!("document.{}", self.extension);
+        Self::folder(scratch).join(name)
+    }
+
+    pub fn output(scratch: &Path) -> PathBuf {
+        Self::folder(scratch).join("output")
+    }
+}
