@@ -187,7 +187,7 @@ impl Ops {
         let appends = self.append.into_iter();
         let replacements = self.replace.as_chunks().0.iter().cloned();
         Ok((appends.map(|markdown| Op::Append { markdown }))
-            .chain(replacements.map(|[find, with]| Op::Replace { find, with, all }))
+            .chain(replacements.map(|[find, with]| Op::replace(find, with, all)))
             .collect())
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Editing, replay and rollback all apply the same steps in the same way, so they cannot disagree.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 
 use super::Error;
@@ -27,13 +28,77 @@ pub(super) enum Step {
         /// The XML of whole elements, each with its lead, in the parent's namespace scope.
         old: String,
         new: String,
+        /// The ids of the paragraphs and tables in each, in order. Zero stands for none.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        old_ids: Vec<u32>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        new_ids: Vec<u32>,
     },
-    /// Adds, replaces or removes a whole XML part.
+    /// Adds, replaces or removes a whole part, which holds no blocks.
     Part {
         part: String,
-        old: Option<String>,
-        new: Option<String>,
+        old: Option<Bytes>,
+        new: Option<Bytes>,
     },
+}
+
+/// Stored as base64.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub(super) struct Bytes(pub Vec<u8>);
+
+impl TryFrom<String> for Bytes {
+    type Error = base64::DecodeError;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        BASE64_STANDARD.decode(text).map(Self)
+    }
+}
+
+impl From<Bytes> for String {
+    fn from(bytes: Bytes) -> Self {
+        BASE64_STANDARD.encode(bytes.0)
+    }
+}
+
+impl Change {
+    /// The change that takes this one back, block ids included.
+    pub fn inverse(mut self) -> Self {
+        self.steps.reverse();
+        for step in &mut self.steps {
+            match step {
+                Step::Splice {
+                    old,
+                    new,
+                    old_ids,
+                    new_ids,
+                    ..
+                } => {
+                    std::mem::swap(old, new);
+                    std::mem::swap(old_ids, new_ids);
+                }
+                Step::Part { old, new, .. } => std::mem::swap(old, new),
+            }
+        }
+        self
+    }
+
+    /// The greatest block id that it brings in.
+    pub(super) fn last_id(&self) -> u32 {
+        let ids = self.steps.iter().flat_map(|step| match step {
+            Step::Splice { new_ids, .. } => &new_ids[..],
+            Step::Part { .. } => &[],
+        });
+        ids.copied().max().unwrap_or(0)
+    }
+}
+
+/// Joins changes that follow each other into one.
+impl FromIterator<Change> for Change {
+    fn from_iter<I: IntoIterator<Item = Change>>(changes: I) -> Self {
+        let steps = changes.into_iter().flat_map(|it| it.steps).collect();
+        Self { steps }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -85,7 +150,10 @@ impl Step {
                 index,
                 old,
                 new,
+                old_ids,
+                new_ids,
             } => {
+                let mut ids = direction.order(old_ids, new_ids).1.iter().copied();
                 let (old, new) = direction.order(old, new);
                 let parent = descend(package.top(name)?, path);
                 let parent = parent.filter(|parent| !parent.is_empty_tag());
@@ -96,9 +164,13 @@ impl Step {
                 let range = *index..index + removed.len();
                 let freed: usize = removed.iter().map(Element::weight).sum();
                 let available = room.saturating_add(freed);
-                let (added, weight) = parse_fragment(new.clone(), parent, path.len(), available)?;
+                let (mut added, weight) =
+                    parse_fragment(new.clone(), parent, path.len(), available)?;
                 if path.is_empty() && added.len() != range.len() {
                     return Err(mismatch(name));
+                }
+                for element in &mut added {
+                    element.number(&mut || ids.next().unwrap_or(0));
                 }
 
                 let part = package.parsed_mut(name)?;
@@ -106,21 +178,17 @@ impl Step {
                 part.changes += direction.order(1, -1).0;
                 let tree = part.tree_mut();
                 tree.weight = tree.weight + weight - freed;
-                let mut parent = &mut tree.top;
-                for &step in path {
-                    parent = &mut parent.children_mut()[step];
-                }
-                parent.children_mut().splice(range, added);
+                tree.top.splice(path, range, added);
                 *room = available - weight;
             }
             Self::Part { part, old, new } => {
                 let (old, new) = direction.order(old, new);
                 let present = package.contains(part).then(|| package.bytes(part));
-                if present.transpose()?.as_deref() != old.as_deref().map(str::as_bytes) {
+                if present.transpose()?.as_deref() != old.as_ref().map(|old| &*old.0) {
                     return Err(mismatch(part));
                 }
                 match new {
-                    Some(text) => package.put(part, text.clone().into_bytes()),
+                    Some(bytes) => package.put(part, bytes.0.clone()),
                     None => package.remove(part),
                 }
             }

@@ -4,9 +4,11 @@ mod change;
 mod edit;
 mod error;
 mod house;
+mod ids;
 pub mod limits;
 mod op;
 pub(crate) mod package;
+mod place;
 mod read;
 mod search;
 mod story;
@@ -14,9 +16,12 @@ pub(crate) mod view;
 pub(crate) mod xml;
 
 pub use change::Change;
+pub use edit::{EditContext, Edited, Images, Op, OpResult, Paginate};
 pub use error::{Error, ErrorKind};
+pub use ids::BlockId;
 pub use limits::Limits;
-pub use op::{Edited, Found, Match, Op, OpResult, ReadFormat, Story, View};
+pub use op::{Found, Match, ReadFormat, Story, View};
+pub use place::Place;
 
 use package::{CONTENT_TYPES, Compression, Package};
 use xml::{Dialect, Ns};
@@ -38,6 +43,8 @@ pub struct Document {
     /// The name of the part that holds the body.
     pub(crate) main: String,
     pub(crate) dialect: Dialect,
+    /// The greatest block id ever given.
+    last_id: u32,
 }
 
 impl Document {
@@ -48,7 +55,7 @@ impl Document {
         if limits != Limits::NONE {
             document.package.verify()?;
         }
-        Ok(document)
+        document.with_new_ids()
     }
 
     fn from_package(package: Package) -> Result<Self, Error> {
@@ -75,6 +82,7 @@ impl Document {
         Ok(Self {
             main: main.to_owned(),
             dialect,
+            last_id: 0,
             package,
         })
     }

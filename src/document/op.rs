@@ -4,8 +4,6 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Change;
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ReadFormat {
@@ -23,42 +21,6 @@ pub enum View {
     Final,
     /// As if every change were rejected.
     Original,
-}
-
-/// One step of an edit.
-///
-/// A field at its default is not serialized, so that adding one leaves request digests unchanged.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "op", rename_all = "snake_case", deny_unknown_fields)]
-pub enum Op {
-    /// Adds content to the end of the body.
-    Append { markdown: String },
-    /// Replaces literal text, which must occur exactly once unless `all` is set.
-    Replace {
-        find: String,
-        with: String,
-        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-        all: bool,
-    },
-}
-
-/// What one [`Op`] did. It is stored with the commit, so it holds no document text.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "op", rename_all = "snake_case")]
-pub enum OpResult {
-    /// `blocks` counts the paragraphs and tables added.
-    Append {
-        blocks: usize,
-    },
-    Replace {
-        replaced: usize,
-    },
-}
-
-#[derive(Clone, Debug)]
-pub struct Edited {
-    pub results: Vec<OpResult>,
-    pub change: Change,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

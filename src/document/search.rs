@@ -69,7 +69,7 @@ pub struct Segment<'a> {
 }
 
 impl<'a> Haystack<'a> {
-    fn load(&mut self, paragraph: &Paragraph<'a>) {
+    pub fn load(&mut self, paragraph: &Paragraph<'a>) {
         self.text.clear();
         self.segments.clear();
         for piece in &paragraph.pieces {

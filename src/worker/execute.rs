@@ -8,7 +8,7 @@ use std::time::{Duration, Instant, SystemTime};
 use super::files;
 use super::hot::Hot;
 use super::janitor::Janitor;
-use crate::document::{Document, Limits};
+use crate::document::{Document, EditContext, Limits};
 use crate::ids::{Revision, SessionKey};
 use crate::protocol::worker::{Done, Job, Mutation, Welcome};
 use crate::protocol::{Answer, Code, Command, Content, Edited, Empty, Error, Format, Timing};
@@ -119,7 +119,8 @@ impl Engine {
                 export(&document, convert.format, &mut self.timing)
             }
             Command::Edit(edit) => self.edit(job, |document| {
-                let edited = document.edit(&edit.ops, limits)?;
+                let edited =
+                    document.edit(&edit.ops, &EditContext::new(limits, SystemTime::now()))?;
                 let answer = Answer::new(&Edited {
                     ops: edited.results,
                 });
@@ -143,7 +144,7 @@ impl Engine {
         let folder = match self.lock(job, key) {
             Err(store::Error::NotFound) => {
                 let built = document.insert(timed(&mut self.timing.load_ms, build)?);
-                let docx = timed(&mut self.timing.serialize_ms, || built.to_docx())?;
+                let docx = timed(&mut self.timing.serialize_ms, || built.to_snapshot())?;
                 let answer = Answer::new(&Empty {}).at(key.id, Revision::FIRST);
                 let record = record(Kind::Create, mutation, &answer, Vec::new());
                 fault::point("commit", &job.request_id);

@@ -1,6 +1,6 @@
 //! A document in memory, with the log that says whether it is still the stored one.
 
-use crate::document::{Change, Document, Limits};
+use crate::document::{Change, Document};
 use crate::store::{self, Contents, Folder, Log};
 
 /// Only a cache: it is dropped on any doubt, and loaded again.
@@ -49,7 +49,7 @@ impl Hot {
 pub fn rebuild(contents: Contents) -> Result<Document, store::Error> {
     // These messages reach the log, so they leave out the engine's, which may quote the document.
     let damaged = |what: &str| store::Error::Damaged(what.to_owned());
-    let mut document = Document::open(contents.snapshot, Limits::NONE)
+    let mut document = Document::from_snapshot(contents.snapshot)
         .map_err(|_| damaged("`document.docx` does not open"))?;
     for change in contents.changes {
         serde_json::from_slice::<Change>(&change)

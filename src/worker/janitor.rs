@@ -58,7 +58,7 @@ fn checkpoint(store: &Store, key: SessionKey) {
     let outcome = store.checkpoint(key, |contents| {
         fault::point("checkpoint", "any");
         rebuild(contents)?
-            .to_docx()
+            .to_snapshot()
             .map_err(|_| io::Error::other("the document cannot be written").into())
     });
     match outcome {

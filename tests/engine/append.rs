@@ -13,7 +13,13 @@ fn a_file_without_styles_or_numbering_gets_only_what_it_needs() {
     assert_eq!(names(&document), before);
 
     let edited = edit(&mut document, append("# Terms\n\n- one\n- two"));
-    assert_eq!(edited.results, [OpResult::Append { blocks: 3 }]);
+    assert_eq!(
+        edited.results,
+        [OpResult {
+            count: 3,
+            ..Default::default()
+        }]
+    );
     let expected = "One plain paragraph.\n\nPlain **text**.\n\n# Terms\n\n- one\n- two\n";
     assert_eq!(markdown(&open(document.to_docx().unwrap())), expected);
     let styles = xml(&document, "word/styles.xml");

@@ -123,18 +123,17 @@ pub fn append(markdown: &str) -> Op {
 }
 
 pub fn replace(find: &str, with: &str, all: bool) -> Op {
-    let (find, with) = (find.into(), with.into());
-    Op::Replace { find, with, all }
+    Op::replace(find, with, all)
 }
 
 pub fn edit(document: &mut Document, op: Op) -> Edited {
-    document.edit(&[op], Limits::default()).unwrap()
+    document.edit(&[op], &Default::default()).unwrap()
 }
 
 /// Runs an operation that must fail and must leave the file as it was.
 pub fn refused(document: &mut Document, op: Op) -> Error {
     let before = document.to_docx().unwrap();
-    let error = document.edit(&[op], Limits::default()).unwrap_err();
+    let error = document.edit(&[op], &Default::default()).unwrap_err();
     assert!(document.to_docx().unwrap() == before, "changed by: {error}");
     error
 }

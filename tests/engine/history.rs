@@ -48,7 +48,7 @@ fn failed_batches_leave_no_trace_and_the_rest_replay_from_any_snapshot() {
             let ops: Vec<_> = (0..random.usize(1..4))
                 .map(|_| random_op(&mut random, &hot))
                 .collect();
-            match hot.edit(&ops, Limits::default()) {
+            match hot.edit(&ops, &Default::default()) {
                 Ok(edited) => {
                     committed += 1;
                     log.push(serde_json::to_string(&edited.change).unwrap());
@@ -82,7 +82,7 @@ fn an_error_names_the_operation_and_later_ones_see_earlier_ones() {
         replace("Acme", "Globex", false),
         replace("Acme", "", true),
     ];
-    let error = document.edit(&ops, Limits::default()).unwrap_err();
+    let error = document.edit(&ops, &Default::default()).unwrap_err();
     assert!(
         error
             .message
@@ -90,7 +90,7 @@ fn an_error_names_the_operation_and_later_ones_see_earlier_ones() {
         "{error}"
     );
     ops.pop();
-    document.edit(&ops, Limits::default()).unwrap();
+    document.edit(&ops, &Default::default()).unwrap();
     assert_eq!(text(&document), "One plain paragraph.\nGlobex\n");
 }
 
@@ -100,7 +100,7 @@ fn a_change_is_refused_by_a_document_that_holds_something_else() {
     let ops = [append("# Title"), replace("Acme", "Globex", false)];
     let change: Change = original
         .clone()
-        .edit(&ops, Limits::default())
+        .edit(&ops, &Default::default())
         .unwrap()
         .change;
     assert_eq!(text(&original), "Between Acme Ltd and the buyer.\n");
@@ -119,8 +119,12 @@ fn the_stored_forms_are_stable() {
     let op = serde_json::to_string(&replace("a", "b", false)).unwrap();
     assert_eq!(op, r#"{"op":"replace","find":"a","with":"b"}"#);
     assert!(serde_json::from_str::<Op>(&op.replace('}', r#","al":true}"#)).is_err());
-    let result = serde_json::to_string(&OpResult::Replace { replaced: 8 }).unwrap();
-    assert_eq!(result, r#"{"op":"replace","replaced":8}"#);
+    let result = serde_json::to_string(&OpResult {
+        count: 8,
+        ..Default::default()
+    })
+    .unwrap();
+    assert_eq!(result, r#"{"count":8}"#);
 
     let record = r#"[{"splice":{"part":"word/document.xml","path":[0,0],"index":0,"old":"","new":"<w:p/>"}}]"#;
     let mut document = open_case("minimal.docx");

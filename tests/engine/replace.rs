@@ -31,7 +31,13 @@ fn every_story_is_reached_and_a_text_box_counts_once() {
 
     let before = saved(&document);
     let edited = edit(&mut document, replace("Acme", "Globex", true));
-    assert_eq!(edited.results, [OpResult::Replace { replaced: 8 }]);
+    assert_eq!(
+        edited.results,
+        [OpResult {
+            count: 8,
+            ..Default::default()
+        }]
+    );
     for (name, part) in before {
         let expected = String::from_utf8(part).unwrap().replace("Acme", "Globex");
         assert_eq!(xml(&document, &name), expected);

@@ -45,7 +45,7 @@ fn a_worker_killed_just_after_the_commit_point_has_its_exact_reply_recovered() {
         json!([{"op": "replace", "find": "a", "with": "aa", "all": true}]),
     );
     let edited = recover(with(replace, json!({"mutation_id": "e"})));
-    assert_eq!(edited["result"]["ops"][0]["replaced"], 2);
+    assert_eq!(edited["result"]["ops"][0]["count"], 2);
     assert_eq!(service.lines(session), ["aa aa"]);
     recover(json!({"command": "close", "session": session, "mutation_id": "z"}));
     assert_eq!(service.log().matches("recovered a commit").count(), 3);

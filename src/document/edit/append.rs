@@ -12,7 +12,7 @@ use super::styles::{Style, border, quote_bar};
 use super::transaction::{ROOT, Transaction};
 use crate::document::Error;
 use crate::document::house::{INDENT, Link};
-use crate::document::xml::{Dialect, Element, Ns, Xml, w};
+use crate::document::xml::{Dialect, Element, Fragment, Ns, Xml, w};
 
 /// Word's limit on a link's tip and on the name that it jumps to, in characters.
 const MAX_LINK_LABEL: usize = 255;
@@ -39,9 +39,9 @@ pub fn append(transaction: &mut Transaction, markdown: &str) -> Result<usize, Er
     let width = section.and_then(|index| text_width(&children[index]));
     let mut after_table = ends_with_table(&children[..end]);
 
-    let mut xml = String::new();
+    let mut xml = Fragment::default();
     for block in &blocks {
-        let mut write = |element: Xml, dialect| element.write(body.scope(), dialect, &mut xml);
+        let mut write = |element: Xml, dialect| element.write_to(body.scope(), dialect, &mut xml);
         let element = match &block.content {
             Content::Table(table) => {
                 // Word fuses tables that touch.
@@ -54,7 +54,7 @@ pub fn append(transaction: &mut Transaction, markdown: &str) -> Result<usize, Er
         };
         write(element, writer.dialect);
         after_table = matches!(block.content, Content::Table(_));
-        transaction.check_growth(xml.len(), 0)?;
+        transaction.check_growth(xml.xml.len(), 0)?;
     }
     if let Some(links) = writer.links {
         links.finish(transaction)?;

@@ -2,9 +2,11 @@
 
 mod append;
 mod blank;
+mod context;
 mod hunks;
 mod lists;
 mod markdown;
+mod op;
 mod parts;
 mod replace;
 mod run;
@@ -13,15 +15,17 @@ mod theme;
 mod transaction;
 
 use super::change::{Direction, undo};
-use super::{Change, Document, Edited, Error, Limits, Op, OpResult};
+use super::{Change, Document, Error, Limits};
+pub use context::{EditContext, Images, Paginate};
+pub use op::{Edited, Op, OpResult};
 use transaction::Transaction;
 
 impl Document {
     /// Applies `ops` in order. After an error the document is exactly as it was.
     ///
     /// There is no need to keep a clone for rollback, and one makes the edit copy the body's index.
-    pub fn edit(&mut self, ops: &[Op], limits: Limits) -> Result<Edited, Error> {
-        let mut transaction = Transaction::begin(self, limits);
+    pub fn edit(&mut self, ops: &[Op], context: &EditContext) -> Result<Edited, Error> {
+        let mut transaction = Transaction::begin(self, context.limits);
         let results = ops.iter().enumerate().map(|(index, op)| {
             run_op(&mut transaction, op).map_err(|error| error.at(format_args!("ops[{index}]")))
         });
@@ -30,10 +34,33 @@ impl Document {
         Ok(Edited { results, change })
     }
 
+    /// What [`Self::edit`] would report. The document is left as it was.
+    pub fn dry_run(&mut self, ops: &[Op], context: &EditContext) -> Result<Vec<OpResult>, Error> {
+        let last_id = self.last_id;
+        let edited = self.edit(ops, context)?;
+        undo(&edited.change.steps, &mut self.package);
+        self.last_id = last_id;
+        Ok(edited.results)
+    }
+
     /// Creates a document with the built-in styles. Empty Markdown gives a blank one.
     pub fn from_markdown(markdown: &str, limits: Limits) -> Result<Self, Error> {
-        let mut document = blank::document()?;
-        let mut transaction = Transaction::begin(&mut document, limits);
+        let context = EditContext {
+            limits,
+            ..EditContext::default()
+        };
+        Self::from_reference(None, markdown, &context)
+    }
+
+    /// Creates a document with the styles, page set-up, headers and footers of `reference`, or
+    /// else with the built-in ones. Of `context`, the limits and the images are used.
+    pub fn from_reference(
+        reference: Option<Self>,
+        markdown: &str,
+        context: &EditContext,
+    ) -> Result<Self, Error> {
+        let mut document = reference.map_or_else(blank::document, Ok)?;
+        let mut transaction = Transaction::begin(&mut document, context.limits);
         append::append(&mut transaction, markdown)?;
         transaction.commit();
         Ok(document)
@@ -50,6 +77,7 @@ impl Document {
                 return Err(error);
             }
         }
+        self.last_id = self.last_id.max(change.last_id());
         Ok(())
     }
 }
@@ -60,11 +88,17 @@ fn run_op(transaction: &mut Transaction, op: &Op) -> Result<OpResult, Error> {
             0 => Err(Error::invalid_operation(
                 "\"markdown\" holds nothing to append",
             )),
-            blocks => Ok(OpResult::Append { blocks }),
+            blocks => Ok(OpResult {
+                count: blocks,
+                ..OpResult::default()
+            }),
         },
         Op::Replace { find, with, all } => {
             let replaced = replace::replace(transaction, find, with, *all)?;
-            Ok(OpResult::Replace { replaced })
+            Ok(OpResult {
+                count: replaced,
+                ..OpResult::default()
+            })
         }
     }
 }

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::document::change::{Direction, Step, descend, undo};
+use crate::document::change::{Bytes, Direction, Step, descend, undo};
 use crate::document::limits::{MAX_PARTS, MAX_XML_BYTES, too_many_elements};
-use crate::document::xml::{Element, Identity, Xml};
+use crate::document::xml::{Element, Fragment, Identity, Xml};
 use crate::document::{Change, Document, Error, Limits};
 
 /// The path of a part's root element.
@@ -23,6 +23,7 @@ pub struct Transaction<'a> {
     room: usize,
     expanded: u64,
     recorded: u64,
+    last_id: u32,
 }
 
 impl<'a> Transaction<'a> {
@@ -30,6 +31,7 @@ impl<'a> Transaction<'a> {
         Self {
             room: document.package.room(),
             expanded: document.package.expanded_bytes(),
+            last_id: document.last_id,
             document,
             limits,
             steps: Vec::new(),
@@ -38,6 +40,7 @@ impl<'a> Transaction<'a> {
     }
 
     pub fn commit(mut self) -> Change {
+        self.document.last_id = self.last_id;
         let steps = std::mem::take(&mut self.steps);
         Change { steps }
     }
@@ -84,7 +87,7 @@ impl<'a> Transaction<'a> {
         let step = Step::Part {
             part: name.to_owned(),
             old: None,
-            new: Some(text),
+            new: Some(Bytes(text.into_bytes())),
         };
         self.apply(step, 0, length)?;
         self.load(name).map(drop)
@@ -108,21 +111,27 @@ impl<'a> Transaction<'a> {
         part: &str,
         path: &[usize],
         range: Range<usize>,
-        new: String,
+        mut new: Fragment,
     ) -> Result<(), Error> {
         let parent = self.element(part, path)?;
         if let (true, Some((&index, outer))) = (parent.is_empty_tag(), path.split_last()) {
             // Replacing `<a/>` as a whole lets the inverse bring back that very spelling.
-            let mut opened = String::new();
-            parent.write_around(&new, &mut opened);
+            let mut opened = Fragment::default();
+            parent.write_around(&new.xml, &mut opened.xml);
+            parent.collect_ids(&mut opened.ids);
+            opened.ids.append(&mut new.ids);
             return self.splice(part, outer, index..index + 1, opened);
         }
-        let mut old = String::new();
+        let mut old = Fragment::default();
         for child in &parent.children()[range.clone()] {
-            child.write(&mut old);
+            old.keep(child);
         }
-        let lengths = (old.len(), new.len());
-        if self.document.package.size(part) + new.len() as u64 > MAX_XML_BYTES as u64 {
+        for id in new.ids.iter_mut().filter(|id| **id == 0) {
+            self.last_id += 1;
+            *id = self.last_id;
+        }
+        let lengths = (old.xml.len(), new.xml.len());
+        if self.document.package.size(part) + new.xml.len() as u64 > MAX_XML_BYTES as u64 {
             let message = format!("the XML would be longer than {MAX_XML_BYTES} bytes");
             return Err(Error::too_large(message).at(part));
         }
@@ -130,8 +139,10 @@ impl<'a> Transaction<'a> {
             part: part.to_owned(),
             path: path.to_vec(),
             index: range.start,
-            old,
-            new,
+            old: old.xml,
+            new: new.xml,
+            old_ids: old.ids,
+            new_ids: new.ids,
         };
         self.apply(step, lengths.0, lengths.1)
     }
@@ -147,9 +158,9 @@ impl<'a> Transaction<'a> {
             return Ok(());
         }
         let scope = self.element(part, path)?.scope();
-        let mut new = String::new();
+        let mut new = Fragment::default();
         for element in elements {
-            element.write(scope, self.document.dialect, &mut new);
+            element.write_to(scope, self.document.dialect, &mut new);
         }
         self.splice(part, path, index..index, new)
     }
@@ -169,16 +180,16 @@ impl<'a> Transaction<'a> {
             let parent = self.element(part, &path)?;
             let start = members[0].0;
             let mut next = start;
-            let mut new = String::new();
+            let mut new = Fragment::default();
             for (index, elements) in members {
                 for kept in &parent.children()[next..index] {
-                    kept.write(&mut new);
+                    new.keep(kept);
                 }
                 if !elements.is_empty() {
-                    new.push_str(parent.children()[index].lead());
+                    new.xml.push_str(parent.children()[index].lead());
                 }
                 for element in elements {
-                    element.write(parent.scope(), self.document.dialect, &mut new);
+                    element.write_to(parent.scope(), self.document.dialect, &mut new);
                 }
                 next = index + 1;
             }

@@ -75,6 +75,15 @@ pub enum PieceKind<'a> {
 }
 
 impl Document {
+    /// The final view of what is inside one element of a part. For a paragraph, that is itself.
+    pub(super) fn blocks_in<'a>(
+        &'a self,
+        part: &'a str,
+        element: &'a Element,
+    ) -> Result<Vec<Block<'a>>, Error> {
+        Ok(Walker::new(&self.package, part, View::Final)?.story(element))
+    }
+
     /// The body, the headers, the footers, and the notes in the order of their marks.
     pub(super) fn flows(&self, view: View) -> Result<Vec<Flow<'_>>, Error> {
         let mut flows = Vec::new();

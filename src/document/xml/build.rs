@@ -1,52 +1,26 @@
-//! The one way to make new XML. It escapes, picks prefixes, and keeps schema order.
+//! The one way to make or change XML: a draft, which keeps schema order.
+//!
+//! A draft of an existing element remembers it, so that what is not changed keeps its bytes.
 
-use std::sync::Arc;
+use std::borrow::Cow;
+use std::cell::OnceCell;
 
-use super::namespace::Binding;
-use super::text::escape;
-use super::{Dialect, Ns, Scope};
+use super::order::schema_order;
+use super::{Element, Ns};
 
-/// The children of WordprocessingML elements whose order the schema fixes.
-#[rustfmt::skip]
-fn schema_order(parent: &str) -> &'static [&'static str] {
-    match parent {
-        "pPr" => &[
-            "pStyle", "keepNext", "keepLines", "pageBreakBefore", "framePr", "widowControl",
-            "numPr", "suppressLineNumbers", "pBdr", "shd", "tabs", "suppressAutoHyphens", "bidi",
-            "spacing", "ind", "contextualSpacing", "jc", "outlineLvl", "rPr", "sectPr", "pPrChange",
-        ],
-        "rPr" => &[
-            "rStyle", "rFonts", "b", "bCs", "i", "iCs", "caps", "smallCaps", "strike", "dstrike",
-            "noProof", "vanish", "color", "spacing", "kern", "position", "sz", "szCs", "highlight",
-            "u", "bdr", "shd", "vertAlign", "rtl", "lang", "rPrChange",
-        ],
-        "style" => &[
-            "name", "basedOn", "next", "link", "uiPriority", "semiHidden", "unhideWhenUsed",
-            "qFormat", "pPr", "rPr", "tblPr", "trPr", "tcPr", "tblStylePr",
-        ],
-        "tblPr" => &[
-            "tblStyle", "tblW", "jc", "tblInd", "tblBorders", "shd", "tblLayout", "tblCellMar",
-            "tblLook",
-        ],
-        "tcPr" => &["tcW", "gridSpan", "vMerge", "tcBorders", "shd", "tcMar", "vAlign"],
-        "pBdr" | "tblBorders" | "tblCellMar" => &[
-            "top", "left", "start", "bottom", "right", "end", "between", "insideH", "insideV",
-        ],
-        "numPr" => &["ilvl", "numId"],
-        "abstractNum" => &["nsid", "multiLevelType", "tmpl", "name", "lvl"],
-        "lvl" => &["start", "numFmt", "pStyle", "suff", "lvlText", "lvlJc", "pPr", "rPr"],
-        _ => &[],
-    }
-}
-
-/// An element that is not yet in a tree.
-#[derive(Clone, Debug)]
+/// An element that is not in a tree.
+#[derive(Clone)]
 pub struct Xml {
-    ns: Ns,
-    name: &'static str,
-    attributes: Vec<(Ns, &'static str, String)>,
-    children: Vec<Xml>,
-    text: String,
+    pub(super) ns: Ns,
+    pub(super) name: &'static str,
+    pub(super) origin: Option<Element>,
+    /// These override the origin's. `None` removes one.
+    pub(super) attributes: Vec<(Ns, &'static str, Option<String>)>,
+    /// Drafted from the origin's on first use.
+    pub(super) children: OnceCell<Vec<Xml>>,
+    pub(super) text: String,
+    /// The block id, or zero for one that is yet to be given.
+    pub id: u32,
 }
 
 /// A WordprocessingML element.
@@ -54,26 +28,39 @@ pub fn w(name: &'static str) -> Xml {
     Xml::new(Ns::W, name)
 }
 
+impl From<&Element> for Xml {
+    fn from(element: &Element) -> Self {
+        Self {
+            origin: Some(element.clone()),
+            id: element.0.id,
+            ..Self::new(element.ns(), "")
+        }
+    }
+}
+
+/// Building.
 impl Xml {
     pub fn new(ns: Ns, name: &'static str) -> Self {
         Self {
             ns,
             name,
+            origin: None,
             attributes: Vec::new(),
-            children: Vec::new(),
+            children: OnceCell::new(),
             text: String::new(),
+            id: 0,
         }
     }
 
     pub fn attribute(mut self, ns: Ns, name: &'static str, value: impl ToString) -> Self {
-        self.attributes.push((ns, name, value.to_string()));
+        self.assign_in(ns, name, Some(value.to_string()));
         self
     }
 
     /// Adds an attribute in the namespace that this element's vocabulary uses for its own.
-    pub fn set(self, name: &'static str, value: impl ToString) -> Self {
-        let ns = if self.ns == Ns::W { Ns::W } else { Ns::None };
-        self.attribute(ns, name, value)
+    pub fn set(mut self, name: &'static str, value: impl ToString) -> Self {
+        self.assign(name, value);
+        self
     }
 
     pub fn val(self, value: impl ToString) -> Self {
@@ -85,13 +72,8 @@ impl Xml {
         self
     }
 
-    /// Adds a child where the schema wants it, or else last.
     pub fn child(mut self, child: Xml) -> Self {
-        let order = schema_order(self.name);
-        let rank = |xml: &Xml| order.iter().position(|name| *name == xml.name);
-        debug_assert!(order.is_empty() || rank(&child).is_some(), "{}", child.name);
-        let index = (self.children).partition_point(|sibling| rank(sibling) <= rank(&child));
-        self.children.insert(index, child);
+        self.add(child);
         self
     }
 
@@ -101,74 +83,167 @@ impl Xml {
 
     /// For property elements, which are left out when they would be empty.
     pub fn unless_childless(self) -> Option<Self> {
-        (!self.children.is_empty()).then_some(self)
+        (!self.nodes().is_empty()).then_some(self)
+    }
+}
+
+/// Looking. Names without a namespace are WordprocessingML.
+impl Xml {
+    pub fn origin(&self) -> Option<&Element> {
+        self.origin.as_ref()
     }
 
-    /// The text of a whole part with this root.
-    pub fn to_part(&self, dialect: Dialect) -> String {
-        let mut out =
-            String::from("<?xml version=\"1.0\" encoding=\"UTF-8\" standalone=\"yes\"?>\n");
-        // Declared on the root, so that links added later need no declaration each.
-        let extra = (self.name == "document").then_some(Ns::R);
-        self.write_declaring(extra, &Scope::initial(), dialect, &mut out);
-        out
+    pub fn name(&self) -> (Ns, &str) {
+        (self.ns, self.origin().map_or(self.name, Element::local))
     }
 
-    /// Appends XML that means this element where `scope` is in force.
-    pub fn write(&self, scope: &Arc<Scope>, dialect: Dialect, out: &mut String) {
-        self.write_declaring(None, scope, dialect, out);
+    /// The name of a WordprocessingML element. Any other has none.
+    pub fn tag(&self) -> &str {
+        match self.name() {
+            (Ns::W, name) => name,
+            _ => "",
+        }
     }
 
-    fn write_declaring(
-        &self,
-        extra: Option<Ns>,
-        outer: &Arc<Scope>,
-        dialect: Dialect,
-        out: &mut String,
-    ) {
-        let mut scope = Arc::clone(outer);
-        let mut declarations = String::new();
-        let for_attributes = self.attributes.iter().map(|(ns, ..)| *ns).chain(extra);
-        let needed = for_attributes.map(|ns| (ns, true));
-        for (ns, attribute) in [(self.ns, false)].into_iter().chain(needed) {
-            if ns != Ns::None && scope.prefix_for(ns, attribute).is_none() {
-                let mut prefix = ns.usual_prefix().to_owned();
-                while (scope.resolve(&prefix)).is_some_and(|taken| taken.ns != Ns::None) {
-                    prefix.push('_');
-                }
-                let colon = if prefix.is_empty() { "" } else { ":" };
-                let uri = ns.uri(dialect);
-                declarations.extend([" xmlns", colon, &prefix, "=\"", uri, "\""]);
-                scope = scope.with(vec![Binding::new(&prefix, uri)]);
+    pub fn is(&self, tag: &str) -> bool {
+        self.tag() == tag
+    }
+
+    pub fn nodes(&self) -> &[Xml] {
+        let original = || self.origin().map_or(&[][..], Element::children);
+        (self.children).get_or_init(|| original().iter().map(Self::from).collect())
+    }
+
+    pub fn w(&self, tag: &str) -> Option<&Xml> {
+        self.nodes().iter().find(|child| child.is(tag))
+    }
+
+    /// This element and everything below it, in document order.
+    pub fn descendants(&self) -> impl Iterator<Item = &Xml> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            let element = pending.pop()?;
+            pending.extend(element.nodes().iter().rev());
+            Some(element)
+        })
+    }
+
+    fn own_ns(&self) -> Ns {
+        if self.ns == Ns::W { Ns::W } else { Ns::None }
+    }
+
+    pub fn get_in(&self, ns: Ns, name: &str) -> Option<Cow<'_, str>> {
+        match (self.attributes.iter()).find(|it| (it.0, it.1) == (ns, name)) {
+            Some((.., value)) => value.as_deref().map(Cow::Borrowed),
+            None => self.origin()?.attribute(ns, name),
+        }
+    }
+
+    pub fn get(&self, name: &str) -> Option<Cow<'_, str>> {
+        self.get_in(self.own_ns(), name)
+    }
+
+    pub fn number(&self, name: &str) -> Option<i64> {
+        self.get(name)?.trim().parse().ok()
+    }
+
+    pub fn content(&self) -> Cow<'_, str> {
+        (self.origin()).map_or(Cow::Borrowed(&self.text), Element::text)
+    }
+
+    /// Whether it is a draft of `element` that differs, if at all, only in its children.
+    pub fn continues(&self, element: &Element) -> bool {
+        self.origin().map(Element::identity) == Some(element.identity())
+            && self.attributes.is_empty()
+            && self.id == element.0.id
+            && (!element.is_empty_tag() || self.nodes().is_empty())
+    }
+
+    /// Whether its children may differ from the origin's.
+    pub fn is_expanded(&self) -> bool {
+        self.children.get().is_some()
+    }
+}
+
+/// Changing.
+impl Xml {
+    pub fn nodes_mut(&mut self) -> &mut Vec<Xml> {
+        self.nodes();
+        self.children.get_mut().expect("they were just drafted")
+    }
+
+    pub fn assign_in(&mut self, ns: Ns, name: &'static str, value: Option<String>) {
+        if self.get_in(ns, name).as_deref() != value.as_deref() {
+            self.attributes.retain(|it| (it.0, it.1) != (ns, name));
+            self.attributes.push((ns, name, value));
+        }
+    }
+
+    pub fn assign(&mut self, name: &'static str, value: impl ToString) -> &mut Self {
+        self.assign_in(self.own_ns(), name, Some(value.to_string()));
+        self
+    }
+
+    pub fn unset(&mut self, names: &[&'static str]) -> &mut Self {
+        for name in names {
+            self.assign_in(self.own_ns(), name, None);
+        }
+        self
+    }
+
+    /// Adds a child where the schema wants it, or else last.
+    pub fn add(&mut self, child: Xml) -> &mut Xml {
+        let order = schema_order(self.tag());
+        let rank = |xml: &Xml| order.iter().position(|name| *name == xml.tag());
+        let nodes = self.nodes_mut();
+        let index = rank(&child).map_or(nodes.len(), |own| {
+            let precedes = |sibling: &Xml| rank(sibling).is_some_and(|rank| rank <= own);
+            nodes.iter().rposition(precedes).map_or(0, |last| last + 1)
+        });
+        nodes.insert(index, child);
+        &mut nodes[index]
+    }
+
+    /// Adds a child in place of those of the same name.
+    pub fn put(&mut self, child: Xml) -> &mut Xml {
+        self.remove(child.tag());
+        self.add(child)
+    }
+
+    /// Removes the children of this name, and returns the first.
+    pub fn remove(&mut self, tag: &str) -> Option<Xml> {
+        let removed: Vec<_> = self.nodes_mut().extract_if(.., |it| it.is(tag)).collect();
+        removed.into_iter().next()
+    }
+
+    pub fn w_mut(&mut self, tag: &str) -> Option<&mut Xml> {
+        self.nodes_mut().iter_mut().find(|child| child.is(tag))
+    }
+
+    /// The child of this name, which is added if there is none.
+    pub fn ensure(&mut self, tag: &'static str) -> &mut Xml {
+        match self.nodes().iter().position(|child| child.is(tag)) {
+            Some(index) => &mut self.nodes_mut()[index],
+            None => self.add(w(tag)),
+        }
+    }
+
+    /// Visits this element, and what is below each element for which `visit` returns true.
+    pub fn walk(&mut self, visit: &mut impl FnMut(&mut Xml) -> bool) {
+        if visit(self) {
+            for child in self.nodes_mut() {
+                child.walk(visit);
             }
         }
-        let write_name = |ns, name, attribute, out: &mut String| {
-            match scope.prefix_for(ns, attribute) {
-                None | Some("") => out.push_str(name),
-                Some(prefix) => out.extend([prefix, ":", name]),
-            };
-        };
+    }
 
-        out.push('<');
-        write_name(self.ns, self.name, false, out);
-        out.push_str(&declarations);
-        for (ns, name, value) in &self.attributes {
-            out.push(' ');
-            write_name(*ns, name, true, out);
-            out.push_str("=\"");
-            escape(value, true, out);
-            out.push('"');
+    /// The same tag and attributes, without children or a block id.
+    pub fn shell(&self) -> Self {
+        Self {
+            origin: self.origin.clone(),
+            attributes: self.attributes.clone(),
+            children: Vec::new().into(),
+            ..Self::new(self.ns, self.name)
         }
-        if self.children.is_empty() && self.text.is_empty() {
-            return out.push_str("/>");
-        }
-        out.push('>');
-        escape(&self.text, false, out);
-        for child in &self.children {
-            child.write(&scope, dialect, out);
-        }
-        out.push_str("</");
-        write_name(self.ns, self.name, false, out);
-        out.push('>');
     }
 }

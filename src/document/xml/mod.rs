@@ -5,9 +5,12 @@
 //! means the same after the tree has been written and parsed again.
 
 mod build;
+mod ids;
 mod namespace;
+mod order;
 mod parse;
 mod text;
+mod write;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -16,18 +19,21 @@ use quick_xml::XmlVersion;
 use quick_xml::events::attributes::Attributes;
 
 pub use build::{Xml, w};
+pub use ids::is_block;
 pub use namespace::{Dialect, Ns, Scope};
 pub use parse::{parse_document, parse_fragment};
 pub use text::{Encoding, check_characters, escaped_length, normalize_line_ends};
+pub use write::Fragment;
 
+use ids::Bounds;
 use namespace::split_name;
 
 /// What an element costs in memory, with its allocator overhead and its parent's pointer.
-pub const ELEMENT_BYTES: u64 = 104;
+pub const ELEMENT_BYTES: u64 = 112;
 
 /// A shared element. Cloning is cheap, and writing copies only what another clone can see.
 #[derive(Clone)]
-pub struct Element(Arc<Node>);
+pub struct Element(Arc<Node>, Bounds);
 
 /// Tells apart the elements of a tree while that tree is borrowed.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -52,6 +58,8 @@ struct Node {
     content: u32,
     tail: u32,
     end: u32,
+    /// The block id, or zero.
+    id: u32,
     /// Prefixes that this element brings into force.
     declared: u16,
     ns: Ns,

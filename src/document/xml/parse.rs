@@ -8,7 +8,7 @@ use quick_xml::events::{BytesDecl, Event};
 use quick_xml::{Reader, XmlVersion};
 
 use super::namespace::{Binding, split_name};
-use super::{Element, Node, Ns, Scope, Source, text};
+use super::{Bounds, Element, Node, Ns, Scope, Source, text};
 use crate::document::Error;
 use crate::document::limits::{MAX_ATTRIBUTES, MAX_DEPTH, MAX_XML_BYTES, too_many_elements};
 
@@ -20,7 +20,7 @@ pub fn parse_document(text: String, room: usize) -> Result<(Element, usize), Err
         let message = "malformed XML: there must be exactly one root element";
         return Err(Error::invalid_document(message));
     }
-    Ok((Element(Arc::new(top)), weight))
+    Ok((Element(Arc::new(top), Bounds::EMPTY), weight))
 }
 
 /// Parses elements, each with its lead, to become children of `parent`, which is at `depth`.
@@ -83,6 +83,7 @@ impl Node {
             content: open,
             tail: open,
             end: open,
+            id: 0,
             declared: 0,
             ns: Ns::None,
             intact: true,
@@ -196,7 +197,7 @@ impl<'a> Parser<'a> {
             self.recent = None;
         }
         self.current.tail = node.end;
-        self.finished.push(Element(Arc::new(node)));
+        self.finished.push(Element(Arc::new(node), Bounds::EMPTY));
         self.depth -= 1;
         Ok(())
     }

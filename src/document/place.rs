@@ -1,0 +1,34 @@
+//! The one way to say where in a document.
+
+use serde::{Deserialize, Serialize};
+
+use super::{BlockId, Story};
+
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// Blocks, or text. `block`, `section` and `story` each name blocks; with `find` they narrow it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Place {
+    /// A paragraph or table.
+    #[serde(skip_serializing_if = "is_default")]
+    pub block: Option<BlockId>,
+    /// The last block of a range that starts at `block`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub through: Option<BlockId>,
+    /// A heading's text or id: it and everything under it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub section: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub story: Option<Story>,
+    /// Exact text within a paragraph. It must be unique unless `all` or `occurrence` is given.
+    #[serde(skip_serializing_if = "is_default")]
+    pub find: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub all: bool,
+    /// From 1.
+    #[serde(skip_serializing_if = "is_default")]
+    pub occurrence: Option<usize>,
+}
