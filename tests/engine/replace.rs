@@ -1,7 +1,7 @@
 //! Finding and replacing text.
 
 use docworker::document::limits::MAX_MATCHES;
-use docworker::document::{ErrorKind, Limits, OpResult, ReadFormat, View};
+use docworker::document::{EditContext, ErrorKind, Limits, OpResult, ReadFormat, View};
 
 use crate::files::*;
 
@@ -198,10 +198,11 @@ fn growth_past_the_limit_is_refused_before_it_is_built() {
     let small = Limits {
         max_expanded: 1_000,
     };
+    let small = EditContext::new(small, std::time::SystemTime::UNIX_EPOCH);
     assert_eq!(
-        document.edit(&[append("b")], small).unwrap_err().kind,
+        document.edit(&[append("b")], &small).unwrap_err().kind,
         ErrorKind::TooLarge
     );
-    document.edit(&[replace("aa", "", true)], small).unwrap();
+    document.edit(&[replace("aa", "", true)], &small).unwrap();
     assert_eq!(text(&document), "");
 }
