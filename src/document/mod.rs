@@ -4,19 +4,26 @@ mod change;
 mod edit;
 mod error;
 mod house;
+mod ids;
 pub mod limits;
 mod op;
 pub(crate) mod package;
-pub(crate) mod read;
+mod place;
+mod read;
 mod search;
 mod story;
 pub(crate) mod view;
 pub(crate) mod xml;
 
 pub use change::Change;
+pub use edit::{EditContext, Edited, Images, Op, OpResult, Paginate};
 pub use error::{Error, ErrorKind};
+pub use ids::BlockId;
 pub use limits::Limits;
-pub use op::{Edited, Found, Match, Op, OpResult, ReadFormat, Story, View};
+pub use op::{Found, Match, ReadFormat, Story, View};
+pub use place::Place;
+
+pub(crate) use read::numerals::numeral;
 
 use package::{CONTENT_TYPES, Compression, Package};
 use xml::{Dialect, Ns};
@@ -38,6 +45,8 @@ pub struct Document {
     /// The name of the part that holds the body.
     pub(crate) main: String,
     pub(crate) dialect: Dialect,
+    /// The greatest block id ever given.
+    last_id: u32,
 }
 
 impl Document {
@@ -48,7 +57,7 @@ impl Document {
         if limits != Limits::NONE {
             document.package.verify()?;
         }
-        Ok(document)
+        document.with_new_ids()
     }
 
     fn from_package(package: Package) -> Result<Self, Error> {
@@ -75,6 +84,7 @@ impl Document {
         Ok(Self {
             main: main.to_owned(),
             dialect,
+            last_id: 0,
             package,
         })
     }

@@ -9,10 +9,9 @@ use hayro_syntax::object::{self, Array, Dict};
 
 use super::{Error, Office, PdfOptions, pages};
 use crate::document::package::relationships_part;
-use crate::document::read::numerals::numeral;
 use crate::document::view::{Replacement, build, insert, replace_children, text};
 use crate::document::xml::{Element, Ns, Xml, w};
-use crate::document::{self, Document, ErrorKind};
+use crate::document::{self, Document, ErrorKind, numeral};
 
 /// Followed by a speck's number. It is never fetched.
 const ADDRESS: &str = "http://speck.invalid/";

@@ -10,11 +10,12 @@ use std::time::{Duration, Instant, SystemTime};
 use super::files;
 use super::hot::Hot;
 use super::janitor::Janitor;
-use crate::document::{Document, Imported, Limits};
+use crate::document::{Document, EditContext, Imported, Limits};
 use crate::ids::{Revision, SessionKey};
 use crate::protocol::worker::{Done, Job, Mutation, Welcome};
 use crate::protocol::{Answer, Code, Command, Content, Edited, Empty, Error, Export, Opened, Timing};
 use crate::recall;
+use crate::render;
 use crate::render::office::{Office, Setup};
 use crate::store::{self, Folder, Kind, Log, Record, Store};
 use crate::system::clock::Deadline;
@@ -136,7 +137,11 @@ impl Engine {
                 Ok(Answer::new(&exported))
             }
             Command::Edit(edit) => self.edit(job, |document| {
-                let edited = document.edit(&edit.ops, limits)?;
+                let context = EditContext {
+                    paginate: &|document| render::page_numbers(document, &mut office.borrow_mut()),
+                    ..EditContext::new(limits, SystemTime::now())
+                };
+                let edited = document.edit(&edit.ops, &context)?;
                 let answer = Answer::new(&Edited {
                     ops: edited.results,
                 });
@@ -161,7 +166,7 @@ impl Engine {
             Err(store::Error::NotFound) => {
                 let imported = timed(&mut self.timing.load_ms, build)?;
                 let (built, warnings) = (document.insert(imported.document), imported.warnings);
-                let docx = timed(&mut self.timing.serialize_ms, || built.to_docx())?;
+                let docx = timed(&mut self.timing.serialize_ms, || built.to_snapshot())?;
                 let answer = Answer::new(&Opened { warnings }).at(key.id, Revision::FIRST);
                 let record = record(Kind::Create, mutation, &answer, Vec::new());
                 fault::point("commit", &job.request_id);
