@@ -172,7 +172,10 @@ impl Config {
             ("pool.worker-idle", pool.worker_idle),
             ("pool.restart-backoff", pool.restart_backoff),
             ("store.export-lifetime", store.export_lifetime),
-            ("render.libreoffice-timeout", self.render.libreoffice_timeout),
+            (
+                "render.libreoffice-timeout",
+                self.render.libreoffice_timeout,
+            ),
         ];
         let retention = store.retention.map(|age| ("store.retention", age));
         for (key, duration) in durations.into_iter().chain(retention) {

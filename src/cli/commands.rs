@@ -19,7 +19,9 @@ pub fn run(request: Request, global: &Global) -> Result<(), Failure> {
             let text = file.as_deref().map(files::read_text).transpose()?;
             let create = Create {
                 markdown: text.or(markdown).unwrap_or_default(),
-                name: name.or(file.as_deref().map(files::label)).unwrap_or_default(),
+                name: name
+                    .or(file.as_deref().map(files::label))
+                    .unwrap_or_default(),
             };
             let call = client.request(create).mutation_id(once.mutation_id);
             global.show(call, session_line)

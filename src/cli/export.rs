@@ -156,7 +156,12 @@ pub fn export(
     deliver(call, &to, |_| Ok(()), global)
 }
 
-pub fn fetch(export: String, path: PathBuf, client: &mut Client, global: &Global) -> Result<(), Failure> {
+pub fn fetch(
+    export: String,
+    path: PathBuf,
+    client: &mut Client,
+    global: &Global,
+) -> Result<(), Failure> {
     check_apart(&path, global)?;
     // Saved as it was kept, whatever that is.
     let (inline, format) = (false, Format::default());

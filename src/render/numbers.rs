@@ -63,7 +63,10 @@ fn numbers(document: &Document, office: &mut Office) -> Result<HashMap<String, S
             }
             (Place::Bookmark(name), Some(page)) => {
                 let shared = at_top.clone().filter(|(shared, _)| *shared == page);
-                numbers.insert(name, shared.map_or_else(|| numbering.shown(page), |it| it.1));
+                numbers.insert(
+                    name,
+                    shared.map_or_else(|| numbering.shown(page), |it| it.1),
+                );
             }
             (Place::Bookmark(_), None) => {}
         }

@@ -55,7 +55,8 @@ fn select(pdf: &[u8], numbers: &[usize]) -> lopdf::Result<Vec<u8>> {
         page.set("Resources", resources);
 
         if let Ok(links) = page.get_deref(b"Annots", &pdf).and_then(Object::as_array) {
-            let stays = |link: &&Object| destination(link, &pdf).is_none_or(|to| is_kept.contains(&to));
+            let stays =
+                |link: &&Object| destination(link, &pdf).is_none_or(|to| is_kept.contains(&to));
             let links = Vec::from_iter(links.iter().filter(stays).cloned());
             page.set("Annots", links);
         }
@@ -64,7 +65,10 @@ fn select(pdf: &[u8], numbers: &[usize]) -> lopdf::Result<Vec<u8>> {
     let root = pdf.get_dictionary_mut(tree)?;
     root.remove(b"Resources");
     root.set("Count", kept.len() as i64);
-    root.set("Kids", Vec::from_iter(kept.iter().copied().map(Object::from)));
+    root.set(
+        "Kids",
+        Vec::from_iter(kept.iter().copied().map(Object::from)),
+    );
     for key in WHOLE_DOCUMENT {
         pdf.catalog_mut()?.remove(key.as_bytes());
     }

@@ -51,7 +51,12 @@ pub fn png_zip(
     Ok(zip.finish().map_err(failed)?.into_inner())
 }
 
-fn draw<'a>(pdf: &'a Pdf, number: usize, dpi: u16, cache: &RenderCache<'a>) -> Result<Vec<u8>, Error> {
+fn draw<'a>(
+    pdf: &'a Pdf,
+    number: usize,
+    dpi: u16,
+    cache: &RenderCache<'a>,
+) -> Result<Vec<u8>, Error> {
     let page = pdf.pages().get(number.wrapping_sub(1));
     let page = page.ok_or_else(|| failed(format!("there is no page {number}")))?;
     let scale = f32::from(dpi) / 72.0;

@@ -170,7 +170,10 @@ mod tests {
         fs::write(path("font"), "font").unwrap();
         fs::write(path("secret"), "secret").unwrap();
         let tcp = TcpListener::bind("127.0.0.1:0").unwrap();
-        let (address, _unix) = (tcp.local_addr(), UnixListener::bind(path("socket")).unwrap());
+        let (address, _unix) = (
+            tcp.local_addr(),
+            UnixListener::bind(path("socket")).unwrap(),
+        );
         let confined = || {
             enter(&[path("font")], &path("scratch")).unwrap();
             fs::write(path("scratch/own"), "own").unwrap();

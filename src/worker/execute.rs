@@ -13,7 +13,9 @@ use super::janitor::Janitor;
 use crate::document::{Document, EditContext, Imported, Limits};
 use crate::ids::{Revision, SessionKey};
 use crate::protocol::worker::{Done, Job, Mutation, Welcome};
-use crate::protocol::{Answer, Code, Command, Content, Edited, Empty, Error, Export, Opened, Timing};
+use crate::protocol::{
+    Answer, Code, Command, Content, Edited, Empty, Error, Export, Opened, Timing,
+};
 use crate::recall;
 use crate::render;
 use crate::render::office::{Office, Setup};
@@ -99,7 +101,8 @@ impl Engine {
         let (limits, max_output) = (self.limits, self.max_output);
         let office = Rc::clone(&self.office);
         office.borrow_mut().set_deadline(job.deadline);
-        let import = |open| files::import(given(&job.input), open, limits, &mut office.borrow_mut());
+        let import =
+            |open| files::import(given(&job.input), open, limits, &mut office.borrow_mut());
         let export = |document: &Document, asked: &Export, timing: &mut Timing| {
             timed(&mut timing.serialize_ms, || {
                 let office = &mut office.borrow_mut();
@@ -132,7 +135,9 @@ impl Engine {
                 let (open, asked) = convert.into_steps();
                 let imported = timed(&mut self.timing.load_ms, || import(&open))?;
                 let mut exported = export(&imported.document, &asked, &mut self.timing)?;
-                exported.warnings.retain(|it| !imported.warnings.contains(it));
+                exported
+                    .warnings
+                    .retain(|it| !imported.warnings.contains(it));
                 exported.warnings.extend(imported.warnings);
                 Ok(Answer::new(&exported))
             }

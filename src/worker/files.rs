@@ -50,7 +50,9 @@ pub fn export(
         ..Exported::default()
     };
     // A file that people go on editing keeps everything; one for reading is clean.
-    let markup = asked.markup.unwrap_or(!format.is_text() && !format.has_pages());
+    let markup = asked
+        .markup
+        .unwrap_or(!format.is_text() && !format.has_pages());
     let editable = || match markup {
         true => Ok(document.clone()),
         false => document.final_view(),
@@ -95,7 +97,9 @@ pub fn export(
 fn check_options(asked: &Export) -> Result<(), Error> {
     let format = asked.format;
     let mistake = match asked {
-        Export { pages: Some(_), .. } if !format.has_pages() => "pages: only PDF and PNG have pages",
+        Export { pages: Some(_), .. } if !format.has_pages() => {
+            "pages: only PDF and PNG have pages"
+        }
         Export { dpi: Some(_), .. } if !matches!(format, Format::Png | Format::PngZip) => {
             "dpi: only PNG has a resolution"
         }

@@ -59,7 +59,8 @@ fn with_only(fonts: &[&str], test: fn()) {
 
 fn latin_converts_and_chinese_names_its_package() {
     let markdown = "# Café\n\n“Quoted” **bold**, `code`, 5 €\n\n- one\n  - two\n    - three\n\n1. first\n\n| a | b |\n|---|---|\n| c | d |\n";
-    let pdf = render::builtin_pdf(&Document::from_markdown(markdown, Limits::default()).unwrap()).unwrap();
+    let pdf = render::builtin_pdf(&Document::from_markdown(markdown, Limits::default()).unwrap())
+        .unwrap();
     let words = text(&pdf).replace(['•', '–', '▪'], "*");
     assert_eq!(
         words,
@@ -83,7 +84,10 @@ fn with_no_fonts() {
     with_only(&[], || {
         latin_converts_and_chinese_names_its_package();
         let tasks = Document::from_markdown("- [x] done\n- [ ] open", Limits::default()).unwrap();
-        assert_eq!(text(&render::builtin_pdf(&tasks).unwrap()), "[x] done [ ] open");
+        assert_eq!(
+            text(&render::builtin_pdf(&tasks).unwrap()),
+            "[x] done [ ] open"
+        );
         assert!(refusal(File::new(line("Łódź")).bytes()).contains("Ł U+0141"));
     });
 }

@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 use std::io::{Cursor, Read};
+use std::path::PathBuf;
 
-use docworker::render::Error;
+use docworker::config::Renderer;
+use docworker::render::{self, Error, Office, PdfOptions};
 use quick_xml::Reader;
 use quick_xml::events::Event;
 
-use crate::pages::{export, have_poppler_and_fonts, raw_text};
+use crate::pages::{open, raw_text, with_office};
 use crate::parts::corpus;
 
 /// The runs of letters in the body and the notes, read without any of the engine's code.
@@ -59,14 +61,18 @@ fn words(docx: &[u8]) -> HashMap<String, usize> {
 
 #[test]
 fn every_file_is_drawn_with_its_words_and_few_are_refused() {
-    let Some(files) = corpus().filter(|_| have_poppler_and_fonts()) else {
-        return;
-    };
-    let (mut refused, mut lost, mut checked) = (0, Vec::new(), 0);
-    for path in &files {
+    if let Some(files) = corpus() {
+        with_office(Renderer::Auto, |office| draw_all(&files, office));
+    }
+}
+
+fn draw_all(files: &[PathBuf], office: &mut Office) {
+    let (mut builtin, mut refused, mut lost, mut checked) = (0, 0, Vec::new(), 0);
+    for path in files {
         let docx = std::fs::read(path).unwrap();
-        match export(docx.clone()) {
+        match render::pdf(&open(docx.clone()), PdfOptions::default(), office) {
             Ok(pdf) => {
+                builtin += usize::from(pdf.renderer == Renderer::Builtin);
                 // A narrow column may break a word anywhere.
                 let drawn = raw_text(&pdf)
                     .to_uppercase()
@@ -86,9 +92,10 @@ fn every_file_is_drawn_with_its_words_and_few_are_refused() {
         }
     }
     println!(
-        "{} files, {refused} refused, {checked} words checked",
+        "{} files, {builtin} built-in, {refused} refused, {checked} words checked",
         files.len()
     );
     assert_eq!(lost, [""; 0]);
-    assert!(checked > 0 && refused * 10 <= files.len());
+    assert!(checked > 0);
+    assert!(builtin * 100 >= files.len() * 85 && refused * 100 <= files.len() * 2);
 }

@@ -101,8 +101,12 @@ impl File {
             let namespace = "http://schemas.openxmlformats.org/package/2006/relationships";
             format!(r#"<Relationships xmlns="{namespace}">{entries}</Relationships>"#)
         };
-        let types =
-            r#"<Types xmlns="http://schemas.openxmlformats.org/package/2006/content-types"/>"#;
+        let types = r#"<Types xmlns="http://schemas.openxmlformats.org/package/2006/content-types">
+            <Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>
+            <Default Extension="bin" ContentType="application/octet-stream"/>
+            <Override PartName="/text/main.xml"
+              ContentType="application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"/>
+            </Types>"#;
         let fixed = [
             ("[Content_Types].xml", types.to_owned()),
             (

@@ -7,6 +7,8 @@ mod bare;
 mod corpus;
 mod file;
 mod fonts;
+mod numbers;
+mod office;
 mod omissions;
 mod packages;
 mod pages;

@@ -2,10 +2,12 @@
 
 use std::process::Command;
 
+use docworker::config::{self, Renderer};
 use docworker::document::{Document, Limits};
+use docworker::render::office::{Office, Setup};
 use docworker::render::{self, Error, Rendered};
 
-use crate::parts::{have, have_command};
+use crate::parts::{have, have_command, have_libreoffice};
 
 pub fn have_poppler() -> bool {
     have_command("poppler-utils", &["pdftotext", "-v"])
@@ -31,8 +33,30 @@ pub fn have_poppler_and_fonts() -> bool {
         )
 }
 
+/// Runs `test` with a LibreOffice of its own, which starts if it is needed.
+pub fn with_office(renderer: Renderer, test: impl FnOnce(&mut Office)) {
+    if !(have_poppler_and_fonts() && have_libreoffice()) {
+        return;
+    }
+    let staging = tempfile::tempdir().unwrap();
+    test(&mut Office::new(Setup {
+        settings: config::Render {
+            renderer,
+            ..Default::default()
+        },
+        executable: env!("CARGO_BIN_EXE_docworker").into(),
+        staging: staging.path().to_owned(),
+        max_bytes: 1 << 30,
+    }));
+}
+
+pub fn open(docx: Vec<u8>) -> Document {
+    Document::open(docx, Limits::default()).unwrap()
+}
+
+/// With the built-in renderer.
 pub fn export(docx: Vec<u8>) -> Result<Rendered, Error> {
-    render::builtin_pdf(&Document::open(docx, Limits::default()).unwrap())
+    render::builtin_pdf(&open(docx))
 }
 
 pub fn refusal(docx: Vec<u8>) -> String {

@@ -11,13 +11,13 @@ use serde_json::Value;
 use crate::parts;
 use crate::service::{EXECUTABLE, is_running, wait_until};
 
-struct User {
-    home: PathBuf,
+pub struct User {
+    pub home: PathBuf,
     _folder: tempfile::TempDir,
 }
 
 impl User {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
         // Too deep for a socket's address.
         let home = folder.path().join("home".repeat(30));
@@ -28,7 +28,7 @@ impl User {
         }
     }
 
-    fn feed(&self, args: &[&str], input: &[u8]) -> Output {
+    pub fn feed(&self, args: &[&str], input: &[u8]) -> Output {
         let own = (!args.contains(&"--socket")).then_some("--user");
         let mut child = Command::new(EXECUTABLE)
             .args(args)
@@ -46,14 +46,14 @@ impl User {
     }
 
     #[track_caller]
-    fn run(&self, args: &[&str]) -> String {
+    pub fn run(&self, args: &[&str]) -> String {
         let output = self.feed(args, b"");
         assert!(output.status.success(), "{output:?}");
         String::from_utf8(output.stdout).unwrap()
     }
 
     #[track_caller]
-    fn fails(&self, args: &[&str], code: i32, named: &str) {
+    pub fn fails(&self, args: &[&str], code: i32, named: &str) {
         let output = self.feed(args, b"");
         assert_eq!(output.status.code(), Some(code), "{output:?}");
         let said = String::from_utf8(output.stderr).unwrap();

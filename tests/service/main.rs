@@ -6,8 +6,11 @@ mod parts;
 mod service;
 
 mod bad_input;
+mod batch;
 mod cli;
 mod files;
+mod formats;
+mod libreoffice;
 mod sessions;
 
 // These hold or kill workers at fault points, which a release build does not have.

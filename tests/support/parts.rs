@@ -40,6 +40,11 @@ pub fn have_command(part: &str, command: &[&str]) -> bool {
     have(part, output.is_ok_and(|output| output.status.success()))
 }
 
+pub fn have_libreoffice() -> bool {
+    let located = docworker::render::office::locate(&Default::default());
+    have("libreoffice-writer and Landlock", located.is_ok())
+}
+
 /// Every Word file below `DOCWORKER_CORPUS`, in order.
 pub fn corpus() -> Option<Vec<PathBuf>> {
     fn collect(folder: &Path, files: &mut Vec<PathBuf>) {

@@ -48,6 +48,15 @@ pub fn is_running(pid: u32) -> bool {
     stat.is_ok_and(|stat| stat.state != 'Z')
 }
 
+/// Zombies too.
+pub fn children(parent: u32) -> Vec<u32> {
+    let all = procfs::process::all_processes()
+        .unwrap()
+        .filter_map(|it| it.ok()?.stat().ok());
+    let children = all.filter(|it| it.ppid == parent.cast_signed());
+    children.map(|it| it.pid.cast_unsigned()).collect()
+}
+
 pub struct Service {
     pub folder: tempfile::TempDir,
     router: Option<Child>,

@@ -37,7 +37,9 @@ pub fn run(arguments: &Arguments, client: &mut Client, global: &Global) -> Resul
     let named_format = Format::of_file(&files::label(output));
     let input = match &inputs[..] {
         [input] if !is_folder && !input.is_dir() => input,
-        _ if is_folder || !(output.exists() || named_format.is_some() || files::is_standard(output)) => {
+        _ if is_folder
+            || !(output.exists() || named_format.is_some() || files::is_standard(output)) =>
+        {
             return batch::run(arguments, client, global);
         }
         _ => {

@@ -106,7 +106,15 @@ impl Claims {
         if identity(output).is_some_and(|it| self.inputs.contains(&it)) {
             return Err(refuse("is an input, and is not replaced".to_owned()));
         }
-        let in_real_folder = || Some(output.parent()?.canonicalize().ok()?.join(output.file_name()?));
+        let in_real_folder = || {
+            Some(
+                output
+                    .parent()?
+                    .canonicalize()
+                    .ok()?
+                    .join(output.file_name()?),
+            )
+        };
         let real = output.canonicalize().ok().or_else(in_real_folder);
         let mut outputs = self.outputs.lock().expect("no holder panics");
         match outputs.entry(real.unwrap_or_else(|| output.to_owned())) {

@@ -31,7 +31,11 @@ impl Document {
     }
 }
 
-fn remove(element: &Element, links: &HashSet<String>, count: &mut usize) -> Result<Replacement, Error> {
+fn remove(
+    element: &Element,
+    links: &HashSet<String>,
+    count: &mut usize,
+) -> Result<Replacement, Error> {
     if matches!(element.name(), (Ns::W, "drawing" | "pict")) && is_only_links(element, links) {
         *count += 1;
         return Ok(Some(Vec::new()));

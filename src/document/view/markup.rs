@@ -56,7 +56,10 @@ impl Comments {
         parent: &Element,
         outer: Option<Mark>,
     ) -> Result<Replacement, Error> {
-        let is_wrapper = matches!(element.name(), (Ns::W, "ins" | "del" | "moveTo" | "moveFrom"));
+        let is_wrapper = matches!(
+            element.name(),
+            (Ns::W, "ins" | "del" | "moveTo" | "moveFrom")
+        );
         let own = match element.name() {
             (Ns::W, "tr") => element.w("trPr").and_then(mark_among),
             (Ns::W, "tc") => element.w("tcPr").and_then(mark_among),
@@ -73,7 +76,12 @@ impl Comments {
         Ok(changed.map(|changed| vec![changed]))
     }
 
-    fn run(&self, run: &Element, parent: &Element, mark: Option<Mark>) -> Result<Replacement, Error> {
+    fn run(
+        &self,
+        run: &Element,
+        parent: &Element,
+        mark: Option<Mark>,
+    ) -> Result<Replacement, Error> {
         let changed = match mark {
             Some(mark) => Some(self.marked(run, mark)?),
             None => self.within(run, None)?,

@@ -18,7 +18,11 @@ use crate::render::refusal::Refusals;
 const BITMAPS: [&[u8]; 5] = [b"\x89PNG", b"\xff\xd8", b"GIF8", b"BM", b"RIFF"];
 
 /// Gives `bytes` back, with the number of its pages, if they have all that is `expected` of `view`.
-pub fn libreoffice(bytes: Vec<u8>, expected: &Expected, view: &Document) -> Result<(Vec<u8>, usize), Error> {
+pub fn libreoffice(
+    bytes: Vec<u8>,
+    expected: &Expected,
+    view: &Document,
+) -> Result<(Vec<u8>, usize), Error> {
     let bytes = Arc::new(bytes);
     let unreadable = || Error::Office("wrote a PDF that cannot be read back".to_owned());
     let pdf = Pdf::new(bytes.clone()).map_err(|_| unreadable())?;
@@ -44,7 +48,13 @@ pub fn libreoffice(bytes: Vec<u8>, expected: &Expected, view: &Document) -> Resu
         }
         needed.extend(is_bitmap[part].then_some(PICTURE));
     }
-    let shown = [drawn.flow, drawn.extras, drawn.clusters, drawn.margins.concat()].concat();
+    let shown = [
+        drawn.flow,
+        drawn.extras,
+        drawn.clusters,
+        drawn.margins.concat(),
+    ]
+    .concat();
     if !Tally::of(&shown).covers(&Tally::of(&needed)) {
         let what = absent(&needed, &shown);
         return Err(Error::Unrenderable(format!("LibreOffice omits {what}")));

@@ -118,7 +118,10 @@ impl Child {
                 return Err(Lost::Late);
             }
             self.stream.set_read_timeout(Some(wait))?;
-            match (&self.stream).read(&mut line[length..]).map_err(|it| it.kind()) {
+            match (&self.stream)
+                .read(&mut line[length..])
+                .map_err(|it| it.kind())
+            {
                 Ok(count @ 1..) => length += count,
                 Err(io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted) => {
                     if self.memory_bytes() > peak.as_u64() {

@@ -17,7 +17,7 @@ use super::task::{Failure, Target, Task, Verdict};
 use crate::system::confine;
 
 /// Libraries, and the data that they and LibreOffice read. None of it holds a user's files.
-const SYSTEM: [&str; 21] = [
+const SYSTEM: &[&str] = &[
     "/dev/urandom",
     "/etc/fonts",
     "/etc/ld.so.cache",
@@ -39,6 +39,7 @@ const SYSTEM: [&str; 21] = [
     "/usr/share/zoneinfo",
     "/var/cache/fontconfig",
     "/var/lib/libreoffice",
+    "/var/spool/libreoffice",
 ];
 
 /// Serves the worker at the other end of standard input, and ends the process.
@@ -54,7 +55,7 @@ fn obey(program: &Path, scratch: &Path, fonts: Vec<PathBuf>) -> io::Result<Infal
     prctl::set_name(c"docworker-lo")?;
     let worker = File::from(io::stdin().as_fd().try_clone_to_owned()?);
     let mut readable = fonts;
-    readable.extend(SYSTEM.map(PathBuf::from));
+    readable.extend(SYSTEM.iter().map(PathBuf::from));
     readable.extend(program.parent().map(Path::to_owned));
     let office = (confine::enter(&readable, scratch).map_err(|error| error.to_string()))
         .and_then(|()| Office::new(program).map_err(|error| error.to_string()));

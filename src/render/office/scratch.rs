@@ -31,7 +31,10 @@ impl Scratch {
 
         let path = folder.path();
         fs::create_dir_all(path.join("profile/user"))?;
-        fs::write(path.join("profile/user/registrymodifications.xcu"), SETTINGS)?;
+        fs::write(
+            path.join("profile/user/registrymodifications.xcu"),
+            SETTINGS,
+        )?;
         // The folder is the child's home, so this gives it the fonts of the built-in renderer.
         fs::create_dir(path.join(".fonts"))?;
         for (index, fonts) in fonts::own_folders().iter().enumerate() {

@@ -15,9 +15,9 @@ use super::Error;
 use super::check::{Content, Expected, Margin};
 use super::fonts::{Fonts, stand_in};
 use super::refusal::Refusals;
+use crate::document::Document;
 use crate::document::view::{build, insert, replace_children, text};
 use crate::document::xml::{Element, Ns, Xml};
-use crate::document::Document;
 use format::Styles;
 use input::Input;
 use labels::Labels;
@@ -118,7 +118,11 @@ pub fn prepare(document: &Document) -> Result<Prepared<'_>, Error> {
     Ok(Prepared {
         copy,
         expected: Expected { body, margins },
-        warnings: preparer.warnings().into_iter().chain(links.clone()).collect(),
+        warnings: preparer
+            .warnings()
+            .into_iter()
+            .chain(links.clone())
+            .collect(),
         libreoffice_warnings: preparer.fonts.missing().chain(links).collect(),
         refusals: preparer.refusals,
     })

@@ -140,7 +140,8 @@ impl Simplifier<'_> {
         match (self.fields.last_mut(), keyword(instruction)) {
             (Some(outer), _) if !outer.separated => outer.is_live |= depends_on_page(instruction),
             (_, name) if !has_result && COMPUTED_FIELDS.contains(&&*name) => {
-                self.refusals.undrawable(format!("a field of the kind {name}"));
+                self.refusals
+                    .undrawable(format!("a field of the kind {name}"));
             }
             _ => {}
         }

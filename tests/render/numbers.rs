@@ -1,0 +1,59 @@
+//! Bookmarks get the numbers that their pages show, from either renderer.
+
+use std::collections::BTreeMap;
+
+use docworker::config::Renderer;
+use docworker::render::{self, PdfOptions};
+
+use crate::file::{File, PAGE_BREAK, line, p, row, run, table};
+use crate::pages::{open, raw_text, with_office};
+
+fn bookmark(name: &str) -> String {
+    let id: u32 = name.bytes().map(u32::from).sum();
+    format!(r#"<w:bookmarkStart w:id="{id}" w:name="{name}"/><w:bookmarkEnd w:id="{id}"/>"#)
+}
+
+fn marked(name: &str) -> String {
+    p(&(bookmark(name) + &run(name)))
+}
+
+/// Two pages in Roman numerals, then pages from 5, each with its number in its header.
+fn book() -> File {
+    let front = r#"<w:p><w:pPr><w:sectPr><w:headerReference w:type="default" r:id="header"/>
+        <w:pgSz w:w="11906" w:h="16838"/><w:pgNumType w:fmt="lowerRoman"/></w:sectPr></w:pPr></w:p>"#;
+    let page_break = r#"<w:r><w:br w:type="page"/></w:r>"#;
+    let body = [
+        marked("Title"),
+        PAGE_BREAK.to_owned(),
+        marked("Preface"),
+        front.to_owned(),
+        marked("First"),
+        line("Filler").repeat(90),
+        table(&row("", &marked("Cell"))),
+        p(&[bookmark("Broken"), page_break.to_owned(), run("Broken")].concat()),
+        line("Filler").repeat(70),
+        bookmark("Between") + &line("Between"),
+    ];
+    let number = format!(r#"<w:fldSimple w:instr="PAGE">{}</w:fldSimple>"#, run("0"));
+    let file = File::new(body.concat()).header(&p(&(run("Page=") + &number)));
+    file.section(r#"<w:pgNumType w:start="5"/>"#)
+}
+
+#[test]
+fn each_bookmark_has_the_number_printed_on_its_page() {
+    for renderer in [Renderer::Builtin, Renderer::Libreoffice] {
+        with_office(renderer, |office| {
+            let book = open(book().bytes());
+            let numbers = BTreeMap::from_iter(render::page_numbers(&book, office).unwrap());
+            let text = raw_text(&render::pdf(&book, PdfOptions::default(), office).unwrap());
+            let printed = ["Title", "Preface", "First", "Cell", "Broken", "Between"].map(|name| {
+                let page = text.split('\u{c}').find(|page| page.contains(name));
+                let after = page.unwrap().split_once("Page=").unwrap().1;
+                let number = after.split_whitespace().next().unwrap();
+                (name.to_owned(), number.to_owned())
+            });
+            assert_eq!(numbers, BTreeMap::from(printed), "{renderer:?}");
+            assert_eq!([&numbers["Preface"], &numbers["First"]], ["ii", "5"]);
+        });
+    }
+}
