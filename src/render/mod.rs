@@ -129,3 +129,8 @@ fn draw_by_office(
         warnings: prepared.libreoffice_warnings.clone(),
     })
 }
+
+/// Whether a font family is installed where the renderers look.
+pub fn has_font(family: &str) -> bool {
+    fonts::Family::named(family).is_some()
+}

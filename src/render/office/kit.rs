@@ -23,6 +23,8 @@ const SYSTEM: &[&str] = &[
     "/etc/ld.so.cache",
     "/etc/libreoffice",
     "/etc/localtime",
+    // It looks its user up before it will use its home for the code that it generates.
+    "/etc/passwd",
     "/lib",
     "/lib64",
     "/sys/devices/system/cpu",
