@@ -70,7 +70,7 @@ fn append(client: &mut Client, session: SessionId) {
     let markdown = "Total: **12**".to_owned();
     let ops = vec![Op::Append { markdown }];
     client
-        .request(Edit { ops })
+        .request(Edit::from(ops))
         .session(session)
         .send()
         .unwrap();

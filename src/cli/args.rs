@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use serde::de::{DeserializeOwned, value};
 
+use super::editing::{CreateArgs, EditArgs, FindArgs, ReadArgs};
 use super::failure::Failure;
 use crate::client::{Client, Endpoint, UserService};
-use crate::protocol::{Format, MutationId, ReadFormat, SessionId, View};
+use crate::protocol::{Format, MutationId, SessionId};
 
 /// Create, edit and convert Word documents
 #[derive(clap::Parser)]
@@ -66,19 +67,8 @@ pub enum Request {
     },
     /// Start a session with a new document, and print its id
     Create {
-        /// A Markdown file to start from
-        file: Option<PathBuf>,
-        /// Markdown to start from
-        #[arg(
-            long,
-            value_name = "TEXT",
-            conflicts_with = "file",
-            allow_hyphen_values = true
-        )]
-        markdown: Option<String>,
-        /// A label for `list`
-        #[arg(long)]
-        name: Option<String>,
+        #[command(flatten)]
+        args: CreateArgs,
         #[command(flatten)]
         once: Once,
     },
@@ -89,26 +79,32 @@ pub enum Request {
         #[command(flatten)]
         once: Once,
     },
-    /// Print a session's document
+    /// Print a session's document, a part of it, or a listing of what it holds
     Read {
         session: SessionId,
-        /// markdown or text
-        #[arg(long, default_value = "markdown", value_parser = by_name::<ReadFormat>)]
-        format: ReadFormat,
-        /// final or original: with tracked changes accepted, or rejected
-        #[arg(long, default_value = "final", value_parser = by_name::<View>)]
-        view: View,
+        #[command(flatten)]
+        args: ReadArgs,
     },
     /// Show where a text occurs
-    Find { session: SessionId, text: String },
+    Find {
+        session: SessionId,
+        #[command(flatten)]
+        args: FindArgs,
+    },
     /// Change a session's document, wholly or not at all
     Edit {
         session: SessionId,
         #[command(flatten)]
-        ops: Ops,
-        /// Let --replace change every occurrence
-        #[arg(long, requires = "replace")]
-        all: bool,
+        args: EditArgs,
+        #[command(flatten)]
+        guard: Guard,
+    },
+    /// List a session's latest revisions
+    History { session: SessionId },
+    /// Go back to an earlier revision, as a new one
+    Revert {
+        session: SessionId,
+        revision: u64,
         #[command(flatten)]
         guard: Guard,
     },
@@ -148,20 +144,6 @@ pub struct Output {
     /// docx, pdf, markdown or text [default: by the output's name]
     #[arg(long)]
     pub format: Option<Format>,
-}
-
-#[derive(clap::Args)]
-#[group(required = true, multiple = false)]
-pub struct Ops {
-    /// Add Markdown at the end; may be repeated
-    #[arg(long, value_name = "MARKDOWN", allow_hyphen_values = true)]
-    pub append: Vec<String>,
-    /// Replace a text that occurs once; may be repeated
-    #[arg(long, num_args = 2, value_names = ["FIND", "WITH"], allow_hyphen_values = true)]
-    pub replace: Vec<String>,
-    /// A file with a JSON array of operations
-    #[arg(long, value_name = "FILE")]
-    pub ops: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]
@@ -221,6 +203,6 @@ impl Global {
 }
 
 /// Parses one of the protocol's enums by its name there.
-fn by_name<T: DeserializeOwned>(name: &str) -> Result<T, value::Error> {
+pub fn by_name<T: DeserializeOwned>(name: &str) -> Result<T, value::Error> {
     T::deserialize(value::StringDeserializer::new(name.to_ascii_lowercase()))
 }

@@ -3,13 +3,13 @@
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
-use super::args::{Global, Input, Ops, Output, Request};
+use super::args::{Global, Input, Output, Request};
 use super::failure::{Exit, Failure};
 use super::{files, tables};
 use crate::client::{Call, Client, Response};
 use crate::protocol::{
-    self, Close, Convert, Create, Edit, Empty, Export, Exported, Fetch, Find, Format, List, Op,
-    Open, Payload, Read, Revision, Status,
+    self, Close, Convert, Empty, Export, Exported, Fetch, Format, History, List, Open, Payload,
+    Revert, Revision, Status,
 };
 
 pub fn run(request: Request, global: &Global) -> Result<(), Failure> {
@@ -25,19 +25,13 @@ pub fn run(request: Request, global: &Global) -> Result<(), Failure> {
             let file = files::open(&input.input)?;
             global.save(client.request(convert).file(&file), &output.output)
         }
-        Request::Create {
-            file,
-            markdown,
-            name,
-            once,
-        } => {
-            let text = file.as_deref().map(files::read_text).transpose()?;
-            let create = Create {
-                markdown: text.or(markdown).unwrap_or_default(),
-                name: name.or(file.as_deref().map(label)).unwrap_or_default(),
-            };
-            let call = client.request(create).mutation_id(once.mutation_id);
-            global.show(call, session_line)
+        Request::Create { args, once } => {
+            let reference = args.reference.as_deref().map(files::open).transpose()?;
+            let mut call = client.request(args.payload()?);
+            if let Some(file) = &reference {
+                call = call.file(file);
+            }
+            global.show(call.mutation_id(once.mutation_id), session_line)
         }
         Request::Open { input, once } => {
             let open = Open {
@@ -48,29 +42,43 @@ pub fn run(request: Request, global: &Global) -> Result<(), Failure> {
             let call = client.request(open).file(&file);
             global.show(call.mutation_id(once.mutation_id), session_line)
         }
-        Request::Read {
-            session,
-            format,
-            view,
-        } => {
-            let call = client.request(Read { format, view }).session(session);
-            global.show(call, |read| read.result.content)
+        Request::Read { session, args } => {
+            let call = client.request(args.payload()).session(session);
+            global.show(call, |read| {
+                if let Some(next) = &read.result.next {
+                    eprintln!("docworker: there is more; go on with --from {next}");
+                }
+                read.result.content.to_string()
+            })
         }
-        Request::Find { session, text } => {
-            let call = client.request(Find { text }).session(session);
+        Request::Find { session, args } => {
+            let call = client.request(args.payload()).session(session);
             global.show(call, |found| tables::matches(&found.result))
         }
         Request::Edit {
             session,
-            ops,
-            all,
+            args,
             guard,
         } => {
-            let ops = ops.into_ops(all)?;
-            let call = (client.request(Edit { ops }).session(session))
+            let call = (client.request(args.payload()?).session(session))
                 .mutation_id(guard.once.mutation_id)
                 .expected_revision(guard.expected_revision.map(Revision));
             global.show(call, |edited| tables::edit(&edited))
+        }
+        Request::History { session } => {
+            let call = client.request(History {}).session(session);
+            global.show(call, |history| tables::history(&history.result))
+        }
+        Request::Revert {
+            session,
+            revision,
+            guard,
+        } => {
+            let revision = Revision(revision);
+            let call = (client.request(Revert { revision }).session(session))
+                .mutation_id(guard.once.mutation_id)
+                .expected_revision(guard.expected_revision.map(Revision));
+            global.show(call, |reverted| tables::revision(reverted.revision))
         }
         Request::Export { session, output } => {
             let export = Export {
@@ -115,7 +123,7 @@ fn session_line(made: Response<Empty>) -> String {
     made.session.map(|id| format!("{id}\n")).unwrap_or_default()
 }
 
-fn label(path: &Path) -> String {
+pub fn label(path: &Path) -> String {
     let name = path.file_name().filter(|_| !files::is_standard(path));
     name.unwrap_or("stdin".as_ref()).display().to_string()
 }
@@ -174,20 +182,5 @@ impl Output {
             return Err(Exit::Usage.because("standard output is a terminal; name a file"));
         }
         Ok(format)
-    }
-}
-
-impl Ops {
-    fn into_ops(self, all: bool) -> Result<Vec<Op>, Failure> {
-        if let Some(path) = self.ops {
-            let text = files::read_text(&path)?;
-            return serde_json::from_str(text.trim_start_matches('\u{feff}'))
-                .map_err(Exit::Data.at(&path));
-        }
-        let appends = self.append.into_iter();
-        let replacements = self.replace.as_chunks().0.iter().cloned();
-        Ok((appends.map(|markdown| Op::Append { markdown }))
-            .chain(replacements.map(|[find, with]| Op::replace(find, with, all)))
-            .collect())
     }
 }

@@ -38,6 +38,12 @@ pub fn open(path: &Path) -> Result<File, Failure> {
     open().map_err(Exit::NoInput.at(path))
 }
 
+pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
+    let mut bytes = Vec::new();
+    let read = reader(path).and_then(|mut it| it.read_to_end(&mut bytes));
+    read.map(|_| bytes).map_err(Exit::NoInput.at(path))
+}
+
 pub fn read_text(path: &Path) -> Result<String, Failure> {
     let text = reader(path).and_then(io::read_to_string);
     text.map_err(|error| match error.kind() {

@@ -3,8 +3,10 @@
 mod args;
 mod call;
 mod commands;
+mod editing;
 mod failure;
 mod files;
+mod images;
 mod service;
 mod tables;
 

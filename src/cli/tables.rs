@@ -7,7 +7,7 @@ use bytesize::ByteSize;
 use serde_json::Value;
 
 use crate::client::Response;
-use crate::protocol::{Edited, Found, Listed, PoolStatus};
+use crate::protocol::{Edited, Found, Listed, PoolStatus, Revision, Revisions};
 
 pub fn status(status: &PoolStatus) -> String {
     let mut text = format!(
@@ -72,27 +72,51 @@ pub fn sessions(sessions: &[Listed]) -> String {
 }
 
 pub fn matches(found: &Found) -> String {
-    let rows = (found.matches.iter()).map(|it| [it.story.to_string(), it.context.clone()]);
+    let rows = (found.matches.iter())
+        .map(|it| [or_dash(it.block), it.story.to_string(), it.context.clone()]);
+    let header = ["BLOCK", "WHERE", "TEXT"];
     match (found.total, found.total - found.matches.len()) {
         (0, _) => "no match\n".to_owned(),
-        (_, 0) => table(["WHERE", "TEXT"], rows),
-        (_, more) => table(["WHERE", "TEXT"], rows) + &format!("and {more} more\n"),
+        (_, 0) => table(header, rows),
+        (_, more) => table(header, rows) + &format!("and {more} more\n"),
     }
+}
+
+pub fn history(history: &Revisions) -> String {
+    let rows = history.revisions.iter().map(|past| {
+        let change = match (past.reverted_to, past.ops) {
+            (Some(earlier), _) => format!("reverted to {earlier}"),
+            _ if past.revision == Revision::FIRST => "created".to_owned(),
+            (None, 1) => "1 operation".to_owned(),
+            (None, ops) => format!("{ops} operations"),
+        };
+        let id = past.mutation_id.as_str().to_owned();
+        [past.revision.to_string(), ago(past.time), change, id]
+    });
+    let table = table(["REVISION", "WHEN", "CHANGE", "MUTATION ID"], rows);
+    format!(
+        "{table}revert reaches back to revision {}\n",
+        history.oldest
+    )
+}
+
+pub fn revision(revision: Option<Revision>) -> String {
+    format!("revision {}\n", or_dash(revision))
 }
 
 /// One line for the revision, and one for each operation with the fields of its result.
 pub fn edit(edited: &Response<Edited>) -> String {
-    let mut text = format!("revision {}\n", or_dash(edited.revision));
-    for op in &edited.result.ops {
-        let Ok(Value::Object(mut fields)) = serde_json::to_value(op) else {
+    let mut text = revision(edited.revision);
+    if edited.result.dry_run {
+        text.insert_str(0, "dry run; still at ");
+    }
+    for (index, op) in edited.result.ops.iter().enumerate() {
+        let Ok(Value::Object(fields)) = serde_json::to_value(op) else {
             continue;
         };
-        let name = fields.remove("op").unwrap_or_default();
-        let counts: Vec<_> = (fields.iter())
-            .map(|(what, count)| format!("{what} {count}"))
-            .collect();
-        let name = name.as_str().unwrap_or_default();
-        let _ = writeln!(text, "  {name}: {}", counts.join(", "));
+        let shown = fields.iter().map(|(what, value)| format!("{what} {value}"));
+        let shown = shown.collect::<Vec<_>>().join(", ").replace('"', "");
+        let _ = writeln!(text, "  ops[{index}]: {shown}");
     }
     text
 }

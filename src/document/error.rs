@@ -20,6 +20,8 @@ pub enum ErrorKind {
     AmbiguousMatch,
     /// Valid input that the engine cannot handle correctly.
     Unsupported,
+    PasswordRequired,
+    WrongPassword,
 }
 
 impl Error {

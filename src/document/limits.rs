@@ -22,6 +22,16 @@ pub const MAX_MARKDOWN_DEPTH: usize = 32;
 pub const MAX_COLUMNS: usize = 63;
 /// Matches that `find` lists. It counts all of them.
 pub const MAX_MATCHES: usize = 1_000;
+/// Characters shown on each side of a match.
+pub const MAX_CONTEXT: usize = 1_000;
+/// Bytes of a compiled regular expression. The time of a search grows with them.
+pub const MAX_PATTERN_BYTES: usize = 2 << 20;
+/// Bytes of an HTML file, the images in it included.
+pub const MAX_HTML_BYTES: usize = 64 << 20;
+/// Elements and texts in an HTML file.
+pub const MAX_HTML_NODES: usize = 1_000_000;
+/// Rounds of hashing that a protected file may ask for. Word uses 100,000.
+pub const MAX_SPIN_COUNT: u32 = 1_000_000;
 /// Bytes that one `read` produces.
 pub const MAX_READ_BYTES: usize = 256 << 20;
 

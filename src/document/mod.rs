@@ -5,6 +5,7 @@ mod edit;
 mod error;
 mod house;
 mod ids;
+mod import;
 pub mod limits;
 mod op;
 pub(crate) mod package;
@@ -13,15 +14,18 @@ mod read;
 mod search;
 mod story;
 pub(crate) mod view;
+mod word_type;
 pub(crate) mod xml;
 
 pub use change::Change;
 pub use edit::{EditContext, Edited, Images, Op, OpResult, Paginate};
 pub use error::{Error, ErrorKind};
 pub use ids::BlockId;
+pub use import::{FileType, Imported};
 pub use limits::Limits;
-pub use op::{Found, Match, ReadFormat, Story, View};
+pub use op::{Content, Excerpt, Find, Found, Match, Read, ReadFormat, Story, View};
 pub use place::Place;
+pub use word_type::{WordType, Written};
 
 use package::{CONTENT_TYPES, Compression, Package};
 use xml::{Dialect, Ns};

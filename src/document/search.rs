@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use memchr::memmem::Finder;
+use regex::{Regex, RegexBuilder};
 
-use super::limits::MAX_MATCHES;
+use super::limits::{MAX_CONTEXT, MAX_MATCHES, MAX_PATTERN_BYTES};
 use super::story::{Block, FieldId, Flow, Paragraph, PieceKind};
 use super::xml::{Element, check_characters, normalize_line_ends};
-use super::{Document, Error, Found, Match, Story, View};
+use super::{BlockId, Document, Error, Find, Found, Match, Story, View};
 
 /// Stands for what is visible and is not text. No needle can hold it, so no match crosses it.
 const BARRIER: char = '\0';
@@ -19,11 +20,30 @@ const QUOTED: usize = 120;
 impl Document {
     /// Finds `text` in the final view of every story.
     pub fn find(&self, text: &str) -> Result<Found, Error> {
-        let needle = Needle::new(text)?;
+        self.search(&Find {
+            text: text.to_owned(),
+            ..Find::default()
+        })
+    }
+
+    pub fn search(&self, find: &Find) -> Result<Found, Error> {
+        let needle = match find.regex {
+            true => Needle::pattern(&find.text)?,
+            false => Needle::new(&find.text)?,
+        };
+        let context = find.context.unwrap_or(CONTEXT);
+        if context > MAX_CONTEXT {
+            let message =
+                format!("context: at most {MAX_CONTEXT} characters; read the block instead");
+            return Err(Error::too_large(message));
+        }
         let flows = self.flows(View::Final)?;
         let search = Search::run(&flows, &needle);
         Ok(Found {
-            matches: search.matches(&needle).take(MAX_MATCHES).collect(),
+            matches: search
+                .in_context(&needle, context)
+                .take(MAX_MATCHES)
+                .collect(),
             total: search.total,
         })
     }
@@ -32,6 +52,7 @@ impl Document {
 pub struct Needle {
     text: String,
     finder: Finder<'static>,
+    pattern: Option<Regex>,
 }
 
 impl Needle {
@@ -42,7 +63,21 @@ impl Needle {
         check_characters(text)?;
         let text = normalize_line_ends(text);
         let finder = Finder::new(&text).into_owned();
-        Ok(Self { text, finder })
+        Ok(Self {
+            text,
+            finder,
+            pattern: None,
+        })
+    }
+
+    fn pattern(text: &str) -> Result<Self, Error> {
+        let mut needle = Self::new(text)?;
+        let pattern = RegexBuilder::new(text)
+            .size_limit(MAX_PATTERN_BYTES)
+            .build();
+        let invalid = |error| Error::invalid_operation(format!("text: {error}"));
+        needle.pattern = Some(pattern.map_err(invalid)?);
+        Ok(needle)
     }
 
     pub fn text(&self) -> &str {
@@ -51,7 +86,16 @@ impl Needle {
 
     /// From the left, without overlap.
     pub fn find_in(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
-        (self.finder.find_iter(text.as_bytes())).map(|start| start..start + self.text.len())
+        let literal = self
+            .pattern
+            .is_none()
+            .then(|| self.finder.find_iter(text.as_bytes()));
+        let literal = literal
+            .into_iter()
+            .flatten()
+            .map(|start| start..start + self.text.len());
+        let matched = self.pattern.iter().flat_map(|it| it.find_iter(text));
+        literal.chain(matched.filter(|it| !it.is_empty()).map(|it| it.range()))
     }
 }
 
@@ -85,7 +129,7 @@ impl<'a> Haystack<'a> {
                 }
                 PieceKind::Fixed => self.text.push(BARRIER),
                 // People quote a sentence without its note marks and pictures.
-                PieceKind::Note(..) | PieceKind::Picture(_) => {}
+                PieceKind::Note(..) | PieceKind::Picture(_) | PieceKind::Comment(_) => {}
             }
         }
     }
@@ -97,18 +141,22 @@ impl<'a> Haystack<'a> {
     }
 
     pub fn context(&self, range: &Range<usize>) -> String {
+        self.around(range, CONTEXT)
+    }
+
+    fn around(&self, range: &Range<usize>, context: usize) -> String {
         let before = &self.text[..range.start];
-        let before = match before.char_indices().rev().nth(CONTEXT) {
+        let before = match before.char_indices().rev().nth(context) {
             Some((cut, dropped)) => format!("…{}", &before[cut + dropped.len_utf8()..]),
             None => before.to_owned(),
         };
         let found = shorten(&self.text[range.clone()], QUOTED);
-        let after = shorten(&self.text[range.end..], CONTEXT);
+        let after = shorten(&self.text[range.end..], context);
         format!("{before}{found}{after}").replace(BARRIER, " ")
     }
 }
 
-fn shorten(text: &str, characters: usize) -> String {
+pub fn shorten(text: &str, characters: usize) -> String {
     match text.char_indices().nth(characters) {
         Some((cut, _)) => format!("{}…", &text[..cut]),
         None => text.to_owned(),
@@ -125,6 +173,7 @@ pub struct Hit<'a> {
     pub part: &'a str,
     /// None in a spare copy, whose matches are replaced and not counted.
     story: Option<Story>,
+    block: Option<BlockId>,
     pub haystack: Haystack<'a>,
     pub count: usize,
 }
@@ -163,6 +212,7 @@ impl<'a> Search<'a> {
                         self.hits.push(Hit {
                             part,
                             story,
+                            block: paragraph.id(),
                             haystack,
                             count,
                         });
@@ -183,12 +233,27 @@ impl<'a> Search<'a> {
     }
 
     pub fn matches(&self, needle: &Needle) -> impl Iterator<Item = Match> {
-        let visible = (self.hits.iter()).filter_map(|hit| Some((hit.story?, &hit.haystack)));
-        visible.flat_map(|(story, haystack)| {
-            needle.find_in(&haystack.text).map(move |range| Match {
+        self.in_context(needle, CONTEXT)
+    }
+
+    fn in_context(&self, needle: &Needle, context: usize) -> impl Iterator<Item = Match> {
+        let visible = (self.hits.iter()).filter_map(|hit| Some((hit.story?, hit)));
+        visible.flat_map(
+            move |(
                 story,
-                context: haystack.context(&range),
-            })
-        })
+                Hit {
+                    block, haystack, ..
+                },
+            )| {
+                needle.find_in(&haystack.text).map(move |range| Match {
+                    block: *block,
+                    text: (needle.pattern.as_ref()).map(|_| {
+                        shorten(&haystack.text[range.clone()], MAX_CONTEXT).replace(BARRIER, " ")
+                    }),
+                    story,
+                    context: haystack.around(&range, context),
+                })
+            },
+        )
     }
 }

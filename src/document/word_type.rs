@@ -5,7 +5,8 @@ use super::package::{CONTENT_TYPES, Package, relationships_part};
 use super::xml::{Element, Ns, Xml, parse_fragment};
 use super::{Document, Error};
 
-const MACRO_RELATIONSHIPS: [&str; 3] = ["/vbaProject", "/keyMapCustomizations", "/attachedToolbars"];
+const MACRO_RELATIONSHIPS: [&str; 3] =
+    ["/vbaProject", "/keyMapCustomizations", "/attachedToolbars"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WordType {
@@ -52,7 +53,8 @@ impl Document {
         let declared = entry.and_then(|entry| entry.attribute(Ns::None, "ContentType"));
         let declared = declared.unwrap_or_default();
         let mut others = [WordType::Docm, WordType::Dotx, WordType::Dotm].into_iter();
-        (others.find(|it| it.content_type().eq_ignore_ascii_case(&declared))).unwrap_or(WordType::Docx)
+        (others.find(|it| it.content_type().eq_ignore_ascii_case(&declared)))
+            .unwrap_or(WordType::Docx)
     }
 
     /// Writes the file as Word's Save As would: a type that cannot hold macros goes without them.
@@ -61,8 +63,11 @@ impl Document {
         let mut warnings = Vec::new();
         if word_type != self.word_type() {
             let package = &mut copy.package;
-            if matches!(word_type, WordType::Docx | WordType::Dotx) && remove_macros(package, &self.main)? {
-                let warning = "this type of file cannot hold the macros; export as docm to keep them";
+            if matches!(word_type, WordType::Docx | WordType::Dotx)
+                && remove_macros(package, &self.main)?
+            {
+                let warning =
+                    "this type of file cannot hold the macros; export as docm to keep them";
                 warnings.push(warning.to_owned());
             }
             let types = package.root_mut(CONTENT_TYPES)?;
@@ -83,10 +88,17 @@ impl Document {
 
 /// Whether there were any.
 fn remove_macros(package: &mut Package, main: &str) -> Result<bool, Error> {
-    let is_macro = |uri: &str| MACRO_RELATIONSHIPS.iter().any(|ending| uri.ends_with(ending));
+    let is_macro = |uri: &str| {
+        MACRO_RELATIONSHIPS
+            .iter()
+            .any(|ending| uri.ends_with(ending))
+    };
     let mut parts = Vec::new();
     for relationship in package.relationships(main)? {
-        if let Some(part) = relationship.part_name(main).filter(|_| is_macro(&relationship.type_uri)) {
+        if let Some(part) = relationship
+            .part_name(main)
+            .filter(|_| is_macro(&relationship.type_uri))
+        {
             let own = package.relationships(&part)?.into_iter();
             let data = own.filter(|it| it.type_uri.ends_with("/wordVbaData"));
             parts.extend(data.filter_map(|it| it.part_name(&part)));
@@ -98,10 +110,14 @@ fn remove_macros(package: &mut Package, main: &str) -> Result<bool, Error> {
     }
     let relationships = package.root_mut(&relationships_part(main))?.children_mut();
     relationships.retain(|it| !is_macro(&it.attribute(Ns::None, "Type").unwrap_or_default()));
-    package.root_mut(CONTENT_TYPES)?.children_mut().retain(|entry| {
-        let declared = entry.attribute(Ns::None, "ContentType").unwrap_or_default();
-        !declared.ends_with(".vbaProject") && !parts.iter().any(|part| is_entry_for(entry, part))
-    });
+    package
+        .root_mut(CONTENT_TYPES)?
+        .children_mut()
+        .retain(|entry| {
+            let declared = entry.attribute(Ns::None, "ContentType").unwrap_or_default();
+            !declared.ends_with(".vbaProject")
+                && !parts.iter().any(|part| is_entry_for(entry, part))
+        });
     for part in &parts {
         package.remove(part);
     }

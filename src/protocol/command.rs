@@ -5,8 +5,9 @@ use std::time::SystemTime;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::editing::{Create, Edit, Edited, History, Revert, Reverted, Revisions};
 use super::{Code, Error, PoolStatus, is_default, request::parse_naming_fields};
-use crate::document::{Found, Op, OpResult, ReadFormat, View};
+use crate::document::{Excerpt, Find, Found, Read};
 use crate::ids::{Owner, Revision, SessionId};
 
 /// A command's payload, tied to the type of its result.
@@ -57,9 +58,11 @@ macro_rules! commands {
 commands! {
     "create": Create -> Empty,
     "open": Open -> Empty,
-    "read": Read -> Content,
+    "read": Read -> Excerpt,
     "find": Find -> Found,
     "edit": Edit -> Edited,
+    "history": History -> Revisions,
+    "revert": Revert -> Reverted,
     "export": Export -> Exported,
     "convert": Convert -> Exported,
     "fetch": Fetch -> Exported,
@@ -70,7 +73,11 @@ commands! {
 
 impl Command {
     pub fn is_mutation(&self) -> bool {
-        self.makes_session() || matches!(self, Self::Edit(_) | Self::Close(_))
+        match self {
+            Self::Edit(edit) => !edit.dry_run,
+            Self::Revert(_) | Self::Close(_) => true,
+            _ => self.makes_session(),
+        }
     }
 
     pub fn makes_session(&self) -> bool {
@@ -80,7 +87,13 @@ impl Command {
     pub fn needs_session(&self) -> bool {
         matches!(
             self,
-            Self::Read(_) | Self::Find(_) | Self::Edit(_) | Self::Export(_) | Self::Close(_)
+            Self::Read(_)
+                | Self::Find(_)
+                | Self::Edit(_)
+                | Self::History(_)
+                | Self::Revert(_)
+                | Self::Export(_)
+                | Self::Close(_)
         )
     }
 
@@ -98,6 +111,7 @@ impl Command {
     pub fn file_mut(&mut self) -> Option<&mut Option<String>> {
         match self {
             Self::Open(Open { base64, .. }) | Self::Convert(Convert { base64, .. }) => Some(base64),
+            Self::Create(create) => Some(&mut create.reference),
             _ => None,
         }
     }
@@ -123,17 +137,6 @@ pub struct Delivery {
     pub keep: bool,
 }
 
-/// Starts a session with a new document.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Create {
-    #[serde(skip_serializing_if = "is_default")]
-    pub markdown: String,
-    /// A label for [`List`].
-    #[serde(skip_serializing_if = "is_default")]
-    pub name: String,
-}
-
 /// Starts a session with a file, given as `base64` or as an attached descriptor.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -143,26 +146,6 @@ pub struct Open {
     pub name: String,
     #[serde(skip_serializing_if = "is_default")]
     pub base64: Option<String>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Read {
-    pub format: ReadFormat,
-    pub view: View,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Find {
-    pub text: String,
-}
-
-/// Applies every operation, or none.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Edit {
-    pub ops: Vec<Op>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -260,17 +243,6 @@ impl std::str::FromStr for Format {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Empty {}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Content {
-    pub content: String,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Edited {
-    /// What each operation changed, in order.
-    pub ops: Vec<OpResult>,
-}
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]

@@ -17,6 +17,8 @@ pub enum Code {
     RevisionConflict,
     MutationConflict,
     InvalidDocument,
+    PasswordRequired,
+    WrongPassword,
     InvalidOperation,
     NoMatch,
     AmbiguousMatch,
@@ -81,6 +83,8 @@ impl From<document::Error> for Error {
     fn from(error: document::Error) -> Self {
         let code = match error.kind {
             ErrorKind::InvalidDocument => Code::InvalidDocument,
+            ErrorKind::PasswordRequired => Code::PasswordRequired,
+            ErrorKind::WrongPassword => Code::WrongPassword,
             ErrorKind::TooLarge => Code::TooLarge,
             ErrorKind::InvalidOperation => Code::InvalidOperation,
             ErrorKind::NoMatch => Code::NoMatch,

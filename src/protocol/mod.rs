@@ -1,6 +1,7 @@
 //! Version 1 of the protocol: frames, the closed set of commands, replies and errors.
 
 mod command;
+mod editing;
 mod error;
 pub mod frame;
 mod reply;
@@ -8,9 +9,12 @@ mod request;
 mod status;
 pub mod worker;
 
-pub use crate::document::{Found, Match, Op, OpResult, ReadFormat, View};
+pub use crate::document::{
+    BlockId, Content, Excerpt, Find, Found, Match, Op, OpResult, Read, ReadFormat, View,
+};
 pub use crate::ids::{MutationId, Revision, SessionId};
 pub use command::*;
+pub use editing::*;
 pub use error::{Code, Error};
 pub use reply::{Answer, Reply, Timing};
 pub use request::{Malformed, Request};

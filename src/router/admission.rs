@@ -165,13 +165,18 @@ async fn stage(
     }
     let pool = &shared.config.pool;
     let (store, max) = (shared.store.clone(), pool.max_input.as_u64());
+    let optional = matches!(command, Command::Create(_));
+    let field = if optional { "reference" } else { "base64" };
     let (staged, reservation) = match (command.file_mut().map(Option::take), fd) {
         (None, None) => return Ok(None),
+        (Some(None), None) if optional => return Ok(None),
         (None, Some(_)) => return invalid("this command takes no attached descriptor"),
         (Some(None), None) => return invalid("payload: give `base64`, or attach a descriptor"),
-        (Some(Some(_)), Some(_)) => return invalid("give `base64` or a descriptor, not both"),
+        (Some(Some(_)), Some(_)) => {
+            return invalid(&format!("give `{field}` or a descriptor, not both"));
+        }
         (Some(Some(text)), None) => {
-            let staged = aside_if(large, move || stage_base64(text, max, &store));
+            let staged = aside_if(large, move || stage_base64(field, text, max, &store));
             (staged.await?, None)
         }
         (Some(None), Some(fd)) => {
@@ -191,13 +196,18 @@ async fn stage(
     }))
 }
 
-fn stage_base64(text: String, max: u64, store: &Store) -> Result<(Scratch, Sha256), Error> {
+fn stage_base64(
+    field: &str,
+    text: String,
+    max: u64,
+    store: &Store,
+) -> Result<(Scratch, Sha256), Error> {
     let mut text = text.into_bytes();
     // The usual tools break their output into lines.
     text.retain(|byte| !byte.is_ascii_whitespace());
     let bytes = BASE64_STANDARD
         .decode(text)
-        .map_err(|error| Code::InvalidRequest.error(format!("payload.base64: {error}")))?;
+        .map_err(|error| Code::InvalidRequest.error(format!("payload.{field}: {error}")))?;
     check_size(bytes.len() as u64, max)?;
     let (scratch, mut staged) = store.stage().map_err(store::Error::Io)?;
     staged.write_all(&bytes).map_err(store::Error::Io)?;

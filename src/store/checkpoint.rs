@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use super::folder::{LOG, SNAPSHOT, STATE, open_log, wait_for_lock};
+use super::history::is_undoable;
 use super::state::{LogStamp, State};
 use super::{Contents, Error, Folder, Kind, Record, Store, record, snapshot};
 use crate::ids::{Revision, SessionKey};
@@ -146,7 +147,9 @@ impl Checkpoint<'_> {
         let (mut size, mut changes, mut end) = (0, 0, self.end);
         for (later, entry) in self.entries.iter().rev().enumerate() {
             changes += entry.change;
-            let keep_change = entry.revision > previous || changes <= SPARE_CHANGES;
+            let keep_change = entry.revision > previous
+                || changes <= SPARE_CHANGES
+                || is_undoable(later, changes);
             let expired = entry.time.elapsed().is_ok_and(|age| age > ID_LIFETIME);
             // The first record is what makes a repeated `create` find its session.
             let keep_id = entry.offset == 0 || later < MIN_IDS || (later < MAX_IDS && !expired);

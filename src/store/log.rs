@@ -8,6 +8,7 @@ use std::os::unix::fs::MetadataExt;
 use sha2::{Digest, Sha256};
 
 use super::folder::{LOG, SNAPSHOT, STATE, open_log};
+use super::history::Recent;
 use super::state::{LogStamp, State};
 use super::{Error, Folder, Kind, Record, checkpoint, record};
 use crate::ids::{MutationId, Revision};
@@ -21,6 +22,7 @@ pub struct Log {
     revision: Revision,
     closed: bool,
     offsets: HashMap<[u8; 16], u64>,
+    recent: Recent,
     /// How much of the log the snapshot lacks.
     unapplied: u64,
     /// Whether all that was found here is known to be durable. Whoever wrote it may have died
@@ -40,9 +42,11 @@ impl Log {
         // In a backup of a live store the snapshot can be ahead of the log.
         let mut revision = snapshot;
         let mut closed = false;
+        let mut recent = Recent::default();
         let mut first_unapplied = None;
         let length = record::scan(&file, |offset, record| {
             offsets.insert(key(&record.mutation_id), offset);
+            recent.add(offset, &record);
             closed |= record.kind == Kind::Close;
             if record.revision > revision {
                 revision = record.revision;
@@ -61,6 +65,7 @@ impl Log {
             revision,
             closed,
             offsets,
+            recent,
             unapplied: length - first_unapplied.unwrap_or(length),
             settled: false,
         })
@@ -99,6 +104,17 @@ impl Log {
         Record::read_at(&self.file, offset).map(Some)
     }
 
+    /// The record of one of the latest revisions.
+    pub fn recent(&self, revision: Revision) -> Result<Option<Record>, Error> {
+        let offset = self.recent.offset(revision);
+        offset.map(|at| Record::read_at(&self.file, at)).transpose()
+    }
+
+    /// The earliest revision after which [`Self::recent`] has every change.
+    pub fn oldest_reachable(&self) -> Revision {
+        self.recent.oldest_reachable(self.revision)
+    }
+
     /// Commits the next revision. After an error this log must not be used again.
     pub fn commit(&mut self, folder: &Folder, record: &Record) -> Result<(), Error> {
         assert!(!self.closed && record.revision == self.revision.next());
@@ -115,6 +131,7 @@ impl Log {
             });
         }
         self.offsets.insert(key(&record.mutation_id), self.length);
+        self.recent.add(self.length, record);
         self.length += bytes.len() as u64;
         self.unapplied += bytes.len() as u64;
         self.revision = record.revision;

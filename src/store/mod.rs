@@ -8,6 +8,7 @@ mod create;
 mod disk;
 mod exports;
 mod folder;
+mod history;
 mod log;
 mod record;
 mod snapshot;
@@ -24,6 +25,7 @@ pub use claim::{Claim, Scratch};
 pub use disk::{Disk, RealDisk};
 pub use exports::Kept;
 pub use folder::{Contents, Folder};
+pub use history::{UNDO_BYTES, UNDO_REVISIONS};
 pub use log::Log;
 pub use record::{Kind, Record};
 

@@ -28,7 +28,7 @@ pub struct Record {
     pub mutation_id: MutationId,
     pub digest: Digest,
     pub reply: Vec<u8>,
-    /// Empty unless the record is an edit, and emptied once no replay can need it.
+    /// Empty unless the record is an edit, and emptied once no replay or revert can need it.
     pub change: Vec<u8>,
 }
 

@@ -1,7 +1,9 @@
 //! A worker: runs one command at a time against the documents that it holds hot.
 
+mod editing;
 mod execute;
 mod files;
+mod history;
 mod hot;
 mod janitor;
 

@@ -118,7 +118,7 @@ fn the_client_rides_out_restarts_of_the_router() {
         scope.spawn(|| {
             for markdown in expected.clone() {
                 let ops = vec![Op::Append { markdown }];
-                client.request(Edit { ops }).session(id).send().unwrap();
+                client.request(Edit::from(ops)).session(id).send().unwrap();
             }
         });
         for point in points {

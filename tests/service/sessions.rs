@@ -23,7 +23,7 @@ fn the_typed_client_creates_edits_and_reads_with_and_without_the_pool() {
             markdown: "Total: **12**".into(),
         }];
         let edited = client
-            .request(Edit { ops })
+            .request(Edit::from(ops))
             .session(session)
             .send()
             .unwrap();
@@ -34,7 +34,7 @@ fn the_typed_client_creates_edits_and_reads_with_and_without_the_pool() {
             .send()
             .unwrap();
         assert_eq!(read.revision, Some(Revision(2)));
-        assert_eq!(read.result.content.trim(), "Total: **12**");
+        assert_eq!(read.result.content.to_string().trim(), "Total: **12**");
         let in_process = service.worker_pids() == [service.pid()];
         assert_eq!(in_process, !settings.is_empty());
     }

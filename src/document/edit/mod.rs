@@ -18,6 +18,7 @@ use super::change::{Direction, undo};
 use super::{Change, Document, Error, Limits};
 pub use context::{EditContext, Images, Paginate};
 pub use op::{Edited, Op, OpResult};
+pub(super) use run::run_content;
 use transaction::Transaction;
 
 impl Document {
@@ -62,6 +63,16 @@ impl Document {
         let mut document = reference.map_or_else(blank::document, Ok)?;
         let mut transaction = Transaction::begin(&mut document, context.limits);
         append::append(&mut transaction, markdown)?;
+        transaction.commit();
+        Ok(document)
+    }
+
+    /// Creates a document with the built-in styles around a body that needs no other part.
+    pub(super) fn from_blocks(blocks: &[super::xml::Xml], limits: Limits) -> Result<Self, Error> {
+        let mut document = blank::document()?;
+        let main = document.main.clone();
+        let mut transaction = Transaction::begin(&mut document, limits);
+        transaction.insert(&main, &[0, 0], 0, blocks)?;
         transaction.commit();
         Ok(document)
     }

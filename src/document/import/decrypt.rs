@@ -178,8 +178,16 @@ fn agile(xml: &[u8], password: &[u8], package: &[u8]) -> Result<Vec<u8>, Error> 
         let key = fit(&(cipher.hash.of)(&stretched, purpose), cipher.key_bytes);
         aes(&key, Some(&cipher.salt), &binary(lock, name)?).map(|plain| fit(&plain, length))
     };
-    let verifier = unlock("encryptedVerifierHashInput", &FOR_VERIFIER, cipher.salt.len())?;
-    let expected = unlock("encryptedVerifierHashValue", &FOR_VERIFIER_HASH, cipher.hash_bytes)?;
+    let verifier = unlock(
+        "encryptedVerifierHashInput",
+        &FOR_VERIFIER,
+        cipher.salt.len(),
+    )?;
+    let expected = unlock(
+        "encryptedVerifierHashValue",
+        &FOR_VERIFIER_HASH,
+        cipher.hash_bytes,
+    )?;
     if (cipher.hash.of)(&verifier, &[]) != expected {
         return Err(wrong_password());
     }

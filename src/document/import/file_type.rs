@@ -79,7 +79,9 @@ impl FileType {
         let mut declared = String::new();
         let mut entry = zip.by_name("mimetype").ok()?.take(200);
         entry.read_to_string(&mut declared).ok()?;
-        declared.starts_with(OPEN_DOCUMENT_TEXT).then_some(Self::Odt)
+        declared
+            .starts_with(OPEN_DOCUMENT_TEXT)
+            .then_some(Self::Odt)
     }
 }
 

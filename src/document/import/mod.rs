@@ -6,6 +6,7 @@ mod html;
 mod text;
 
 pub use file_type::FileType;
+pub(super) use html::html_document;
 
 use encoding_rs::{Encoding, UTF_8};
 

@@ -29,5 +29,8 @@ pub fn import(text: &str, limits: Limits) -> Result<Document, Error> {
         let properties = w("pPr").child(w("spacing").set("after", 0));
         paragraphs.push(w("p").child(properties).children(run.unless_childless()));
     }
+    if paragraphs.is_empty() {
+        return Document::from_markdown("", limits);
+    }
     Document::from_blocks(&paragraphs, limits)
 }

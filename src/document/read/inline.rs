@@ -5,9 +5,10 @@ use std::rc::Rc;
 use pulldown_cmark::{Event, Options, Parser};
 
 use super::Reader;
+use super::markup::stretches;
 use crate::document::Error;
 use crate::document::house::{Link, Marks};
-use crate::document::story::{Paragraph, PieceKind};
+use crate::document::story::{Paragraph, Piece, PieceKind};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Place {
@@ -16,12 +17,37 @@ pub enum Place {
     Cell,
 }
 
-struct Span {
-    text: String,
-    marks: Marks,
-    link: Option<Rc<Link>>,
-    /// The text is already Markdown: a note's mark or a picture.
-    verbatim: bool,
+#[derive(Default)]
+pub struct Span {
+    pub text: String,
+    pub marks: Marks,
+    pub link: Option<Rc<Link>>,
+    /// The text is already Markdown, such as a note's mark or a picture.
+    pub verbatim: bool,
+}
+
+impl Span {
+    pub fn verbatim(text: String) -> Self {
+        Self {
+            text,
+            verbatim: true,
+            ..Self::default()
+        }
+    }
+
+    /// Joins the last of `spans` if it looks the same.
+    pub fn add_to(self, spans: &mut Vec<Self>) {
+        match spans.last_mut() {
+            _ if self.text.is_empty() => {}
+            Some(last)
+                if (last.marks, &last.link, last.verbatim)
+                    == (self.marks, &self.link, self.verbatim) =>
+            {
+                last.text.push_str(&self.text);
+            }
+            _ => spans.push(self),
+        }
+    }
 }
 
 /// Something that wraps spans. The earlier one goes outside when two cover the same text.
@@ -49,10 +75,22 @@ impl Wrapper {
 }
 
 pub fn write(reader: &mut Reader, paragraph: &Paragraph, place: Place) -> Result<String, Error> {
-    let spans = spans(reader, paragraph)?;
+    let mut spans = Vec::new();
+    for stretch in stretches(paragraph) {
+        let (before, after) = reader.brackets(&stretch[0], escape_inline)?;
+        Span::verbatim(before).add_to(&mut spans);
+        for piece in stretch {
+            span(reader, piece)?.add_to(&mut spans);
+        }
+        Span::verbatim(after).add_to(&mut spans);
+    }
+    Ok(spans_to_markdown(&spans, place))
+}
+
+pub fn spans_to_markdown(spans: &[Span], place: Place) -> String {
     let render = |wrappers: &[Wrapper], outside: fn(char) -> bool| {
         let mut out = String::new();
-        wrap(&spans, wrappers, outside, &mut out);
+        wrap(spans, wrappers, outside, &mut out);
         finish(&out, place)
     };
     let plain = render(&[Wrapper::Link], char::is_whitespace);
@@ -60,7 +98,7 @@ pub fn write(reader: &mut Reader, paragraph: &Paragraph, place: Place) -> Result
         .iter()
         .any(|it| it.marks.bold || it.marks.italic || it.marks.strike)
     {
-        return Ok(plain);
+        return plain;
     }
     // Markdown cannot put emphasis just anywhere. Where its delimiters would be read as text, they
     // move inside the punctuation at their edges, and failing that the emphasis is left out.
@@ -68,7 +106,7 @@ pub fn write(reader: &mut Reader, paragraph: &Paragraph, place: Place) -> Result
     let expected = parsed_text(&plain);
     let attempts = [char::is_whitespace, punctuation].into_iter();
     let mut attempts = attempts.map(|outside| render(&Wrapper::ALL, outside));
-    Ok((attempts.find(|markdown| parsed_text(markdown) == expected)).unwrap_or(plain))
+    (attempts.find(|markdown| parsed_text(markdown) == expected)).unwrap_or(plain)
 }
 
 fn parsed_text(markdown: &str) -> String {
@@ -81,45 +119,38 @@ fn parsed_text(markdown: &str) -> String {
     text
 }
 
-fn spans(reader: &mut Reader, paragraph: &Paragraph) -> Result<Vec<Span>, Error> {
-    let mut spans: Vec<Span> = Vec::new();
-    for piece in &paragraph.pieces {
-        let link = piece.link.clone().filter(|link| !link.address.is_empty());
-        let mut marks = reader.styles.marks(piece.format);
-        let markdown = match piece.kind {
-            PieceKind::Text(_) | PieceKind::Fixed => None,
-            PieceKind::Note(story, id) => match reader.note_name(story, id) {
-                Some(name) => Some(format!("[^{name}]")),
-                None => continue,
-            },
-            PieceKind::Picture(part) => {
-                let description = escape_inline(&piece.text.replace(char::is_control, " "));
-                Some(format!("![{description}]({})", destination(part)))
-            }
-        };
-        let verbatim = markdown.is_some();
-        // A code span holds neither Markdown nor a line break.
-        marks.code &= !verbatim && piece.text != "\n";
-        let text = markdown.as_deref().unwrap_or(&piece.text);
-        reader.spend(
-            text.len()
-                + link
-                    .as_ref()
-                    .map_or(0, |it| it.address.len() + it.title.len()),
-        )?;
-        match spans.last_mut() {
-            Some(last) if (last.marks, &last.link, last.verbatim) == (marks, &link, verbatim) => {
-                last.text.push_str(text);
-            }
-            _ => spans.push(Span {
-                text: text.to_owned(),
-                marks,
-                link,
-                verbatim,
-            }),
+fn span(reader: &mut Reader, piece: &Piece) -> Result<Span, Error> {
+    let link = piece.link.clone().filter(|link| !link.address.is_empty());
+    let mut marks = reader.styles.marks(piece.format);
+    let markdown = match piece.kind {
+        PieceKind::Text(_) | PieceKind::Fixed => None,
+        PieceKind::Note(story, id) => {
+            Some((reader.note_name(story, id)).map_or(String::new(), |name| format!("[^{name}]")))
         }
-    }
-    Ok(spans)
+        PieceKind::Comment(id) => Some(reader.remark(id, escape_inline)?),
+        PieceKind::Picture(part) => Some(picture(&piece.text, part)),
+    };
+    let verbatim = markdown.is_some();
+    // A code span holds neither Markdown nor a line break.
+    marks.code &= !verbatim && piece.text != "\n";
+    let text = markdown.unwrap_or_else(|| piece.text.to_string());
+    reader.spend(
+        text.len()
+            + link
+                .as_ref()
+                .map_or(0, |it| it.address.len() + it.title.len()),
+    )?;
+    Ok(Span {
+        text,
+        marks,
+        link,
+        verbatim,
+    })
+}
+
+pub fn picture(description: &str, address: &str) -> String {
+    let description = escape_inline(&description.replace(char::is_control, " "));
+    format!("![{description}]({})", destination(address))
 }
 
 /// Writes spans, putting the wrapper that reaches furthest on the outside.

@@ -72,7 +72,7 @@ fn depth_of(indent: Option<i64>) -> Option<usize> {
 }
 
 /// A label that Markdown can express as the marker of an ordered item.
-fn as_number(label: &Label) -> Option<(u32, char)> {
+pub fn as_number(label: &Label) -> Option<(u32, char)> {
     let digits = label.text.strip_suffix(['.', ')'])?;
     let number: u32 = digits.parse().ok().filter(|_| digits.len() < 10)?;
     (number.to_string() == digits).then_some((number, label.text.chars().next_back()?))
@@ -117,7 +117,7 @@ impl Writer {
         let quoted = role == Role::Quote || depth.is_some() && bordered("left");
 
         let content = match role {
-            Role::Code => fenced(&text::plain(reader, paragraph)),
+            Role::Code => fenced(&text::plain(reader, paragraph)?),
             Role::Heading(level) => {
                 let number = label.take_if(|label| !label.bullet);
                 let number =
@@ -240,7 +240,7 @@ impl Writer {
     }
 }
 
-fn fenced(code: &str) -> String {
+pub fn fenced(code: &str) -> String {
     let fence = "`".repeat(inline::longest_backtick_run(code).max(2) + 1);
     format!("{fence}\n{code}\n{fence}")
 }

@@ -1,134 +1,141 @@
-//! Reads a document as plain text or as Markdown.
+//! Reads a document, or a range of it, as text, Markdown, HTML or a listing.
 
+mod blocks;
+mod comments;
+mod embedded;
+mod html;
 mod inline;
+mod listing;
 mod markdown;
+mod markup;
 mod numbering;
 mod numerals;
+mod range;
+mod reader;
+mod rtf;
+mod section;
 mod styles;
 mod text;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use super::limits::MAX_READ_BYTES;
-use super::story::{Flow, Paragraph};
-use super::xml::{Element, Ns};
-use super::{Document, Error, ReadFormat, Story, View};
-use numbering::{Label, Numbering};
-use styles::Styles;
+pub(super) use html::is_safe_address;
+pub(super) use inline::{Place, Span, picture, spans_to_markdown};
+pub(super) use markdown::fenced;
+pub(super) use styles::Styles;
+
+use super::story::{Flow, Unit};
+use super::xml::Element;
+use super::{Content, Document, Error, Excerpt, Read, ReadFormat, Story, View};
+use reader::Reader;
 
 impl Document {
-    /// The body, then the headers, the footers and the notes. Comments are left out.
+    /// All of it: the body, then the headers, the footers and the notes.
     pub fn read(&self, format: ReadFormat, view: View) -> Result<String, Error> {
-        let flows = self.flows(view)?;
-        let mut reader = Reader::new(self, &flows)?;
-        let mut sections = Vec::new();
-        let mut margins = HashSet::new();
-        for flow in &flows {
-            let content = match format {
-                ReadFormat::Markdown => markdown::write(&mut reader, &flow.blocks)?,
-                ReadFormat::Text => text::write(&mut reader, &flow.blocks)?,
-            };
-            let note = flow.note.and_then(|id| reader.note_name(flow.story, id));
-            let story = flow.story;
-            sections.push(match (note, format) {
-                (Some(name), ReadFormat::Markdown) => {
-                    let indented = content.trim().replace('\n', "\n    ");
-                    format!("[^{name}]: {}\n", indented.replace("\n    \n", "\n\n"))
-                }
-                (Some(name), ReadFormat::Text) => format!("[{name}] {}\n", content.trim()),
-                _ if content.trim().is_empty() => continue,
-                _ if story == Story::Body => content,
-                // Each section can have its own copy of the same header.
-                _ if !margins.insert((story, content.clone())) => continue,
-                (None, ReadFormat::Markdown) => format!("<!-- {story} -->\n\n{content}"),
-                (None, ReadFormat::Text) => format!("[{story}]\n{content}"),
-            });
-        }
-        Ok(sections.join("\n"))
-    }
-}
-
-/// What both formats need to know beyond the blocks themselves.
-struct Reader<'a> {
-    document: &'a Document,
-    styles: Styles<'a>,
-    numbering: Numbering<'a>,
-    note_names: HashMap<(Story, i64), String>,
-    /// Bytes produced so far. Labels, links and charts can repeat far more than is stored.
-    spent: usize,
-}
-
-impl<'a> Reader<'a> {
-    fn new(document: &'a Document, flows: &[Flow]) -> Result<Self, Error> {
-        let root = |kind| {
-            let parts = document.package.related(&document.main, kind)?;
-            (parts.first().map(|part| document.package.root(part))).transpose()
+        let read = Read {
+            format,
+            view,
+            ..Read::default()
         };
-        let styles = Styles::new(root("styles")?);
-        let numbering = root("numbering")?.map(|root| Numbering::new(root, &styles));
-        let mut note_names = HashMap::new();
-        for (story, prefix) in [(Story::Footnote, ""), (Story::Endnote, "e")] {
-            let notes = flows.iter().filter(|flow| flow.story == story);
-            for (id, number) in notes.filter_map(|flow| flow.note).zip(1..) {
-                note_names.insert((story, id), format!("{prefix}{number}"));
-            }
-        }
-        Ok(Self {
-            document,
-            styles,
-            numbering: numbering.unwrap_or_default(),
-            note_names,
-            spent: 0,
+        Ok(match self.excerpt(&read)?.content {
+            Content::Text(text) => text,
+            items => items.to_string(),
         })
     }
 
-    fn spend(&mut self, bytes: usize) -> Result<(), Error> {
-        self.spent += bytes;
-        if self.spent > MAX_READ_BYTES {
-            let message = format!("the text is longer than {MAX_READ_BYTES} bytes");
-            return Err(Error::too_large(message));
+    pub fn excerpt(&self, read: &Read) -> Result<Excerpt, Error> {
+        use ReadFormat::{Blocks, Markdown, Outline, Text};
+        if !matches!(read.format, Markdown | Text | Outline | Blocks) {
+            return listing::excerpt(self, read);
         }
-        Ok(())
-    }
-
-    fn note_name(&self, story: Story, id: i64) -> Option<&str> {
-        self.note_names.get(&(story, id)).map(String::as_str)
-    }
-
-    fn label(&mut self, paragraph: &Paragraph) -> Result<Option<Label>, Error> {
-        let label = self.numbering.label(paragraph.properties, &self.styles);
-        self.spend(label.as_ref().map_or(0, |label| label.text.len()))?;
-        Ok(label)
-    }
-
-    /// The words of a chart or a diagram: titles, names of series and categories, and shapes' text.
-    fn graphic_lines(&mut self, part: &str) -> Result<Vec<String>, Error> {
-        let words = |element: &Element, ns, name, separator| {
-            let leaves = element.descendants().filter(|it| it.is(ns, name));
-            leaves
-                .map(Element::text)
-                .collect::<Vec<_>>()
-                .join(separator)
+        let mut reader = Reader::new(self, read.view)?;
+        let (units, range) = range::select(&reader, read)?;
+        let (earlier, units) = (&units[..range.start], &units[range]);
+        let budget = read.max_chars.map_or(usize::MAX, usize::from);
+        let mut count = match read.format {
+            // Headings are a small share of the text.
+            Outline => units.len(),
+            _ => within(units, budget),
         };
-        self.spend(self.document.package.size(part) as usize)?;
-        // Word shows a placeholder for a chart that it cannot parse, and the rest of the document.
-        let Ok(root) = self.document.package.parse_aside(part) else {
-            return Ok(vec![format!("[unreadable graphic {part}]")]);
-        };
-        let mut pending = vec![&root];
-        let (mut lines, mut seen) = (Vec::new(), HashSet::new());
-        while let Some(element) = pending.pop() {
-            match element.name() {
-                (Ns::Drawing, "p") => lines.push(words(element, Ns::Drawing, "t", "")),
-                (Ns::Chart, "strCache") => {
-                    let line = words(element, Ns::Chart, "v", ", ");
-                    // Every series repeats the categories.
-                    lines.extend(seen.insert(line.clone()).then_some(line));
-                }
-                _ => pending.extend(element.children().iter().rev()),
+        let mut flows = self.flows_of(&units[..count], read.view)?;
+        reader.catch_up(earlier, &flows)?;
+        // Markup, labels and notes add to the text, so the first try can be too long.
+        loop {
+            let content = write(reader.clone(), &flows, read.format)?;
+            let size = read
+                .max_chars
+                .map_or(0, |_| content.to_string().chars().count());
+            let fitting = (count as u128 * budget as u128 / size.max(1) as u128) as usize;
+            let fewer = cut_at(units, fitting.min(count.saturating_sub(1)));
+            if size <= budget || fewer >= count {
+                let next = units.get(count).and_then(Unit::id).map(String::from);
+                return Ok(Excerpt { content, next });
             }
+            count = fewer;
+            flows = self.flows_of(&units[..count], read.view)?;
         }
-        lines.retain(|line| !line.trim().is_empty());
-        Ok(lines)
     }
+}
+
+/// How many units have no more than `budget` characters of text.
+fn within(units: &[Unit], budget: usize) -> usize {
+    if budget == usize::MAX {
+        return units.len();
+    }
+    let characters = |element: &Element| match element.local() {
+        "t" => element.text().chars().count(),
+        "p" => 1,
+        _ => 0,
+    };
+    let mut total = 0;
+    let fitting = units.iter().take_while(|unit| {
+        total += unit.element.descendants().map(characters).sum::<usize>();
+        total <= budget
+    });
+    cut_at(units, fitting.count())
+}
+
+/// The place at or before `wanted` where a read can go on from, or else the first after it.
+fn cut_at(units: &[Unit], wanted: usize) -> usize {
+    let resumes = |&index: &usize| units.get(index).is_none_or(|unit| unit.id().is_some());
+    let first = (0..).find(resumes).unwrap_or(0);
+    let later = || (first + 1..).find(resumes);
+    let cut = (first + 1..=wanted).rev().find(resumes).or_else(later);
+    cut.unwrap_or(0).min(units.len())
+}
+
+fn write<'a>(
+    mut reader: Reader<'a>,
+    flows: &[Flow<'a>],
+    format: ReadFormat,
+) -> Result<Content, Error> {
+    reader.name_notes(flows);
+    if matches!(format, ReadFormat::Outline | ReadFormat::Blocks) {
+        return blocks::write(&mut reader, flows, format == ReadFormat::Outline)
+            .map(Content::Items);
+    }
+    let markdown = format == ReadFormat::Markdown;
+    let mut sections = Vec::new();
+    let mut margins = HashSet::new();
+    for flow in flows {
+        let content = match markdown {
+            true => markdown::write(&mut reader, &flow.blocks)?,
+            false => text::write(&mut reader, &flow.blocks)?,
+        };
+        let story = flow.story;
+        sections.push(match flow.note.and_then(|id| reader.note_name(story, id)) {
+            Some(name) if markdown => {
+                let indented = content.trim().replace('\n', "\n    ");
+                format!("[^{name}]: {}\n", indented.replace("\n    \n", "\n\n"))
+            }
+            Some(name) => format!("[{name}] {}\n", content.trim()),
+            _ if content.trim().is_empty() => continue,
+            _ if story == Story::Body => content,
+            // Each section can have its own copy of the same header.
+            _ if !margins.insert((story, content.clone())) => continue,
+            None if markdown => format!("<!-- {story} -->\n\n{content}"),
+            None => format!("[{story}]\n{content}"),
+        });
+    }
+    Ok(Content::Text(sections.join("\n")))
 }

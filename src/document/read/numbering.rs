@@ -17,6 +17,7 @@ pub struct Label {
 }
 
 /// One `w:num`, with its overrides applied.
+#[derive(Clone)]
 struct List<'a> {
     /// The definition, whose counters every list that uses it shares.
     definition: i64,
@@ -31,7 +32,7 @@ impl List<'_> {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Numbering<'a> {
     lists: HashMap<i64, List<'a>>,
     counters: HashMap<i64, [Option<i64>; LEVELS]>,
@@ -113,6 +114,10 @@ impl<'a> Numbering<'a> {
         };
         let level = level_index(layers().find_map(|it| it.number_of("ilvl")));
         Some((id, level.or_else(tied_to_style).unwrap_or(0)))
+    }
+
+    pub fn is_item(&self, properties: Option<&Element>, styles: &Styles) -> bool {
+        self.membership(properties, styles).is_some()
     }
 
     /// Counts the paragraph. Call it once for each, in order.

@@ -18,6 +18,7 @@ pub enum Role {
     Code,
 }
 
+#[derive(Clone)]
 pub struct Styles<'a> {
     by_id: HashMap<Cow<'a, str>, &'a Element>,
 }
@@ -42,6 +43,20 @@ impl<'a> Styles<'a> {
         let named = |owner: &Element, name: &str| self.by_id.get(&*owner.value_of(name)?).copied();
         let first = owner.and_then(|owner| named(owner, reference));
         std::iter::successors(first, move |style| named(style, "basedOn")).take(MAX_ANCESTORS)
+    }
+
+    /// The name of the style that the `reference` child of `owner` names.
+    pub fn name(&self, owner: Option<&Element>, reference: &str) -> Option<Cow<'a, str>> {
+        self.chain(owner, reference).next()?.value_of("name")
+    }
+
+    /// A property of a run, from its own formatting or else its character style.
+    pub fn of_run(&self, format: Option<&'a Element>, name: &str) -> Option<&'a Element> {
+        let inherited = self.chain(format, "rStyle").filter_map(|it| it.w("rPr"));
+        format
+            .into_iter()
+            .chain(inherited)
+            .find_map(|it| it.w(name))
     }
 
     pub fn role(&self, properties: Option<&Element>) -> Role {

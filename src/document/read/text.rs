@@ -1,6 +1,7 @@
 //! Plain text: a line for each paragraph or table row, with tabs between cells.
 
 use super::Reader;
+use super::markup::stretches;
 use crate::document::Error;
 use crate::document::story::{Block, Paragraph, PieceKind};
 
@@ -15,7 +16,7 @@ pub fn write(reader: &mut Reader, blocks: &[Block]) -> Result<String, Error> {
                     let text = if lettered { "•" } else { &label.text };
                     out.extend([&"  ".repeat(label.level), text, " "]);
                 }
-                out.extend([plain(reader, paragraph).trim_matches('\n'), "\n"]);
+                out.extend([plain(reader, paragraph)?.trim_matches('\n'), "\n"]);
             }
             Block::Table(table) => {
                 for row in &table.rows {
@@ -43,16 +44,22 @@ pub fn write(reader: &mut Reader, blocks: &[Block]) -> Result<String, Error> {
     Ok(out)
 }
 
-pub fn plain(reader: &Reader, paragraph: &Paragraph) -> String {
+pub fn plain(reader: &mut Reader, paragraph: &Paragraph) -> Result<String, Error> {
     let mut out = String::new();
-    for piece in &paragraph.pieces {
-        match piece.kind {
-            PieceKind::Text(_) | PieceKind::Fixed => out.push_str(&piece.text),
-            PieceKind::Note(story, id) => {
-                out.extend(reader.note_name(story, id).map(|name| format!("[{name}]")));
+    for stretch in stretches(paragraph) {
+        let (before, after) = reader.brackets(&stretch[0], str::to_owned)?;
+        out.push_str(&before);
+        for piece in stretch {
+            match piece.kind {
+                PieceKind::Text(_) | PieceKind::Fixed => out.push_str(&piece.text),
+                PieceKind::Note(story, id) => {
+                    out.extend(reader.note_name(story, id).map(|name| format!("[{name}]")));
+                }
+                PieceKind::Comment(id) => out.push_str(&reader.remark(id, str::to_owned)?),
+                PieceKind::Picture(_) => {}
             }
-            PieceKind::Picture(_) => {}
         }
+        out.push_str(&after);
     }
-    out
+    Ok(out)
 }

@@ -1,8 +1,11 @@
 //! What a reader sees of each story: blocks of text that still point at the XML they came from.
 
 mod fields;
+mod hidden;
 mod math;
 mod symbols;
+mod table;
+mod unit;
 mod walk;
 
 use std::borrow::Cow;
@@ -10,11 +13,15 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 pub use fields::FieldId;
+pub use unit::Unit;
 
 use super::house::Link;
 use super::xml::{Element, Ns};
-use super::{Document, Error, Story, View};
+use super::{BlockId, Document, Error, Story, View};
 use walk::Walker;
+
+/// A footnote or an endnote, and its id.
+pub type NoteMark = (Story, i64);
 
 /// The body, or one header, footer or note.
 pub struct Flow<'a> {
@@ -32,21 +39,27 @@ pub enum Block<'a> {
     TextBox(Vec<Block<'a>>),
     /// The same content again, stored for older programs.
     Copy(Vec<Block<'a>>),
-    /// The name of a part that holds a chart or a diagram.
+    /// The name of a part that holds a chart, a diagram, or a file that Word merges in on opening.
     Graphic(&'a str),
 }
 
 pub struct Paragraph<'a> {
+    /// Of several that the view joins, the last.
+    pub element: Option<&'a Element>,
     pub properties: Option<&'a Element>,
     pub pieces: Vec<Piece<'a>>,
 }
 
 pub struct Table<'a> {
+    pub element: &'a Element,
     pub properties: Option<&'a Element>,
     pub rows: Vec<Vec<Cell<'a>>>,
 }
 
 pub struct Cell<'a> {
+    /// The index of its row, among all that the table stores.
+    pub row: usize,
+    pub properties: Option<&'a Element>,
     /// The grid columns that it covers.
     pub span: usize,
     pub blocks: Vec<Block<'a>>,
@@ -60,6 +73,11 @@ pub struct Piece<'a> {
     pub link: Option<Rc<Link>>,
     /// The innermost field around it whose result Word recomputes.
     pub field: Option<FieldId>,
+    /// The `wp:inline` or `wp:anchor` around it.
+    pub drawing: Option<&'a Element>,
+    /// The tracked change that it is part of. Only the markup view sets this and the next.
+    pub revision: Option<&'a Element>,
+    pub commented: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -72,6 +90,8 @@ pub enum PieceKind<'a> {
     Note(Story, i64),
     /// The part that holds the image, if one does. The piece's text is the description.
     Picture(&'a str),
+    /// The mark of a comment, with its id. Only the markup view has them.
+    Comment(i64),
 }
 
 impl Document {
@@ -81,32 +101,87 @@ impl Document {
         part: &'a str,
         element: &'a Element,
     ) -> Result<Vec<Block<'a>>, Error> {
-        Ok(Walker::new(&self.package, part, View::Final)?.story(element))
+        Ok(Walker::new(self, part, View::Final)?.story(element))
+    }
+
+    /// The same for several elements.
+    pub(super) fn blocks_in_each<'a>(
+        &'a self,
+        part: &'a str,
+        elements: impl Iterator<Item = &'a Element>,
+    ) -> Result<Vec<Vec<Block<'a>>>, Error> {
+        let mut walker = Walker::new(self, part, View::Final)?;
+        Ok(elements.map(|element| walker.story(element)).collect())
     }
 
     /// The body, the headers, the footers, and the notes in the order of their marks.
     pub(super) fn flows(&self, view: View) -> Result<Vec<Flow<'_>>, Error> {
-        let mut flows = Vec::new();
-        let mut marks = Vec::new();
-        let mut parts = vec![(Story::Body, &*self.main)];
-        for (story, kind) in [(Story::Header, "header"), (Story::Footer, "footer")] {
-            let related = self.package.related(&self.main, kind)?;
-            parts.extend(related.into_iter().map(|part| (story, part)));
+        self.flows_of(&self.units()?, view)
+    }
+
+    /// The root of the part, such as `styles`, that the main part has one of.
+    pub(super) fn related_root(&self, kind: &str) -> Result<Option<&Element>, Error> {
+        let parts = self.package.related(&self.main, kind)?;
+        (parts.first().map(|part| self.package.root(part))).transpose()
+    }
+
+    /// The units of the body, the headers and the footers.
+    pub(super) fn units(&self) -> Result<Vec<Unit<'_>>, Error> {
+        let parts = self.story_parts()?;
+        let mut units = Vec::new();
+        for wanted in [Story::Body, Story::Header, Story::Footer] {
+            for &(story, part) in parts.iter().filter(|(story, _)| *story == wanted) {
+                let root = self.package.root(part)?;
+                units.append(&mut Unit::all(story, part, root, &HashSet::new()));
+            }
         }
-        // However often relationships name a part, its text is there once.
-        let mut seen = HashSet::new();
-        for (story, part) in parts.into_iter().filter(|(_, part)| seen.insert(*part)) {
-            let mut walker = Walker::new(&self.package, part, view)?;
+        Ok(units)
+    }
+
+    /// A flow for each part among `units`, with no text: enough to count list items and notes.
+    pub(super) fn skim<'a>(
+        &'a self,
+        units: &[Unit<'a>],
+        view: View,
+    ) -> Result<Vec<Flow<'a>>, Error> {
+        Ok(self.walk(units, view, true)?.0)
+    }
+
+    fn walk<'a>(
+        &'a self,
+        units: &[Unit<'a>],
+        view: View,
+        skim: bool,
+    ) -> Result<(Vec<Flow<'a>>, Vec<NoteMark>), Error> {
+        let (mut flows, mut marks) = (Vec::new(), Vec::new());
+        for units in units.chunk_by(|left, right| left.part == right.part) {
+            let Unit { story, part, .. } = units[0];
+            let mut walker = Walker::new(self, part, view)?;
+            walker.skim = skim;
             flows.push(Flow {
                 story,
                 part,
                 note: None,
-                blocks: walker.story(self.package.root(part)?),
+                blocks: walker.units(units),
             });
             marks.append(&mut walker.note_marks);
         }
+        Ok((flows, marks))
+    }
 
+    /// A flow for each part among `units`, then one for each note that is marked in them.
+    pub(super) fn flows_of<'a>(
+        &'a self,
+        units: &[Unit<'a>],
+        view: View,
+    ) -> Result<Vec<Flow<'a>>, Error> {
+        let (mut flows, mut marks) = self.walk(units, view, false)?;
+        // However often relationships name a part, its text is there once.
+        let mut seen: HashSet<_> = flows.iter().map(|flow| flow.part).collect();
         for (story, kind) in [(Story::Footnote, "footnotes"), (Story::Endnote, "endnotes")] {
+            if marks.is_empty() {
+                break;
+            }
             let related = self.package.related(&self.main, kind)?;
             let Some(&part) = related.first().filter(|part| seen.insert(**part)) else {
                 continue;
@@ -114,7 +189,7 @@ impl Document {
             let notes = self.package.root(part)?.children().iter();
             let mut notes: HashMap<_, _> =
                 (notes.filter_map(|note| Some(((story, note.w_number("id")?), note)))).collect();
-            let mut walker = Walker::new(&self.package, part, view)?;
+            let mut walker = Walker::new(self, part, view)?;
             let marked = marks.iter().filter_map(|mark| notes.remove_entry(mark));
             flows.extend(marked.map(|((_, id), note)| Flow {
                 story,
@@ -134,5 +209,53 @@ fn is_hidden(element: &Element, view: View) -> bool {
         && match view {
             View::Final => matches!(element.local(), "del" | "moveFrom" | "cellDel"),
             View::Original => matches!(element.local(), "ins" | "moveTo" | "cellIns"),
+            View::Markup => false,
         }
+}
+
+/// The tracked change that these properties record. A deletion outranks an insertion.
+fn revision_among(properties: Option<&Element>) -> Option<&Element> {
+    let marks = || properties.into_iter().flat_map(Element::children);
+    let hidden_in = |view| marks().find(|mark| is_hidden(mark, view));
+    let format = || marks().find(|mark| matches!(mark.local(), "rPrChange" | "pPrChange"));
+    (hidden_in(View::Final).or_else(|| hidden_in(View::Original))).or_else(format)
+}
+
+/// Calls `visit` with each block that is shown, in reading order, and the story that it is in.
+pub fn each_block<'b, 'a>(
+    blocks: &'b [Block<'a>],
+    story: Story,
+    visit: &mut impl FnMut(&'b Block<'a>, Story),
+) {
+    for block in blocks {
+        visit(block, story);
+        match block {
+            Block::Table(table) => {
+                for cell in table.rows.iter().flatten() {
+                    each_block(&cell.blocks, story, visit);
+                }
+            }
+            Block::TextBox(blocks) => each_block(blocks, Story::TextBox, visit),
+            Block::Paragraph(_) | Block::Copy(_) | Block::Graphic(_) => {}
+        }
+    }
+}
+
+/// The paragraphs that are shown, in reading order.
+pub fn paragraphs<'b, 'a>(flows: &'b [Flow<'a>]) -> Vec<(&'b Paragraph<'a>, Story)> {
+    let mut paragraphs = Vec::new();
+    for flow in flows {
+        each_block(&flow.blocks, flow.story, &mut |block, story| {
+            if let Block::Paragraph(paragraph) = block {
+                paragraphs.push((paragraph, story));
+            }
+        });
+    }
+    paragraphs
+}
+
+impl Paragraph<'_> {
+    pub fn id(&self) -> Option<BlockId> {
+        self.element?.block_id()
+    }
 }

@@ -8,12 +8,12 @@ use std::mem::{replace, take};
 use std::rc::Rc;
 
 use super::fields::Fields;
-use super::{Block, Cell, Paragraph, Piece, PieceKind, Table, is_hidden, math, symbols};
+use super::hidden::Hidden;
+use super::{Block, Paragraph, Piece, PieceKind, Unit, is_hidden, math, revision_among, symbols};
 use crate::document::house::Link;
-use crate::document::limits::MAX_COLUMNS;
 use crate::document::package::{Package, Relationship};
 use crate::document::xml::{Element, Identity, Ns};
-use crate::document::{Error, Story, View};
+use crate::document::{Document, Error, Story, View};
 
 /// The longest link target that a read shows, in bytes. Word stops at about 2,000.
 const MAX_TARGET: usize = 8192;
@@ -24,6 +24,7 @@ struct Output<'a> {
     blocks: Vec<Block<'a>>,
     /// The open paragraph. It stays open past a paragraph mark that the view leaves out.
     pieces: Vec<Piece<'a>>,
+    element: Option<&'a Element>,
     anchored: Vec<Block<'a>>,
 }
 
@@ -34,7 +35,11 @@ impl<'a> Output<'a> {
 
     fn end_paragraph(&mut self, properties: Option<&'a Element>) {
         let pieces = take(&mut self.pieces);
-        let paragraph = Paragraph { properties, pieces };
+        let paragraph = Paragraph {
+            element: self.element.take(),
+            properties,
+            pieces,
+        };
         self.blocks.push(Block::Paragraph(paragraph));
         self.blocks.append(&mut self.anchored);
     }
@@ -50,9 +55,10 @@ impl<'a> Output<'a> {
 /// What the ancestors of an element pass down.
 #[derive(Clone, Default)]
 struct Context<'a> {
+    /// The properties of the paragraph, and of the run.
+    paragraph: Option<&'a Element>,
     format: Option<&'a Element>,
     link: Option<Rc<Link>>,
-    /// The `wp:docPr` of the drawing.
     drawing: Option<&'a Element>,
 }
 
@@ -60,7 +66,13 @@ pub struct Walker<'a> {
     package: &'a Package,
     part: &'a str,
     relationships: HashMap<Cow<'a, str>, Relationship<'a>>,
-    view: View,
+    pub(super) view: View,
+    hidden: Hidden<'a>,
+    /// Runs of mere text are passed over: only what is counted is wanted.
+    pub(super) skim: bool,
+    /// The tracked change around this point.
+    pub(super) revision: Option<&'a Element>,
+    open_comments: usize,
     preserve_space: bool,
     fields: Fields,
     /// The starts of fields that never end.
@@ -74,13 +86,18 @@ fn preserves_space(element: &Element) -> bool {
 }
 
 impl<'a> Walker<'a> {
-    pub fn new(package: &'a Package, part: &'a str, view: View) -> Result<Self, Error> {
+    pub fn new(document: &'a Document, part: &'a str, view: View) -> Result<Self, Error> {
+        let package = &document.package;
         let relationships = package.relationships(part)?.into_iter();
         Ok(Self {
             package,
             part,
             relationships: relationships.map(|it| (it.id.clone(), it)).collect(),
             view,
+            hidden: Hidden::new(document.related_root("styles")?),
+            skim: false,
+            revision: None,
+            open_comments: 0,
             preserve_space: preserves_space(package.root(part)?),
             fields: Fields::default(),
             stray: HashSet::new(),
@@ -91,23 +108,56 @@ impl<'a> Walker<'a> {
 
     /// The blocks of a container that no field reaches into or out of.
     pub fn story(&mut self, container: &'a Element) -> Vec<Block<'a>> {
+        self.apart(|walker| walker.blocks(container))
+    }
+
+    /// The same for consecutive units.
+    pub fn units(&mut self, units: &[Unit<'a>]) -> Vec<Block<'a>> {
+        let table = |unit: &Unit| unit.row.map(|(table, _)| table.identity());
+        let visit = |walker: &mut Self| {
+            for group in
+                units.chunk_by(|left, right| table(left).is_some() && table(left) == table(right))
+            {
+                match group[0].row {
+                    Some((table, first)) => {
+                        walker.rows(table, group.iter().map(|it| it.element).zip(first..))
+                    }
+                    None => walker.element(group[0].element, &Context::default()),
+                }
+            }
+        };
+        self.apart(|walker| walker.collect(visit))
+    }
+
+    fn apart(&mut self, walk: impl Fn(&mut Self) -> Vec<Block<'a>>) -> Vec<Block<'a>> {
         let outer = take(&mut self.fields);
-        let mut blocks = self.blocks(container);
+        let marks = self.note_marks.len();
+        let mut blocks = walk(self);
         // A field that never ends would swallow the rest of the story, so walk again without it.
         let unclosed = take(&mut self.fields).into_unclosed();
         if !unclosed.is_empty() {
             self.stray.extend(unclosed);
-            blocks = self.blocks(container);
+            self.note_marks.truncate(marks);
+            blocks = walk(self);
         }
         self.fields = outer;
         blocks
     }
 
-    fn blocks(&mut self, container: &'a Element) -> Vec<Block<'a>> {
+    pub(super) fn blocks(&mut self, container: &'a Element) -> Vec<Block<'a>> {
+        self.collect(|walker| walker.children(container, &Context::default()))
+    }
+
+    fn collect(&mut self, visit: impl FnOnce(&mut Self)) -> Vec<Block<'a>> {
         let outer = take(&mut self.output);
-        self.children(container, &Context::default());
+        visit(self);
         self.output.flush();
         replace(&mut self.output, outer).blocks
+    }
+
+    pub(super) fn add(&mut self, block: Block<'a>) {
+        self.output.flush();
+        self.output.blocks.push(block);
     }
 
     fn children(&mut self, parent: &'a Element, context: &Context<'a>) {
@@ -135,11 +185,16 @@ impl<'a> Walker<'a> {
             }
             (Ns::WordDrawing, "inline" | "anchor") => {
                 let mut context = context.clone();
-                context.drawing = element.child(Ns::WordDrawing, "docPr");
+                context.drawing = Some(element);
                 self.children(element, &context);
             }
             (Ns::Compatibility, "AlternateContent") => self.alternatives(element, context),
             _ if is_hidden(element, self.view) => {}
+            (Ns::W, "ins" | "del" | "moveFrom" | "moveTo") => {
+                let outer = self.revision.replace(element);
+                self.children(element, context);
+                self.revision = outer;
+            }
             _ if self.leaf(element, context).is_some() => {}
             _ => self.children(element, context),
         }
@@ -170,8 +225,22 @@ impl<'a> Walker<'a> {
                     _ => Story::Endnote,
                 };
                 let id = element.w_number("id")?;
-                self.note_marks.push((story, id));
+                if !self.is_concealed(context) {
+                    self.note_marks.push((story, id));
+                }
                 (PieceKind::Note(story, id), "".into())
+            }
+            (Ns::W, name @ ("commentRangeStart" | "commentRangeEnd")) => {
+                let step = if name == "commentRangeStart" { 1 } else { -1 };
+                self.open_comments = self.open_comments.saturating_add_signed(step);
+                return Some(());
+            }
+            (Ns::W, "commentReference") if self.view == View::Markup => {
+                (PieceKind::Comment(element.w_number("id")?), "".into())
+            }
+            (Ns::W, "altChunk") => {
+                self.add(Block::Graphic(self.target(element, "id")?));
+                return Some(());
             }
             (Ns::Math, "oMath" | "oMathPara") => {
                 (PieceKind::Fixed, math::linear(element, self.view).into())
@@ -179,7 +248,8 @@ impl<'a> Walker<'a> {
             (Ns::Vml, "textpath") => (PieceKind::Fixed, element.attribute(Ns::None, "string")?),
             (Ns::Drawing, "blip") | (Ns::Vml, "imagedata") => {
                 let part = self.target(element, "embed").or(self.target(element, "id"));
-                let description = (context.drawing).and_then(|it| it.attribute(Ns::None, "descr"));
+                let about = (context.drawing).and_then(|it| it.child(Ns::WordDrawing, "docPr"));
+                let description = about.and_then(|it| it.attribute(Ns::None, "descr"));
                 let kind = PieceKind::Picture(part.unwrap_or_default());
                 (kind, description.unwrap_or_default())
             }
@@ -210,6 +280,7 @@ impl<'a> Walker<'a> {
 
     fn push(&mut self, kind: PieceKind<'a>, text: Cow<'a, str>, context: &Context<'a>) {
         let empty = text.is_empty() && matches!(kind, PieceKind::Text(_) | PieceKind::Fixed);
+        let markup = self.view == View::Markup;
         if !empty && !self.is_concealed(context) {
             self.output.pieces.push(Piece {
                 kind,
@@ -217,12 +288,15 @@ impl<'a> Walker<'a> {
                 format: context.format,
                 link: context.link.clone().or_else(|| self.fields.link()),
                 field: self.fields.computed(),
+                drawing: context.drawing,
+                revision: self.revision.filter(|_| markup),
+                commented: markup && self.open_comments > 0,
             });
         }
     }
 
     fn is_concealed(&self, context: &Context) -> bool {
-        self.fields.in_code() || context.format.and_then(|it| it.switch("vanish")) == Some(true)
+        self.fields.in_code() || self.hidden.hides(context.paragraph, context.format)
     }
 
     fn anchor(&mut self, block: Block<'a>) {
@@ -250,24 +324,46 @@ impl<'a> Walker<'a> {
     }
 
     /// Whether the properties of a paragraph mark, row or cell take it out of this view.
-    fn marks_hidden(&self, properties: Option<&Element>) -> bool {
+    pub(super) fn marks_hidden(&self, properties: Option<&Element>) -> bool {
         let marks = properties.map_or(&[][..], Element::children);
         marks.iter().any(|mark| is_hidden(mark, self.view))
     }
 
     fn paragraph(&mut self, paragraph: &'a Element) {
-        self.children(paragraph, &Context::default());
+        let properties = self.properties(paragraph, "pPr", "pPrChange");
+        let context = Context {
+            paragraph: properties,
+            ..Context::default()
+        };
+        self.children(paragraph, &context);
+        self.output.element = Some(paragraph);
         let mark = paragraph.w("pPr").and_then(|it| it.w("rPr"));
-        if !self.marks_hidden(mark) && !self.fields.in_code() {
-            let properties = self.properties(paragraph, "pPr", "pPrChange");
+        if self.view == View::Markup {
+            let own = revision_among(mark).or(revision_among(properties));
+            if own.is_some() {
+                let outer = replace(&mut self.revision, own);
+                self.push(PieceKind::Fixed, "¶".into(), &context);
+                self.revision = outer;
+            }
+        }
+        let vanished = self.output.pieces.is_empty() && self.hidden.hides(properties, mark);
+        if !self.marks_hidden(mark) && !self.fields.in_code() && !vanished {
             self.output.end_paragraph(properties);
         }
     }
 
     fn run(&mut self, run: &'a Element, context: &Context<'a>) {
+        if self.skim && (run.children().iter()).all(|it| matches!(it.local(), "rPr" | "t")) {
+            return;
+        }
         let mut context = context.clone();
         context.format = self.properties(run, "rPr", "rPrChange");
+        let outer = self.revision;
+        if self.view == View::Markup {
+            self.revision = outer.or(revision_among(context.format));
+        }
         self.children(run, &context);
+        self.revision = outer;
     }
 
     fn hyperlink(&mut self, link: &'a Element, context: &Context<'a>) {
@@ -327,44 +423,5 @@ impl<'a> Walker<'a> {
                 self.anchor(Block::Copy(blocks));
             }
         }
-    }
-
-    fn table(&mut self, table: &'a Element) {
-        let mut rows = Vec::new();
-        for row in self.members(table, "tr", "trPr") {
-            let columns = |properties: Option<&Element>, name| {
-                let count = properties.and_then(|it| it.number_of(name));
-                count.map(|count| count.clamp(0, MAX_COLUMNS as i64) as usize)
-            };
-            let mut cells = Vec::new();
-            if let Some(span @ 1..) = columns(row.w("trPr"), "gridBefore") {
-                let blocks = Vec::new();
-                cells.push(Cell { span, blocks });
-            }
-            for cell in self.members(row, "tc", "tcPr") {
-                let span = columns(cell.w("tcPr"), "gridSpan").unwrap_or(1).max(1);
-                let blocks = self.blocks(cell);
-                cells.push(Cell { span, blocks });
-            }
-            rows.extend((!cells.is_empty()).then_some(cells));
-        }
-        if !rows.is_empty() {
-            self.output.flush();
-            let properties = table.w("tblPr");
-            (self.output.blocks).push(Block::Table(Table { properties, rows }));
-        }
-    }
-
-    /// The rows or cells that this view shows, through any content controls around them.
-    fn members(&self, parent: &'a Element, name: &str, properties: &str) -> Vec<&'a Element> {
-        let mut members = Vec::new();
-        for child in parent.children() {
-            if child.is(Ns::W, name) {
-                members.extend((!self.marks_hidden(child.w(properties))).then_some(child));
-            } else if !is_hidden(child, self.view) {
-                members.append(&mut self.members(child, name, properties));
-            }
-        }
-        members
     }
 }

@@ -11,6 +11,7 @@ pub enum Ns {
     Xml,
     /// WordprocessingML.
     W,
+    W14,
     W15,
     W16Symbol,
     /// Attributes that refer to a relationship.
@@ -57,6 +58,7 @@ const KNOWN: &[(Ns, &str, &str, Option<&str>)] = &[
     (Ns::Xml, "xml", "http://www.w3.org/XML/1998/namespace", None),
     (Ns::W, "w", "http://schemas.openxmlformats.org/wordprocessingml/2006/main",
         Some("http://purl.oclc.org/ooxml/wordprocessingml/main")),
+    (Ns::W14, "w14", "http://schemas.microsoft.com/office/word/2010/wordml", None),
     (Ns::W15, "w15", "http://schemas.microsoft.com/office/word/2012/wordml", None),
     (Ns::W16Symbol, "w16se", "http://schemas.microsoft.com/office/word/2015/wordml/symex", None),
     (Ns::R, "r", "http://schemas.openxmlformats.org/officeDocument/2006/relationships",

@@ -3,13 +3,14 @@
 use std::mem::{replace, take};
 use std::rc::Rc;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use scraper::{ElementRef, Node};
 
 use super::too_deep;
-use crate::document::Error;
 use crate::document::house::{DONE_TASK, LEVELS, Link, Marks, OPEN_TASK};
 use crate::document::limits::{MAX_DEPTH, MAX_MARKDOWN_BYTES};
-use crate::document::read::{Place, Span, fenced, is_safe_address, spans_to_markdown};
+use crate::document::read::{Place, Span, fenced, is_safe_address, picture, spans_to_markdown};
+use crate::document::{Error, Images};
 
 #[rustfmt::skip]
 const UNSEEN: &[&str] = &[
@@ -45,6 +46,7 @@ pub struct Converter {
     spent: usize,
     /// The addresses of images that are not in the page itself.
     pub left_out: Vec<String>,
+    pub images: Images,
 }
 
 /// The value of a property in an element's own `style`.
@@ -96,7 +98,10 @@ impl Converter {
     }
 
     /// The blocks that `fill` writes, apart from those around them.
-    fn nested(&mut self, fill: impl FnOnce(&mut Self) -> Result<(), Error>) -> Result<String, Error> {
+    fn nested(
+        &mut self,
+        fill: impl FnOnce(&mut Self) -> Result<(), Error>,
+    ) -> Result<String, Error> {
         self.end_paragraph();
         let outer = take(&mut self.blocks);
         fill(self)?;
@@ -106,11 +111,17 @@ impl Converter {
 
     pub fn end_paragraph(&mut self) {
         let paragraph = spans_to_markdown(&take(&mut self.spans), Place::Paragraph);
-        self.blocks.extend((!paragraph.is_empty()).then_some(paragraph));
+        self.blocks
+            .extend((!paragraph.is_empty()).then_some(paragraph));
     }
 
     /// The content of a heading or a cell.
-    pub fn line(&mut self, element: ElementRef, context: &Context, place: Place) -> Result<String, Error> {
+    pub fn line(
+        &mut self,
+        element: ElementRef,
+        context: &Context,
+        place: Place,
+    ) -> Result<String, Error> {
         self.end_paragraph();
         let mut context = context.inside(element);
         context.flat = true;
@@ -140,7 +151,9 @@ impl Converter {
         let name = element.value().name();
         match name {
             "br" => self.push("\n", context)?,
-            "img" | "svg" | "iframe" | "object" | "embed" | "video" => self.image(element, context)?,
+            "img" | "svg" | "iframe" | "object" | "embed" | "video" => {
+                self.image(element, context)?
+            }
             "input" => match (element.attr("type"), element.attr("checked")) {
                 (Some("checkbox" | "radio"), Some(_)) => self.text(DONE_TASK, context)?,
                 (Some("checkbox" | "radio"), None) => self.text(OPEN_TASK, context)?,
@@ -243,24 +256,38 @@ impl Converter {
         // Only another kind of marker keeps a list apart from the one before it.
         let last_marker = self.blocks.last().and_then(|it| it.split(' ').next());
         let other = last_marker.is_some_and(|marker| marker.ends_with(['-', '.']));
-        let items = items.iter().zip(first_number(list)..).map(|(item, number)| {
-            let marker = match (list.value().name(), other) {
-                ("ol", false) => format!("{number}. "),
-                ("ol", true) => format!("{number}) "),
-                (_, false) => "- ".to_owned(),
-                (_, true) => "+ ".to_owned(),
-            };
-            let margin = format!("\n{}", " ".repeat(marker.len()));
-            marker + &item.replace('\n', &margin)
-        });
+        let items = items
+            .iter()
+            .zip(first_number(list)..)
+            .map(|(item, number)| {
+                let marker = match (list.value().name(), other) {
+                    ("ol", false) => format!("{number}. "),
+                    ("ol", true) => format!("{number}) "),
+                    (_, false) => "- ".to_owned(),
+                    (_, true) => "+ ".to_owned(),
+                };
+                let margin = format!("\n{}", " ".repeat(marker.len()));
+                marker + &item.replace('\n', &margin)
+            });
         Ok(items.collect::<Vec<_>>().join("\n"))
     }
 
     fn image(&mut self, element: ElementRef, context: &Context) -> Result<(), Error> {
         let source = element.attr("src").or(element.attr("data"));
-        let name = element.value().name();
-        self.left_out.push(source.map_or_else(|| format!("<{name}>"), str::to_owned));
-        self.text(element.attr("alt").unwrap_or_default(), context)
+        let description = element.attr("alt").unwrap_or_default();
+        if let Some(bytes) = source.and_then(embedded_image) {
+            let name = format!("image{}", self.images.len() + 1);
+            let mut span = Span::verbatim(picture(description, &name));
+            span.link = context.link.clone();
+            span.add_to(&mut self.spans);
+            self.images.insert(name, bytes);
+            return self
+                .spend(description.len() + context.link.as_ref().map_or(0, |it| it.address.len()));
+        }
+        let name = source.and_then(|it| it.split(";base64,").next());
+        let unnamed = || format!("<{}>", element.value().name());
+        self.left_out.push(name.map_or_else(unnamed, str::to_owned));
+        self.text(description, context)
     }
 
     fn text(&mut self, text: &str, context: &Context) -> Result<(), Error> {
@@ -285,7 +312,12 @@ impl Converter {
             return Ok(());
         }
         let link = context.link.clone();
-        self.spend(text.len() + link.as_ref().map_or(0, |it| it.address.len() + it.title.len()))?;
+        self.spend(
+            text.len()
+                + link
+                    .as_ref()
+                    .map_or(0, |it| it.address.len() + it.title.len()),
+        )?;
         let mut marks = context.marks;
         marks.code &= !text.contains('\n');
         let span = Span {
@@ -306,6 +338,18 @@ impl Converter {
         }
         Ok(())
     }
+}
+
+/// The PNG or JPEG file in a `data:` URL.
+fn embedded_image(address: &str) -> Option<Vec<u8>> {
+    let (_, text) = address
+        .trim()
+        .strip_prefix("data:")?
+        .split_once(";base64,")?;
+    let bytes = BASE64_STANDARD
+        .decode(text.split_ascii_whitespace().collect::<String>())
+        .ok()?;
+    (bytes.starts_with(b"\x89PNG") || bytes.starts_with(b"\xFF\xD8")).then_some(bytes)
 }
 
 fn first_number(list: ElementRef) -> usize {

@@ -13,7 +13,7 @@ use scraper::{Html, HtmlTreeSink};
 
 use super::{Imported, decode};
 use crate::document::limits::{MAX_DEPTH, MAX_HTML_BYTES, MAX_HTML_NODES};
-use crate::document::{Document, Error, Limits};
+use crate::document::{Document, EditContext, Error, Limits};
 use blocks::Converter;
 
 /// The limits are checked after each piece of this size.
@@ -31,20 +31,30 @@ pub fn import(bytes: &[u8], limits: Limits) -> Result<Imported, Error> {
     let declared = declared.and_then(|found| Encoding::for_label(&found[1]));
     // A declaration that could be read as ASCII is not in UTF-16, whatever it says.
     let text = decode(bytes, declared.map_or(UTF_8, Encoding::output_encoding))?;
-    import_text(&text, limits)
+    html_document(&text, limits)
 }
 
-pub fn import_text(text: &str, limits: Limits) -> Result<Imported, Error> {
+pub fn html_document(text: &str, limits: Limits) -> Result<Imported, Error> {
     let page = parse(text)?;
     let mut converter = Converter::default();
     let markdown = converter.convert(page.root_element())?;
     let left_out = converter.left_out;
     let named = left_out.iter().take(MAX_NAMED);
-    let mut warnings: Vec<_> = named.map(|it| format!("left out the image {it:.200}")).collect();
+    let mut warnings: Vec<_> = named
+        .map(|it| format!("left out the image {it:.200}"))
+        .collect();
     if left_out.len() > MAX_NAMED {
-        warnings.push(format!("left out {} more images", left_out.len() - MAX_NAMED));
+        warnings.push(format!(
+            "left out {} more images",
+            left_out.len() - MAX_NAMED
+        ));
     }
-    let document = Document::from_markdown(&markdown, limits)?;
+    let context = EditContext {
+        limits,
+        images: &converter.images,
+        ..EditContext::default()
+    };
+    let document = Document::from_reference(None, &markdown, &context)?;
     Ok(Imported { document, warnings })
 }
 

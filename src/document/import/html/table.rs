@@ -24,7 +24,8 @@ impl Converter {
             }
         }
         // Mail is laid out in tables of one column, whose cells hold the real headings and tables.
-        let is_frame = |row: &Vec<ElementRef>| row.len() < 2 && row.iter().all(|it| it.value().name() == "td");
+        let is_frame =
+            |row: &Vec<ElementRef>| row.len() < 2 && row.iter().all(|it| it.value().name() == "td");
         if table.attr("role") == Some("presentation") || rows.iter().all(is_frame) {
             for cell in rows.into_iter().flatten() {
                 self.element(cell, context)?;
@@ -45,7 +46,8 @@ impl Converter {
                 let column = column.ok_or_else(|| {
                     Error::too_large(format!("a table has more than {MAX_COLUMNS} columns"))
                 })?;
-                free[column..MAX_COLUMNS.min(column + span("colspan"))].fill(index + span("rowspan"));
+                free[column..MAX_COLUMNS.min(column + span("colspan"))]
+                    .fill(index + span("rowspan"));
                 cells.resize(column, String::new());
                 cells.push(self.line(cell, context, Place::Cell)?.replace('|', "\\|"));
             }
@@ -55,7 +57,10 @@ impl Converter {
         let columns = grid.iter().map(Vec::len).max().unwrap_or(0);
         grid[0].resize(columns, String::new());
         grid.insert(1, vec!["---".to_owned(); columns]);
-        let lines: Vec<_> = grid.iter().map(|row| format!("| {} |", row.join(" | "))).collect();
+        let lines: Vec<_> = grid
+            .iter()
+            .map(|row| format!("| {} |", row.join(" | ")))
+            .collect();
         self.blocks.push(lines.join("\n"));
         Ok(())
     }

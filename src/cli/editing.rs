@@ -1,0 +1,173 @@
+//! The arguments of `create`, `read`, `find` and `edit`, and the payloads that they stand for.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use super::args::by_name;
+use super::failure::{Exit, Failure};
+use super::files;
+use super::images::Gatherer;
+use crate::protocol::{BlockId, Create, Edit, Find, Op, Read, ReadFormat, Track, View};
+
+#[derive(clap::Args)]
+pub struct CreateArgs {
+    /// A Markdown file to start from; images in or below its folder go with it
+    pub file: Option<PathBuf>,
+    /// Markdown to start from
+    #[arg(
+        long,
+        value_name = "TEXT",
+        conflicts_with = "file",
+        allow_hyphen_values = true
+    )]
+    markdown: Option<String>,
+    /// A Word file whose styles, page set-up, headers and footers to use
+    #[arg(long, value_name = "FILE")]
+    pub reference: Option<PathBuf>,
+    /// Also send this image, under the name as given; may be repeated
+    #[arg(long, value_name = "FILE")]
+    image: Vec<PathBuf>,
+    /// A label for `list`
+    #[arg(long)]
+    name: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct ReadArgs {
+    /// markdown, text, outline, blocks, styles, tables, images, sections, footnotes, comments,
+    /// changes, fields, controls, bookmarks or properties
+    #[arg(long, default_value = "markdown", value_parser = by_name::<ReadFormat>)]
+    format: ReadFormat,
+    /// final, original or markup: with tracked changes accepted, rejected, or shown with comments
+    #[arg(long, default_value = "final", value_parser = by_name::<View>)]
+    view: View,
+    /// Only this paragraph or table
+    #[arg(long, value_name = "ID")]
+    block: Option<BlockId>,
+    /// The last block of a range that starts at --block
+    #[arg(long, value_name = "ID", requires = "block")]
+    through: Option<BlockId>,
+    /// Only this heading, by its text or id, and everything under it
+    #[arg(long, value_name = "HEADING", conflicts_with = "block")]
+    section: Option<String>,
+    /// Stop before this many characters, and say where to go on from
+    #[arg(long, value_name = "N")]
+    max_chars: Option<NonZeroUsize>,
+    /// Go on from where --max-chars stopped
+    #[arg(long, value_name = "NEXT")]
+    from: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct FindArgs {
+    text: String,
+    /// Take the text as a regular expression
+    #[arg(long)]
+    regex: bool,
+    /// The characters to show on each side of a match [default: 30]
+    #[arg(long, value_name = "N")]
+    context: Option<usize>,
+}
+
+#[derive(clap::Args)]
+pub struct EditArgs {
+    #[command(flatten)]
+    ops: Ops,
+    /// Let --replace change every occurrence
+    #[arg(long, requires = "replace")]
+    all: bool,
+    /// Make the edits tracked changes by this author
+    #[arg(long, value_name = "AUTHOR")]
+    track: Option<String>,
+    /// Report what would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Also send this image, under the name as given; may be repeated
+    #[arg(long, value_name = "FILE")]
+    image: Vec<PathBuf>,
+}
+
+#[derive(clap::Args)]
+#[group(required = true, multiple = false)]
+struct Ops {
+    /// Add Markdown at the end; may be repeated
+    #[arg(long, value_name = "MARKDOWN", allow_hyphen_values = true)]
+    append: Vec<String>,
+    /// Replace a text that occurs once; may be repeated
+    #[arg(long, num_args = 2, value_names = ["FIND", "WITH"], allow_hyphen_values = true)]
+    replace: Vec<String>,
+    /// A file with a JSON array of operations; images in or below its folder go with it
+    #[arg(long, value_name = "FILE")]
+    ops: Option<PathBuf>,
+}
+
+impl CreateArgs {
+    pub fn payload(self) -> Result<Create, Failure> {
+        let text = self.file.as_deref().map(files::read_text).transpose()?;
+        let markdown = text.or(self.markdown).unwrap_or_default();
+        let mut gatherer = Gatherer::new(self.file.as_deref(), &self.image)?;
+        gatherer.markdown(&markdown)?;
+        let label = self.file.as_deref().map(super::commands::label);
+        Ok(Create {
+            markdown,
+            name: self.name.or(label).unwrap_or_default(),
+            reference: None,
+            images: gatherer.images,
+        })
+    }
+}
+
+impl ReadArgs {
+    pub fn payload(self) -> Read {
+        Read {
+            format: self.format,
+            view: self.view,
+            block: self.block,
+            through: self.through,
+            section: self.section,
+            max_chars: self.max_chars,
+            from: self.from,
+        }
+    }
+}
+
+impl FindArgs {
+    pub fn payload(self) -> Find {
+        Find {
+            text: self.text,
+            regex: self.regex,
+            context: self.context,
+        }
+    }
+}
+
+impl EditArgs {
+    pub fn payload(self) -> Result<Edit, Failure> {
+        let Ops {
+            append,
+            replace,
+            ops: file,
+        } = self.ops;
+        let ops: Vec<Op> = match &file {
+            Some(path) => {
+                let text = files::read_text(path)?;
+                serde_json::from_str(text.trim_start_matches('\u{feff}'))
+                    .map_err(Exit::Data.at(path))?
+            }
+            None => {
+                let replacements = replace.as_chunks().0.iter().cloned();
+                (append.into_iter().map(|markdown| Op::Append { markdown }))
+                    .chain(replacements.map(|[find, with]| Op::replace(find, with, self.all)))
+                    .collect()
+            }
+        };
+        let mut gatherer = Gatherer::new(file.as_deref(), &self.image)?;
+        gatherer.ops(&serde_json::json!(ops))?;
+        Ok(Edit {
+            ops,
+            track: self.track.map(|author| Track { author }),
+            dry_run: self.dry_run,
+            images: gatherer.images,
+        })
+    }
+}

@@ -1,0 +1,86 @@
+//! Sends the image files that Markdown names along with it, since the service opens no path.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use percent_encoding::percent_decode_str;
+use pulldown_cmark::{Event, Options, Parser, Tag};
+use serde_json::Value;
+
+use super::failure::{Exit, Failure};
+use super::{files, tables};
+use crate::protocol::EncodedImages;
+
+pub struct Gatherer {
+    /// Someone else's Markdown must not be able to pull in files from outside it.
+    folder: PathBuf,
+    pub images: EncodedImages,
+}
+
+impl Gatherer {
+    /// For text from `source`, or else from the command line. `named` may be anywhere.
+    pub fn new(source: Option<&Path>, named: &[PathBuf]) -> Result<Self, Failure> {
+        let folder = source
+            .and_then(Path::parent)
+            .filter(|it| *it != Path::new(""));
+        let mut images = EncodedImages::new();
+        for path in named {
+            let bytes = files::read(path)?;
+            images.insert(path.display().to_string(), BASE64_STANDARD.encode(bytes));
+        }
+        Ok(Self {
+            folder: folder.unwrap_or(Path::new(".")).to_owned(),
+            images,
+        })
+    }
+
+    pub fn markdown(&mut self, markdown: &str) -> Result<(), Failure> {
+        let options = Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES;
+        for event in Parser::new_ext(markdown.trim_start_matches('\u{feff}'), options) {
+            if let Event::Start(Tag::Image { dest_url, .. }) = event {
+                self.add(&dest_url)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Looks at every `markdown` field of some operations.
+    pub fn ops(&mut self, value: &Value) -> Result<(), Failure> {
+        match value {
+            Value::Array(items) => items.iter().try_for_each(|item| self.ops(item)),
+            Value::Object(fields) => fields.iter().try_for_each(|field| match field {
+                (name, Value::String(text)) if name == "markdown" => self.markdown(text),
+                (_, other) => self.ops(other),
+            }),
+            _ => Ok(()),
+        }
+    }
+
+    fn add(&mut self, address: &str) -> Result<(), Failure> {
+        let is_url = address.split('/').next().is_some_and(|it| it.contains(':'));
+        if is_url || address.is_empty() || self.images.contains_key(address) {
+            return Ok(());
+        }
+        let path = self
+            .folder
+            .join(&*percent_decode_str(address).decode_utf8_lossy());
+        let folder = fs::canonicalize(&self.folder).map_err(Exit::NoInput.at(&self.folder))?;
+        let cause = match fs::canonicalize(path) {
+            Ok(path) if !path.starts_with(folder) => "it is outside the text's own folder",
+            Ok(path) if path.is_file() => {
+                let bytes = files::read(&path)?;
+                if bytes.starts_with(b"\x89PNG") || bytes.starts_with(b"\xFF\xD8") {
+                    self.images
+                        .insert(address.to_owned(), BASE64_STANDARD.encode(bytes));
+                    return Ok(());
+                }
+                "it is neither PNG nor JPEG"
+            }
+            _ => "there is no such file",
+        };
+        let address = tables::printable(address);
+        eprintln!("docworker: warning: left out the image {address}: {cause}");
+        Ok(())
+    }
+}

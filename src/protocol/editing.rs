@@ -1,0 +1,106 @@
+//! The payloads and results of the commands that make and change a document.
+
+use std::collections::BTreeMap;
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use super::is_default;
+use crate::document::{Op, OpResult};
+use crate::ids::{MutationId, Revision};
+
+/// PNG and JPEG files as base64, by the addresses that the Markdown gives them.
+pub type EncodedImages = BTreeMap<String, String>;
+
+/// Starts a session with a new document.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Create {
+    #[serde(skip_serializing_if = "is_default")]
+    pub markdown: String,
+    /// A label for `list`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub name: String,
+    /// A Word file, as base64, whose styles, page set-up, headers and footers to use.
+    /// An attached descriptor does the same.
+    #[serde(skip_serializing_if = "is_default")]
+    pub reference: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub images: EncodedImages,
+}
+
+/// Applies every operation, or none.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Edit {
+    pub ops: Vec<Op>,
+    /// Make the edits tracked changes.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub track: Option<Track>,
+    /// Report what would change, and change nothing.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub dry_run: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub images: EncodedImages,
+}
+
+impl From<Vec<Op>> for Edit {
+    fn from(ops: Vec<Op>) -> Self {
+        Self {
+            ops,
+            ..Self::default()
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Track {
+    pub author: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Edited {
+    /// What each operation changed, in order.
+    pub ops: Vec<OpResult>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub dry_run: bool,
+}
+
+/// Lists the latest revisions.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct History {}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Revisions {
+    /// The newest first.
+    pub revisions: Vec<PastRevision>,
+    /// The oldest that [`Revert`] can reach.
+    pub oldest: Revision,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PastRevision {
+    pub revision: Revision,
+    #[serde(with = "humantime_serde")]
+    pub time: SystemTime,
+    pub mutation_id: MutationId,
+    /// The number of operations in the edit.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub ops: usize,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reverted_to: Option<Revision>,
+}
+
+/// Makes a new revision that equals an earlier one.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Revert {
+    pub revision: Revision,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Reverted {
+    pub reverted_to: Revision,
+}

@@ -1,0 +1,59 @@
+//! Gives the engine what `create` and `edit` need from outside it: images, the time and pages.
+
+use std::fs;
+use std::path::Path;
+use std::time::SystemTime;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use crate::document::{Document, EditContext, Images, Limits};
+use crate::protocol::{Code, Create, Edit, EncodedImages, Error};
+use crate::store;
+
+pub fn decode_images(images: &EncodedImages) -> Result<Images, Error> {
+    let decode = |(name, text): (&String, &String)| {
+        // The usual tools break their output into lines.
+        let bytes = BASE64_STANDARD.decode(text.split_ascii_whitespace().collect::<String>());
+        let invalid =
+            |error| Code::InvalidRequest.error(format!("payload.images.{name:.200}: {error}"));
+        Ok((name.clone(), bytes.map_err(invalid)?))
+    };
+    images.iter().map(decode).collect()
+}
+
+pub fn create(
+    create: &Create,
+    reference: Option<&Path>,
+    limits: Limits,
+) -> Result<Document, Error> {
+    let open = |staged| {
+        let bytes = fs::read(staged).map_err(store::Error::Io)?;
+        Document::open(bytes, limits).map_err(|mut error| {
+            error.message.insert_str(0, "reference: ");
+            Error::from(error)
+        })
+    };
+    let context = EditContext {
+        images: &decode_images(&create.images)?,
+        ..EditContext::new(limits, SystemTime::now())
+    };
+    let reference = reference.map(open).transpose()?;
+    Ok(Document::from_reference(
+        reference,
+        &create.markdown,
+        &context,
+    )?)
+}
+
+pub fn in_context<T>(
+    edit: &Edit,
+    limits: Limits,
+    work: impl FnOnce(&EditContext) -> Result<T, crate::document::Error>,
+) -> Result<T, Error> {
+    let context = EditContext {
+        track: edit.track.as_ref().map(|track| &*track.author),
+        images: &decode_images(&edit.images)?,
+        ..EditContext::new(limits, SystemTime::now())
+    };
+    Ok(work(&context)?)
+}
