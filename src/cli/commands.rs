@@ -1,30 +1,22 @@
 //! The subcommands that send a request and show its result.
 
-use super::args::{Global, Ops, Request};
-use super::failure::{Exit, Failure};
+use super::args::{Global, Request};
+use super::failure::Failure;
 use super::{convert, export, files, tables};
 use crate::client::{Call, Client, Response};
-use crate::protocol::{self, Close, Create, Edit, Find, List, Op, Payload, Read, Revision, Status};
+use crate::protocol::{self, Close, History, List, Payload, Revert, Revision, Status};
 
 pub fn run(request: Request, global: &Global) -> Result<(), Failure> {
     let client = &mut global.client()?;
     match request {
         Request::Convert(arguments) => convert::run(&arguments, client, global),
-        Request::Create {
-            file,
-            markdown,
-            name,
-            once,
-        } => {
-            let text = file.as_deref().map(files::read_text).transpose()?;
-            let create = Create {
-                markdown: text.or(markdown).unwrap_or_default(),
-                name: name
-                    .or(file.as_deref().map(files::label))
-                    .unwrap_or_default(),
-            };
-            let call = client.request(create).mutation_id(once.mutation_id);
-            global.show(call, session_line)
+        Request::Create { args, once } => {
+            let reference = args.reference.as_deref().map(files::open).transpose()?;
+            let mut call = client.request(args.payload()?);
+            if let Some(file) = &reference {
+                call = call.file(file);
+            }
+            global.show(call.mutation_id(once.mutation_id), session_line)
         }
         Request::Open {
             input,
@@ -39,26 +31,25 @@ pub fn run(request: Request, global: &Global) -> Result<(), Failure> {
                 session_line(opened)
             })
         }
-        Request::Read {
-            session,
-            format,
-            view,
-        } => {
-            let call = client.request(Read { format, view }).session(session);
-            global.show(call, |read| read.result.content)
+        Request::Read { session, args } => {
+            let call = client.request(args.payload()).session(session);
+            global.show(call, |read| {
+                if let Some(next) = &read.result.next {
+                    eprintln!("docworker: there is more; go on with --from {next}");
+                }
+                read.result.content.to_string()
+            })
         }
-        Request::Find { session, text } => {
-            let call = client.request(Find { text }).session(session);
+        Request::Find { session, args } => {
+            let call = client.request(args.payload()).session(session);
             global.show(call, |found| tables::matches(&found.result))
         }
         Request::Edit {
             session,
-            ops,
-            all,
+            args,
             guard,
         } => {
-            let ops = ops.into_ops(all)?;
-            let call = (client.request(Edit { ops }).session(session))
+            let call = (client.request(args.payload()?).session(session))
                 .mutation_id(guard.once.mutation_id)
                 .expected_revision(guard.expected_revision.map(Revision));
             global.show(call, |edited| tables::edit(&edited))
@@ -69,6 +60,21 @@ pub fn run(request: Request, global: &Global) -> Result<(), Failure> {
             writing,
         } => export::export(session, &output, &writing, client, global),
         Request::Fetch { export, output } => export::fetch(export, output, client, global),
+        Request::History { session } => {
+            let call = client.request(History {}).session(session);
+            global.show(call, |history| tables::history(&history.result))
+        }
+        Request::Revert {
+            session,
+            revision,
+            guard,
+        } => {
+            let revision = Revision(revision);
+            let call = (client.request(Revert { revision }).session(session))
+                .mutation_id(guard.once.mutation_id)
+                .expected_revision(guard.expected_revision.map(Revision));
+            global.show(call, |reverted| tables::revision(reverted.revision))
+        }
         Request::List => list(client, global),
         Request::Close { session, guard } => {
             let call = (client.request(Close {}).session(session))
@@ -111,20 +117,5 @@ impl Global {
             true => files::print_json(&response.reply),
             false => files::print(readable(response)),
         }
-    }
-}
-
-impl Ops {
-    fn into_ops(self, all: bool) -> Result<Vec<Op>, Failure> {
-        if let Some(path) = self.ops {
-            let text = files::read_text(&path)?;
-            return serde_json::from_str(text.trim_start_matches('\u{feff}'))
-                .map_err(Exit::Data.at(&path));
-        }
-        let appends = self.append.into_iter();
-        let replacements = self.replace.as_chunks().0.iter().cloned();
-        Ok((appends.map(|markdown| Op::Append { markdown }))
-            .chain(replacements.map(|[find, with]| Op::replace(find, with, all)))
-            .collect())
     }
 }

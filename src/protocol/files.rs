@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use serde::de::value::{Error as NameError, StrDeserializer};
 use serde::{Deserialize, Serialize};
 
-use super::{Pages, Renderer, is_default};
+use super::{EncodedImages, Pages, Renderer, is_default};
 
 /// Starts a session with a file, given as `base64` or as an attached descriptor.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -20,6 +20,9 @@ pub struct Open {
     /// For an encrypted file. The session and its exports are not encrypted.
     #[serde(skip_serializing_if = "is_default")]
     pub password: Option<Password>,
+    /// For Markdown.
+    #[serde(skip_serializing_if = "is_default")]
+    pub images: EncodedImages,
 }
 
 /// Writes a session's document as a file.
@@ -58,6 +61,8 @@ pub struct Convert {
     pub base64: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub password: Option<Password>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub images: EncodedImages,
     pub format: Format,
     #[serde(default, skip_serializing_if = "is_default")]
     pub markup: Option<bool>,
@@ -79,6 +84,7 @@ impl Convert {
             name: open.name,
             base64: open.base64,
             password: open.password,
+            images: open.images,
             format: export.format,
             markup: export.markup,
             pages: export.pages,
@@ -94,6 +100,7 @@ impl Convert {
             name: self.name,
             base64: self.base64,
             password: self.password,
+            images: self.images,
         };
         let export = Export {
             format: self.format,

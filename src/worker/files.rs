@@ -70,7 +70,7 @@ pub fn export(
         Format::Odt => render::export_foreign(&editable()?, Target::Odt, office)?,
         Format::Rtf => render::export_foreign(&editable()?, Target::Rtf, office)?,
         Format::Markdown => (document.read(ReadFormat::Markdown, view)?.into(), vec![]),
-        Format::Html => (document.read(ReadFormat::Markdown, view)?.into(), vec![]),
+        Format::Html => document.to_html(view).map(|it| (it.bytes, it.warnings))?,
         Format::Text => (document.read(ReadFormat::Text, view)?.into(), vec![]),
         Format::Pdf | Format::Pdfa | Format::Png | Format::PngZip => {
             let options = PdfOptions {
