@@ -23,8 +23,7 @@ pub fn run(request: Request, global: &Global) -> Result<(), Failure> {
             reading,
             once,
         } => {
-            let file = files::open(&input)?;
-            let open = reading.open(&input, reading.password()?);
+            let (file, open) = reading.open(&input, reading.password()?)?;
             let call = client.request(open).file(&file);
             global.show(call.mutation_id(once.mutation_id), |opened| {
                 export::warn(&opened.result.warnings);

@@ -1,15 +1,17 @@
 //! The options that say how a file is read and written, and the saving of what the service returns.
 
 use std::fs::File;
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Read, Seek};
 use std::path::{Path, PathBuf};
 
 use zip::ZipArchive;
 
 use super::args::{Global, by_name};
 use super::failure::{Exit, Failure};
+use super::images::Gatherer;
 use super::{files, tables};
 use crate::client::{Call, Client, Response};
+use crate::document::limits::MAX_MARKDOWN_BYTES;
 use crate::protocol::{
     Export, Exported, Fetch, Format, Open, Pages, Password, Payload, Renderer, SessionId,
 };
@@ -58,16 +60,28 @@ impl Reading {
         Ok(Some(Password(line.unwrap_or_default().to_owned())))
     }
 
-    pub fn open(&self, input: &Path, password: Option<Password>) -> Open {
+    /// The file to attach, and the payload that goes with it.
+    pub fn open(&self, input: &Path, password: Option<Password>) -> Result<(File, Open), Failure> {
+        let file = files::open(input)?;
         let mut name = files::label(input);
         if self.from_markdown && Format::of_file(&name) != Some(Format::Markdown) {
             name += ".md";
         }
-        Open {
-            name,
-            password,
-            ..Open::default()
+        let mut gatherer = Gatherer::new(Some(input), &[])?;
+        if Format::of_file(&name) == Some(Format::Markdown) {
+            let mut text = Vec::new();
+            (&file).rewind().map_err(Exit::NoInput.at(input))?;
+            let mut head = (&file).take(MAX_MARKDOWN_BYTES as u64);
+            head.read_to_end(&mut text).map_err(Exit::NoInput.at(input))?;
+            gatherer.markdown(&encoding_rs::UTF_8.decode(&text).0)?;
         }
+        let open = Open {
+            name,
+            base64: None,
+            password,
+            images: gatherer.images,
+        };
+        Ok((file, open))
     }
 }
 

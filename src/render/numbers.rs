@@ -15,8 +15,8 @@ use crate::document::{self, Document, ErrorKind, numeral};
 
 /// Followed by a speck's number. It is never fetched.
 const ADDRESS: &str = "http://speck.invalid/";
-const HYPERLINK: &str =
-    "http://schemas.openxmlformats.org/officeDocument/2006/relationships/hyperlink";
+/// LibreOffice leaves a link out of a PDF unless its text has a character style.
+const STYLE: &str = "Speck";
 
 /// For each bookmark in the body, the number that its page shows, such as `7` or `iv`.
 pub fn page_numbers(
@@ -39,7 +39,7 @@ fn numbers(document: &Document, office: &mut Office) -> Result<HashMap<String, S
     if let Some(root) = replace_children(root, |child| specks.element(child, root))? {
         *copy.package.root_mut(&copy.main)? = root;
     }
-    link(&mut copy, specks.places.len())?;
+    define(&mut copy, specks.places.len())?;
     let pdf = super::pdf(&copy, PdfOptions::default(), office)?;
     let page_of = linked_pages(pdf.bytes)?;
 
@@ -51,8 +51,8 @@ fn numbers(document: &Document, office: &mut Office) -> Result<HashMap<String, S
         match (place, page) {
             (Place::Section, _) => {
                 let (section, page) = (sections.next(), page.unwrap_or(numbering.page));
-                let is_continuous = section.and_then(|it| it.value_of("type"));
-                let is_continuous = is_continuous.as_deref() == Some("continuous") && speck > 0;
+                let start = section.and_then(|it| it.value_of("type"));
+                let is_continuous = start.as_deref() == Some("continuous") && speck > 0;
                 let before = numbering.clone();
                 numbering = before.followed_by(section, page);
                 // A page that sections share shows the number of the first.
@@ -192,28 +192,48 @@ fn starts_new_page(element: &Element) -> bool {
 }
 
 fn speck(number: usize, is_alone: bool) -> Xml {
-    let size = (!is_alone).then(|| w("rPr").child(w("sz").val(2)));
+    let size = (!is_alone).then(|| w("sz").val(2));
+    let properties = w("rPr").child(w("rStyle").val(STYLE)).children(size);
     w("hyperlink")
         .attribute(Ns::R, "id", format!("speck{number}"))
-        .child(w("r").children(size).child(text(".")))
+        .child(w("r").child(properties).child(text(".")))
 }
 
-/// Gives each speck its address.
-fn link(copy: &mut Document, count: usize) -> Result<(), Error> {
-    let part = relationships_part(&copy.main);
-    if !copy.package.contains(&part) {
-        let empty = Xml::new(Ns::Relationships, "Relationships").to_part(copy.dialect);
-        copy.package.put(&part, empty.into_bytes());
-    }
-    let links = (0..count).map(|number| {
+/// Gives the specks their addresses and their style.
+fn define(copy: &mut Document, count: usize) -> Result<(), Error> {
+    let base = Ns::R.uri(copy.dialect);
+    let relationship = |id: String, kind: &str, target: String| {
         Xml::new(Ns::Relationships, "Relationship")
-            .set("Id", format!("speck{number}"))
-            .set("Type", HYPERLINK)
-            .set("Target", format!("{ADDRESS}{number}"))
-            .set("TargetMode", "External")
-    });
-    let root = copy.package.root_mut(&part)?;
-    *root = insert(root, root, 0, build(links, root)?)?;
+            .set("Id", id)
+            .set("Type", format!("{base}/{kind}"))
+            .set("Target", target)
+    };
+    let mut relationships = Vec::from_iter((0..count).map(|number| {
+        let (id, address) = (format!("speck{number}"), format!("{ADDRESS}{number}"));
+        relationship(id, "hyperlink", address).set("TargetMode", "External")
+    }));
+    let styles = match copy.package.related(&copy.main, "styles")?.first() {
+        Some(own) => (*own).to_owned(),
+        None => {
+            let part = "specks.xml".to_owned();
+            relationships.push(relationship("specks".into(), "styles", format!("/{part}")));
+            part
+        }
+    };
+    let style = w("style").set("type", "character").set("styleId", STYLE);
+    let style = style.child(w("name").val(STYLE));
+    append(copy, &styles, w("styles"), vec![style])?;
+    let empty = Xml::new(Ns::Relationships, "Relationships");
+    append(copy, &relationships_part(&copy.main), empty, relationships)
+}
+
+fn append(copy: &mut Document, part: &str, empty: Xml, added: Vec<Xml>) -> Result<(), Error> {
+    if !copy.package.contains(part) {
+        let text = empty.to_part(copy.dialect);
+        copy.package.put(part, text.into_bytes());
+    }
+    let root = copy.package.root_mut(part)?;
+    *root = insert(root, root, root.children().len(), build(added, root)?)?;
     Ok(())
 }
 

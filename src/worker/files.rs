@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use bytesize::ByteSize;
 
+use super::editing::decode_images;
 use crate::document::{Document, FileType, Imported, Limits, ReadFormat, View, WordType};
 use crate::protocol::{Code, Error, Export, Exported, Format, Open, Renderer};
 use crate::render::office::Target;
@@ -30,6 +31,10 @@ pub fn import(
         FileType::Odt => Foreign::Odt,
         FileType::FlatOdt => Foreign::FlatOdt,
         FileType::Rtf => Foreign::Rtf,
+        FileType::Markdown => {
+            let images = decode_images(&open.images)?;
+            return Ok(Document::import_markdown(&bytes, &images, limits)?);
+        }
         own => return Ok(Document::import(bytes, own, password, limits)?),
     };
     let imported = render::import_foreign(&bytes, foreign, password, limits, office);

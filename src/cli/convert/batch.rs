@@ -82,8 +82,7 @@ impl Batch<'_> {
         } = self.arguments;
         let format = self.format;
         let to = Destination { path, format };
-        let file = files::open(input)?;
-        let open = reading.open(input, self.password.clone());
+        let (file, open) = reading.open(input, self.password.clone())?;
         let convert = Convert::new(open, writing.export(&to));
         let mut pauses = 0..PAUSES;
         let response = loop {

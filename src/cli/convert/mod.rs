@@ -53,13 +53,10 @@ pub fn run(arguments: &Arguments, client: &mut Client, global: &Global) -> Resul
         let mistake = "a file of another format is there; name a new file, or a folder";
         return Err(Exit::Usage.at(output)(mistake));
     }
-    let file = files::open(input)?;
+    let (file, open) = reading.open(input, reading.password()?)?;
     let claims = Claims::new([input]);
     claims.claim(output, input)?;
-    let convert = Convert::new(
-        reading.open(input, reading.password()?),
-        writing.export(&to),
-    );
+    let convert = Convert::new(open, writing.export(&to));
     let call = client.request(convert).file(&file);
     export::deliver(call, &to, |page| claims.claim(page, input), global)
 }

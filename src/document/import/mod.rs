@@ -10,7 +10,7 @@ pub(super) use html::html_document;
 
 use encoding_rs::{Encoding, UTF_8};
 
-use super::{Document, Error, Limits};
+use super::{Document, EditContext, Error, Images, Limits};
 
 pub struct Imported {
     pub document: Document,
@@ -31,7 +31,7 @@ impl Document {
             FileType::Docx => Self::open(bytes, limits)?,
             FileType::Encrypted => Self::open(decrypt::decrypt(&bytes, password)?, limits)?,
             FileType::Html => return html::import(&bytes, limits),
-            FileType::Markdown => Self::from_markdown(&decode(&bytes, UTF_8)?, limits)?,
+            FileType::Markdown => return Self::import_markdown(&bytes, &Images::new(), limits),
             FileType::Text => text::import(&decode(&bytes, UTF_8)?, limits)?,
             FileType::Doc | FileType::Odt | FileType::FlatOdt | FileType::Rtf => {
                 let message = "DOC, ODT and RTF files must be converted by LibreOffice first";
@@ -46,6 +46,18 @@ impl Document {
                 ));
             }
         };
+        let warnings = Vec::new();
+        Ok(Imported { document, warnings })
+    }
+
+    /// Opens a Markdown file, with the images that it names.
+    pub fn import_markdown(bytes: &[u8], images: &Images, limits: Limits) -> Result<Imported, Error> {
+        let context = EditContext {
+            limits,
+            images,
+            ..EditContext::default()
+        };
+        let document = Self::from_reference(None, &decode(bytes, UTF_8)?, &context)?;
         let warnings = Vec::new();
         Ok(Imported { document, warnings })
     }
