@@ -72,7 +72,8 @@ impl Reading {
             let mut text = Vec::new();
             (&file).rewind().map_err(Exit::NoInput.at(input))?;
             let mut head = (&file).take(MAX_MARKDOWN_BYTES as u64);
-            head.read_to_end(&mut text).map_err(Exit::NoInput.at(input))?;
+            head.read_to_end(&mut text)
+                .map_err(Exit::NoInput.at(input))?;
             gatherer.markdown(&encoding_rs::UTF_8.decode(&text).0)?;
         }
         let open = Open {

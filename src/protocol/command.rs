@@ -5,8 +5,8 @@ use std::time::SystemTime;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::files::{Convert, Export, Exported, Fetch, Open, Opened, Password};
 use super::editing::{Create, Edit, Edited, History, Revert, Reverted, Revisions};
+use super::files::{Convert, Export, Exported, Fetch, Open, Opened, Password};
 use super::{Code, Error, PoolStatus, is_default, request::parse_naming_fields};
 use crate::document::{Excerpt, Find, Found, Read};
 use crate::ids::{Owner, Revision, SessionId};

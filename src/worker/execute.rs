@@ -136,12 +136,15 @@ impl Engine {
             }
             Command::Edit(edit) if edit.dry_run => self.examine(job, |document, _, timing| {
                 let ops = timed(&mut timing.execute_ms, || {
-                    editing::in_context(&edit, limits, &office, |it| document.dry_run(&edit.ops, it))
+                    editing::in_context(&edit, limits, &office, |it| {
+                        document.dry_run(&edit.ops, it)
+                    })
                 })?;
                 Ok(Answer::new(&Edited { ops, dry_run: true }))
             }),
             Command::Edit(edit) => self.edit(job, |document, _| {
-                let edited = editing::in_context(&edit, limits, &office, |it| document.edit(&edit.ops, it))?;
+                let edited =
+                    editing::in_context(&edit, limits, &office, |it| document.edit(&edit.ops, it))?;
                 let answer = Answer::new(&Edited {
                     ops: edited.results,
                     dry_run: false,

@@ -51,7 +51,11 @@ impl Document {
     }
 
     /// Opens a Markdown file, with the images that it names.
-    pub fn import_markdown(bytes: &[u8], images: &Images, limits: Limits) -> Result<Imported, Error> {
+    pub fn import_markdown(
+        bytes: &[u8],
+        images: &Images,
+        limits: Limits,
+    ) -> Result<Imported, Error> {
         let context = EditContext {
             limits,
             images,
