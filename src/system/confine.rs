@@ -59,9 +59,17 @@ const HARMLESS_HERE: &[libc::c_long] = {
     }
 };
 
+/// These succeed and do nothing. Landlock does not judge them, and the library that decrypts files
+/// gives up if it cannot set the mode of its own database.
+const PRETENDED: &[libc::c_long] = &[
+    #[cfg(target_arch = "x86_64")]
+    libc::SYS_chmod,
+    libc::SYS_fchmodat,
+];
+
 /// Says why [`enter`] would fail on this machine, without confining anything.
 pub fn check() -> io::Result<()> {
-    filter().map_err(io::Error::other)?;
+    filters().map_err(io::Error::other)?;
     ruleset()?.create().map_err(no_landlock).map(drop)
 }
 
@@ -78,8 +86,10 @@ pub fn enter(readable: &[PathBuf], scratch: &Path) -> io::Result<()> {
         .and_then(|rules| rules.add_rules(path_beneath_rules([scratch], read | write)))
         .and_then(|rules| rules.restrict_self())
         .map_err(no_landlock)?;
-    let filter = filter().map_err(io::Error::other)?;
-    seccompiler::apply_filter(&filter).map_err(io::Error::other)
+    for filter in filters().map_err(io::Error::other)? {
+        seccompiler::apply_filter(&filter).map_err(io::Error::other)?;
+    }
+    Ok(())
 }
 
 /// The first version of Landlock is required, and what later ones add is used where it exists.
@@ -97,7 +107,8 @@ fn no_landlock(error: landlock::RulesetError) -> io::Error {
     ))
 }
 
-fn filter() -> Result<BpfProgram, seccompiler::BackendError> {
+/// A call runs only if both allow it.
+fn filters() -> Result<[BpfProgram; 2], seccompiler::BackendError> {
     use libc::*;
     let masked = |argument, mask: c_int, value: c_int| {
         let comparison = SeccompCmpOp::MaskedEq(mask.cast_unsigned().into());
@@ -134,14 +145,17 @@ fn filter() -> Result<BpfProgram, seccompiler::BackendError> {
             ],
         ),
     ];
-    let harmless = HARMLESS.iter().chain(HARMLESS_HERE);
-    let mut rules = BTreeMap::from_iter(harmless.map(|&call| (call as _, Vec::new())));
+    let always = |calls: &[c_long]| BTreeMap::from_iter(calls.iter().map(|&it| (it, Vec::new())));
+    let mut rules = always(&[HARMLESS, HARMLESS_HERE, PRETENDED].concat());
     for (call, cases) in limited {
-        rules.insert(call as _, cases.into_iter().collect::<Result<_, _>>()?);
+        rules.insert(call, cases.into_iter().collect::<Result<_, _>>()?);
     }
-    let missing = SeccompAction::Errno(ENOSYS.cast_unsigned());
+    let (allow, fail) = (SeccompAction::Allow, SeccompAction::Errno);
     let architecture = std::env::consts::ARCH.try_into()?;
-    SeccompFilter::new(rules, missing, SeccompAction::Allow, architecture)?.try_into()
+    Ok([
+        SeccompFilter::new(always(PRETENDED), allow.clone(), fail(0), architecture)?.try_into()?,
+        SeccompFilter::new(rules, fail(ENOSYS.cast_unsigned()), allow, architecture)?.try_into()?,
+    ])
 }
 
 #[cfg(test)]
@@ -184,7 +198,7 @@ mod tests {
             let mut emptying = File::options();
             emptying.read(true).custom_flags(libc::O_TRUNC);
             assert!(emptying.open(path("font")).is_err());
-            assert!(fs::set_permissions(path("secret"), Permissions::from_mode(0o666)).is_err());
+            fs::set_permissions(path("secret"), Permissions::from_mode(0o777)).unwrap();
             assert!(symlink(path("secret"), path("scratch/link")).is_err());
             assert!(fs::hard_link(path("secret"), path("scratch/link")).is_err());
             assert!(TcpStream::connect(address.unwrap()).is_err());
@@ -194,5 +208,7 @@ mod tests {
         };
         std::thread::scope(|scope| scope.spawn(confined).join().unwrap());
         assert_eq!(fs::read(path("font")).unwrap(), b"font");
+        let mode = fs::metadata(path("secret")).unwrap().permissions().mode();
+        assert_eq!(mode & 0o111, 0);
     }
 }
