@@ -3,14 +3,12 @@
 mod args;
 mod call;
 mod commands;
+mod doctor;
 mod editing;
 mod failure;
 mod files;
-mod images;
-mod doctor;
-mod failure;
-mod files;
 mod health;
+mod images;
 mod manuals;
 mod service;
 mod systemd;

@@ -299,9 +299,12 @@ fn a_failed_write_or_sync_is_cut_off_or_else_the_outcome_is_unknown() {
 fn bulky() -> (Rig, String) {
     let change = "x".repeat(600_000);
     let rig = Rig::with(&[change.as_str(); 5]);
+    for _ in 0..UNDO_REVISIONS {
+        rig.commit(Kind::Edit, "y").unwrap();
+    }
     rig.checkpoint(|| {}).unwrap();
     rig.commit(Kind::Edit, "a").unwrap();
-    (rig, change.repeat(5) + "a")
+    (rig, change.repeat(5) + &"y".repeat(UNDO_REVISIONS) + "a")
 }
 
 #[test]
@@ -318,13 +321,13 @@ fn a_checkpoint_publishes_the_snapshot_before_it_shortens_the_log() {
          sync session, write commits.new, sync commits.new, write commits.new, sync commits.new, \
          rename commits, write state.json.new, sync state.json.new, rename state.json, sync session"
     );
-    assert!(rig.file("commits").len() < 700_000);
+    assert!(rig.file("commits").len() < 720_000);
     assert_eq!(rig.text().unwrap(), text + "b");
-    for revision in 1..=8 {
+    for revision in 1..=108 {
         let reply = rig.reply(&format!("m{revision}"));
         assert_eq!(reply.unwrap(), format!("reply {revision}"));
     }
-    assert_eq!(rig.store.summary(KEY).unwrap().revision, Revision(8));
+    assert_eq!(rig.store.summary(KEY).unwrap().revision, Revision(108));
 }
 
 #[test]

@@ -5,10 +5,14 @@ mod parts;
 
 mod append;
 mod bad_input;
+mod complete;
 mod files;
+mod formats;
 mod history;
+mod listings;
 mod lossless;
 mod markdown;
+mod ranges;
 mod read;
 mod replace;
 mod validity;

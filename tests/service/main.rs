@@ -8,6 +8,7 @@ mod service;
 mod bad_input;
 mod cli;
 mod files;
+mod revisions;
 mod sessions;
 
 // These hold or kill workers at fault points, which a release build does not have.
