@@ -125,7 +125,7 @@ fn an_oversized_frame_is_refused_unread() {
 
     let create = docworker::protocol::Create {
         markdown: "x".repeat(5 << 20),
-        name: String::new(),
+        ..Default::default()
     };
     let error = service.client().request(create).send().unwrap_err();
     assert!(error.to_string().contains("too_large"), "{error}");

@@ -119,7 +119,7 @@ fn a_session_outlives_the_router_that_exits_when_idle() {
         "ambiguous_match",
     );
     let edited = user.run(&["edit", session, "--replace", "Acme", "Globex", "--all"]);
-    assert_eq!(edited, "revision 2\n  replace: replaced 8\n");
+    assert_eq!(edited, "revision 2\n  ops[0]: count 8\n");
     let router = user.status()["pid"].as_u64().unwrap() as u32;
     wait_until("the idle exit", || !is_running(router));
 

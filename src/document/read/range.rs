@@ -87,7 +87,7 @@ fn between(
 ) -> Result<(Vec<Unit<'_>>, Range<usize>), Error> {
     let (start, end) = (Lineage::of(document, first)?, Lineage::of(document, last)?);
     let ancestors = start.ancestors.iter().chain(&end.ancestors);
-    let opened = ancestors.map(|it| it.identity()).collect();
+    let opened: Vec<_> = ancestors.map(|it| it.identity()).collect();
     let story = match start.part == document.main {
         true => None,
         false => document

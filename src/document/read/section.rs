@@ -1,7 +1,5 @@
 //! Finds a heading by its text or id, and the blocks under it.
 
-use std::collections::HashSet;
-
 use super::Reader;
 use super::styles::Role;
 use crate::document::search::{Haystack, quote};
@@ -13,7 +11,7 @@ use crate::document::{BlockId, Error, ErrorKind, Story};
 pub fn bounds(reader: &Reader, heading: &str) -> Result<(BlockId, BlockId), Error> {
     let document = reader.document;
     let root = document.package.root(&document.main)?;
-    let units = Unit::all(Story::Body, &document.main, root, &HashSet::new());
+    let units = Unit::all(Story::Body, &document.main, root, &[]);
     let level = |unit: &Unit| match reader.styles.role(unit.element.w("pPr")) {
         Role::Heading(level) if unit.element.is(Ns::W, "p") => Some(level),
         _ => None,

@@ -132,7 +132,7 @@ impl Document {
         for wanted in [Story::Body, Story::Header, Story::Footer] {
             for &(story, part) in parts.iter().filter(|(story, _)| *story == wanted) {
                 let root = self.package.root(part)?;
-                units.append(&mut Unit::all(story, part, root, &HashSet::new()));
+                units.append(&mut Unit::all(story, part, root, &[]));
             }
         }
         Ok(units)

@@ -1,7 +1,5 @@
 //! Cuts a story into the pieces at which a read can begin and end, without walking into them.
 
-use std::collections::HashSet;
-
 use crate::document::xml::{Element, Identity, Ns};
 use crate::document::{BlockId, Story};
 
@@ -21,7 +19,7 @@ impl<'a> Unit<'a> {
         story: Story,
         part: &'a str,
         root: &'a Element,
-        opened: &HashSet<Identity>,
+        opened: &[Identity],
     ) -> Vec<Self> {
         let mut units = Vec::new();
         let whole = Self {
@@ -37,7 +35,7 @@ impl<'a> Unit<'a> {
     fn cut(
         self,
         next_row: &mut Option<(&'a Element, usize)>,
-        opened: &HashSet<Identity>,
+        opened: &[Identity],
         units: &mut Vec<Self>,
     ) {
         for element in self.element.children() {

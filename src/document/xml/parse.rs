@@ -1,11 +1,13 @@
 //! Builds the tree without recursion, and refuses XML that is not well formed or is too costly.
 
 use std::fmt::Display;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use quick_xml::events::attributes::Attributes;
 use quick_xml::events::{BytesDecl, Event};
 use quick_xml::{Reader, XmlVersion};
+use rustc_hash::FxBuildHasher;
 
 use super::namespace::{Binding, split_name};
 use super::{Bounds, Element, Node, Ns, Scope, Source, text};
@@ -63,6 +65,7 @@ fn parse(
         finished: Vec::new(),
         names: Vec::new(),
         recent: None,
+        known: vec![None; (text.len() / 256).clamp(1, KNOWN_TAGS).next_power_of_two()],
     };
     parser.run()?;
     let mut top = parser.current;
@@ -91,6 +94,18 @@ impl Node {
     }
 }
 
+/// Word repeats a few hundred start tags, attributes and all, so each is checked once.
+const KNOWN_TAGS: usize = 1024;
+
+/// A start tag that is well formed and declares nothing.
+#[derive(Clone, Copy)]
+struct KnownTag<'a> {
+    tag: &'a str,
+    /// Every scope lives as long as its elements, so no other can have this address.
+    scope: *const Scope,
+    name: (Ns, &'a str),
+}
+
 struct Parser<'a> {
     text: &'a str,
     /// Where the event being handled starts.
@@ -105,6 +120,8 @@ struct Parser<'a> {
     names: Vec<&'a str>,
     /// The prefix resolved last in the current scope. Nearly every name repeats it.
     recent: Option<(&'a str, Ns)>,
+    /// By a hash of the tag. A collision only costs a second check.
+    known: Vec<Option<KnownTag<'a>>>,
 }
 
 impl<'a> Parser<'a> {
@@ -161,8 +178,12 @@ impl<'a> Parser<'a> {
             return Err(Error::invalid_document(message));
         }
         let start = self.position + 1;
-        let (name, attributes) = self.text[start..start + tag_length].split_at(name_length);
-        let bindings = self.read_attributes(attributes)?;
+        let tag = &self.text[start..start + tag_length];
+        let (name, attributes) = tag.split_at(name_length);
+        let scope = Arc::as_ptr(&self.current.source.scope);
+        let slot = FxBuildHasher.hash_one(tag) as usize & (self.known.len() - 1);
+        let known = self.known[slot].filter(|it| it.scope == scope && it.tag == tag);
+        let bindings = self.read_attributes(if known.is_some() { "" } else { attributes })?;
         let room = self.room.checked_sub(1 + bindings.len());
         self.room = room.ok_or_else(too_many_elements)?;
 
@@ -176,7 +197,11 @@ impl<'a> Parser<'a> {
         for index in 0..self.names.len() {
             self.resolve(self.names[index])?;
         }
-        let (ns, local) = self.resolve(name)?;
+        let (ns, local) = known.map_or_else(|| self.resolve(name), |it| Ok(it.name))?;
+        if known.is_none() && self.current.declared == 0 {
+            let name = (ns, local);
+            self.known[slot] = Some(KnownTag { tag, scope, name });
+        }
         let node = &mut self.current;
         node.ns = ns;
         node.attributes = (start + name_length) as u32;

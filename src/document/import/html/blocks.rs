@@ -106,7 +106,11 @@ impl Converter {
         let outer = take(&mut self.blocks);
         fill(self)?;
         self.end_paragraph();
-        Ok(replace(&mut self.blocks, outer).join("\n\n"))
+        let mut markdown = String::new();
+        for block in replace(&mut self.blocks, outer) {
+            follow(&mut markdown, &block);
+        }
+        Ok(markdown)
     }
 
     pub fn end_paragraph(&mut self) {
@@ -249,7 +253,7 @@ impl Converter {
             let is_item = element.is_some_and(|it| it.value().name() == "li" && !is_unseen(it));
             match items.last_mut() {
                 _ if content.is_empty() && !is_item => {}
-                Some(last) if !is_item => last.extend(["\n\n", &content]),
+                Some(last) if !is_item => follow(last, &content),
                 _ => items.push(content),
             }
         }
@@ -338,6 +342,16 @@ impl Converter {
         }
         Ok(())
     }
+}
+
+/// A blank line before a sublist would space out the list around it, so it is left out if it can be.
+fn follow(markdown: &mut String, block: &str) {
+    let item = ["- ", "+ ", "1. ", "1) "].iter().find_map(|it| block.strip_prefix(it));
+    let interrupts = item.is_some_and(|it| it.starts_with(|first| first != '\n'));
+    if !markdown.is_empty() {
+        markdown.push_str(if interrupts { "\n" } else { "\n\n" });
+    }
+    markdown.push_str(block);
 }
 
 /// The PNG or JPEG file in a `data:` URL.

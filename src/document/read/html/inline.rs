@@ -111,7 +111,7 @@ impl<'a> Page<'a> {
             ("strong", marks.bold),
             ("em", marks.italic),
             ("s", marks.strike),
-            ("u", is_set("u") && link.is_none()),
+            ("u", is_set("u") && piece.link.is_none()),
             ("mark", is_set("highlight")),
             ("sup", position == "superscript"),
             ("sub", position == "subscript"),
@@ -127,7 +127,7 @@ impl<'a> Page<'a> {
         let ink = styles
             .of_run(piece.format, "color")
             .and_then(|it| colour(it, "val"));
-        let ink = ink.filter(|it| link.is_none() && !it.eq_ignore_ascii_case("FFFFFF"));
+        let ink = ink.filter(|it| piece.link.is_none() && !it.eq_ignore_ascii_case("FFFFFF"));
         tags.extend(ink.map(|ink| ("span", format!(r#" style="color: #{ink}""#))));
         tags
     }

@@ -11,6 +11,14 @@ fn continues(cell: &Cell) -> bool {
     merge.is_some_and(|it| it.w_attribute("val").as_deref() != Some("restart"))
 }
 
+/// Like Word, it turns the text white on a dark colour.
+fn shading(fill: &str) -> String {
+    let channels = hex::decode(fill).unwrap_or_default().into_iter().zip([3, 6, 1]);
+    let brightness: u32 = channels.map(|(value, weight)| u32::from(value) * weight).sum();
+    let ink = if brightness < 1280 { "white" } else { "black" };
+    format!(" style=\"background: #{fill}; color: {ink}\"")
+}
+
 impl<'a> Page<'a> {
     pub(super) fn table(&mut self, table: &Table<'a>) -> Result<(), Error> {
         // For each cell, the rows that it covers; none if it is covered from above.
@@ -44,7 +52,7 @@ impl<'a> Page<'a> {
                 }
                 let fill = cell.properties.and_then(|it| colour(it.w("shd")?, "fill"));
                 self.out
-                    .extend(fill.map(|fill| format!(" style=\"background: #{fill}\"")));
+                    .extend(fill.map(|fill| shading(&fill)));
                 self.out.push('>');
                 self.blocks(&cell.blocks)?;
                 self.out.extend(["</", tag, ">"]);
