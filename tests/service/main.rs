@@ -11,6 +11,7 @@ mod cli;
 mod files;
 mod formats;
 mod libreoffice;
+mod revisions;
 mod sessions;
 
 // These hold or kill workers at fault points, which a release build does not have.
