@@ -61,7 +61,7 @@ fn markdown(pages: usize) -> String {
 fn create(client: &mut Client, markdown: &str) -> SessionId {
     let create = Create {
         markdown: markdown.to_owned(),
-        name: String::new(),
+        ..Create::default()
     };
     client.request(create).send().unwrap().session.unwrap()
 }
