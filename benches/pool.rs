@@ -61,7 +61,7 @@ fn markdown(pages: usize) -> String {
 fn create(client: &mut Client, markdown: &str) -> SessionId {
     let create = Create {
         markdown: markdown.to_owned(),
-        name: String::new(),
+        ..Create::default()
     };
     client.request(create).send().unwrap().session.unwrap()
 }
@@ -70,7 +70,7 @@ fn append(client: &mut Client, session: SessionId) {
     let markdown = "Total: **12**".to_owned();
     let ops = vec![Op::Append { markdown }];
     client
-        .request(Edit { ops })
+        .request(Edit::from(ops))
         .session(session)
         .send()
         .unwrap();

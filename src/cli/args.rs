@@ -5,9 +5,11 @@ use std::time::Duration;
 
 use serde::de::{DeserializeOwned, value};
 
+use super::editing::{CreateArgs, EditArgs, FindArgs, ReadArgs};
 use super::failure::Failure;
+use super::{convert, export};
 use crate::client::{Client, Endpoint, UserService};
-use crate::protocol::{Format, MutationId, ReadFormat, SessionId, View};
+use crate::protocol::{MutationId, SessionId};
 
 /// Create, edit and convert Word documents
 #[derive(clap::Parser)]
@@ -58,6 +60,12 @@ pub enum Subcommand {
     Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
     Worker,
+    #[command(hide = true)]
+    Libreoffice {
+        program: PathBuf,
+        scratch: PathBuf,
+        fonts: Vec<PathBuf>,
+    },
     #[command(hide = true, subcommand)]
     Systemd(Role),
     #[command(hide = true)]
@@ -75,66 +83,60 @@ pub enum Role {
 /// The subcommands that are one request each.
 #[derive(clap::Subcommand)]
 pub enum Request {
-    /// Convert a Word or Markdown file, with no session
-    Convert {
-        #[command(flatten)]
-        input: Input,
-        #[command(flatten)]
-        output: Output,
-    },
+    /// Convert a file, or many into a folder, with no session
+    Convert(convert::Arguments),
     /// Start a session with a new document, and print its id
     Create {
-        /// A Markdown file to start from
-        file: Option<PathBuf>,
-        /// Markdown to start from
-        #[arg(
-            long,
-            value_name = "TEXT",
-            conflicts_with = "file",
-            allow_hyphen_values = true
-        )]
-        markdown: Option<String>,
-        /// A label for `list`
-        #[arg(long)]
-        name: Option<String>,
+        #[command(flatten)]
+        args: CreateArgs,
         #[command(flatten)]
         once: Once,
     },
-    /// Start a session with a copy of a Word or Markdown file, and print its id
+    /// Start a session with a copy of a file, and print its id
     Open {
+        /// A Word, ODT, RTF, Markdown, HTML or text file
+        input: PathBuf,
         #[command(flatten)]
-        input: Input,
+        reading: export::Reading,
         #[command(flatten)]
         once: Once,
     },
-    /// Print a session's document
+    /// Print a session's document, a part of it, or a listing of what it holds
     Read {
         session: SessionId,
-        /// markdown or text
-        #[arg(long, default_value = "markdown", value_parser = by_name::<ReadFormat>)]
-        format: ReadFormat,
-        /// final or original: with tracked changes accepted, or rejected
-        #[arg(long, default_value = "final", value_parser = by_name::<View>)]
-        view: View,
+        #[command(flatten)]
+        args: ReadArgs,
     },
     /// Show where a text occurs
-    Find { session: SessionId, text: String },
+    Find {
+        session: SessionId,
+        #[command(flatten)]
+        args: FindArgs,
+    },
     /// Change a session's document, wholly or not at all
     Edit {
         session: SessionId,
         #[command(flatten)]
-        ops: Ops,
-        /// Let --replace change every occurrence
-        #[arg(long, requires = "replace")]
-        all: bool,
+        args: EditArgs,
+        #[command(flatten)]
+        guard: Guard,
+    },
+    /// List a session's latest revisions
+    History { session: SessionId },
+    /// Go back to an earlier revision, as a new one
+    Revert {
+        session: SessionId,
+        revision: u64,
         #[command(flatten)]
         guard: Guard,
     },
     /// Write a session's document to a file
     Export {
         session: SessionId,
+        /// The file to write, replaced atomically
+        output: PathBuf,
         #[command(flatten)]
-        output: Output,
+        writing: export::Writing,
     },
     /// Write a managed export to a file
     Fetch { export: String, output: PathBuf },
@@ -148,38 +150,6 @@ pub enum Request {
     },
     /// Show the router and its workers
     Status,
-}
-
-#[derive(clap::Args)]
-pub struct Input {
-    /// A Word file, or Markdown if its name ends in .md
-    pub input: PathBuf,
-    /// Read the input as Markdown, whatever its name
-    #[arg(long)]
-    pub from_markdown: bool,
-}
-
-#[derive(clap::Args)]
-pub struct Output {
-    /// The file to write, replaced atomically
-    pub output: PathBuf,
-    /// docx, pdf, markdown or text [default: by the output's name]
-    #[arg(long)]
-    pub format: Option<Format>,
-}
-
-#[derive(clap::Args)]
-#[group(required = true, multiple = false)]
-pub struct Ops {
-    /// Add Markdown at the end; may be repeated
-    #[arg(long, value_name = "MARKDOWN", allow_hyphen_values = true)]
-    pub append: Vec<String>,
-    /// Replace a text that occurs once; may be repeated
-    #[arg(long, num_args = 2, value_names = ["FIND", "WITH"], allow_hyphen_values = true)]
-    pub replace: Vec<String>,
-    /// A file with a JSON array of operations
-    #[arg(long, value_name = "FILE")]
-    pub ops: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]
@@ -239,6 +209,6 @@ impl Global {
 }
 
 /// Parses one of the protocol's enums by its name there.
-fn by_name<T: DeserializeOwned>(name: &str) -> Result<T, value::Error> {
+pub fn by_name<T: DeserializeOwned>(name: &str) -> Result<T, value::Error> {
     T::deserialize(value::StringDeserializer::new(name.to_ascii_lowercase()))
 }

@@ -5,8 +5,10 @@ use std::time::SystemTime;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::editing::{Create, Edit, Edited, History, Revert, Reverted, Revisions};
+use super::files::{Convert, Export, Exported, Fetch, Open, Opened, Password};
 use super::{Code, Error, PoolStatus, is_default, request::parse_naming_fields};
-use crate::document::{Found, Op, OpResult, ReadFormat, View};
+use crate::document::{Excerpt, Find, Found, Read};
 use crate::ids::{Owner, Revision, SessionId};
 
 /// A command's payload, tied to the type of its result.
@@ -56,10 +58,12 @@ macro_rules! commands {
 
 commands! {
     "create": Create -> Empty,
-    "open": Open -> Empty,
-    "read": Read -> Content,
+    "open": Open -> Opened,
+    "read": Read -> Excerpt,
     "find": Find -> Found,
     "edit": Edit -> Edited,
+    "history": History -> Revisions,
+    "revert": Revert -> Reverted,
     "export": Export -> Exported,
     "convert": Convert -> Exported,
     "fetch": Fetch -> Exported,
@@ -70,7 +74,11 @@ commands! {
 
 impl Command {
     pub fn is_mutation(&self) -> bool {
-        self.makes_session() || matches!(self, Self::Edit(_) | Self::Close(_))
+        match self {
+            Self::Edit(edit) => !edit.dry_run,
+            Self::Revert(_) | Self::Close(_) => true,
+            _ => self.makes_session(),
+        }
     }
 
     pub fn makes_session(&self) -> bool {
@@ -80,7 +88,13 @@ impl Command {
     pub fn needs_session(&self) -> bool {
         matches!(
             self,
-            Self::Read(_) | Self::Find(_) | Self::Edit(_) | Self::Export(_) | Self::Close(_)
+            Self::Read(_)
+                | Self::Find(_)
+                | Self::Edit(_)
+                | Self::History(_)
+                | Self::Revert(_)
+                | Self::Export(_)
+                | Self::Close(_)
         )
     }
 
@@ -98,6 +112,17 @@ impl Command {
     pub fn file_mut(&mut self) -> Option<&mut Option<String>> {
         match self {
             Self::Open(Open { base64, .. }) | Self::Convert(Convert { base64, .. }) => Some(base64),
+            Self::Create(create) => Some(&mut create.reference),
+            _ => None,
+        }
+    }
+
+    /// The `password` field of a command that has one.
+    pub fn password_mut(&mut self) -> Option<&mut Option<Password>> {
+        match self {
+            Self::Open(Open { password, .. }) | Self::Convert(Convert { password, .. }) => {
+                Some(password)
+            }
             _ => None,
         }
     }
@@ -123,83 +148,6 @@ pub struct Delivery {
     pub keep: bool,
 }
 
-/// Starts a session with a new document.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Create {
-    #[serde(skip_serializing_if = "is_default")]
-    pub markdown: String,
-    /// A label for [`List`].
-    #[serde(skip_serializing_if = "is_default")]
-    pub name: String,
-}
-
-/// Starts a session with a file, given as `base64` or as an attached descriptor.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Open {
-    /// A label for [`List`], never opened as a path. One that ends in `.md` marks Markdown.
-    #[serde(skip_serializing_if = "is_default")]
-    pub name: String,
-    #[serde(skip_serializing_if = "is_default")]
-    pub base64: Option<String>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Read {
-    pub format: ReadFormat,
-    pub view: View,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Find {
-    pub text: String,
-}
-
-/// Applies every operation, or none.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Edit {
-    pub ops: Vec<Op>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Export {
-    pub format: Format,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub inline: bool,
-    /// Whether the file can be fetched later. By default it can, unless `inline` is set.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub keep: Option<bool>,
-}
-
-/// [`Open`] and [`Export`] in one step, with no session.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Convert {
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub name: String,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub base64: Option<String>,
-    pub format: Format,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub inline: bool,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub keep: Option<bool>,
-}
-
-/// Gets a managed export again.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Fetch {
-    pub export: String,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub inline: bool,
-}
-
 /// Lists the caller's open sessions in the order of their ids.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -218,76 +166,8 @@ pub struct Close {}
 #[serde(deny_unknown_fields)]
 pub struct Status {}
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Format {
-    #[default]
-    Docx,
-    Pdf,
-    Markdown,
-    Text,
-}
-
-impl Format {
-    pub fn extension(self) -> &'static str {
-        match self {
-            Self::Docx => "docx",
-            Self::Pdf => "pdf",
-            Self::Markdown => "md",
-            Self::Text => "txt",
-        }
-    }
-
-    /// The format that a name's ending stands for, in any letter case.
-    pub fn of_file(name: &str) -> Option<Self> {
-        name.rsplit_once('.')?.1.parse().ok()
-    }
-}
-
-impl std::str::FromStr for Format {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match text.to_ascii_lowercase().as_str() {
-            "docx" => Ok(Self::Docx),
-            "pdf" => Ok(Self::Pdf),
-            "md" | "markdown" => Ok(Self::Markdown),
-            "txt" | "text" => Ok(Self::Text),
-            _ => Err("the formats are docx, pdf, markdown and text"),
-        }
-    }
-}
-
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Empty {}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Content {
-    pub content: String,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Edited {
-    /// What each operation changed, in order.
-    pub ops: Vec<OpResult>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Exported {
-    pub format: Format,
-    pub bytes: u64,
-    #[serde(skip_serializing_if = "is_default")]
-    pub renderer: Option<String>,
-    pub warnings: Vec<String>,
-    /// The name to [`Fetch`] the file by, while it is kept.
-    #[serde(skip_serializing_if = "is_default")]
-    pub export: Option<String>,
-    #[serde(with = "humantime_serde", skip_serializing_if = "is_default")]
-    pub expires: Option<SystemTime>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub base64: Option<String>,
-}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Listing {

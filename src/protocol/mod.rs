@@ -1,17 +1,26 @@
 //! Version 1 of the protocol: frames, the closed set of commands, replies and errors.
 
 mod command;
+mod editing;
 mod error;
+mod files;
 pub mod frame;
+mod pages;
 mod reply;
 mod request;
 mod status;
 pub mod worker;
 
-pub use crate::document::{Found, Match, Op, OpResult, ReadFormat, View};
+pub use crate::config::Renderer;
+pub use crate::document::{
+    BlockId, Content, Excerpt, Find, Found, Match, Op, OpResult, Read, ReadFormat, View,
+};
 pub use crate::ids::{MutationId, Revision, SessionId};
 pub use command::*;
+pub use editing::*;
 pub use error::{Code, Error};
+pub use files::*;
+pub use pages::Pages;
 pub use reply::{Answer, Reply, Timing};
 pub use request::{Malformed, Request};
 pub use status::{Health, PoolStatus, WorkerState, WorkerStatus};

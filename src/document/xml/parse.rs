@@ -1,14 +1,16 @@
 //! Builds the tree without recursion, and refuses XML that is not well formed or is too costly.
 
 use std::fmt::Display;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use quick_xml::events::attributes::Attributes;
 use quick_xml::events::{BytesDecl, Event};
 use quick_xml::{Reader, XmlVersion};
+use rustc_hash::FxBuildHasher;
 
 use super::namespace::{Binding, split_name};
-use super::{Element, Node, Ns, Scope, Source, text};
+use super::{Bounds, Element, Node, Ns, Scope, Source, text};
 use crate::document::Error;
 use crate::document::limits::{MAX_ATTRIBUTES, MAX_DEPTH, MAX_XML_BYTES, too_many_elements};
 
@@ -20,7 +22,7 @@ pub fn parse_document(text: String, room: usize) -> Result<(Element, usize), Err
         let message = "malformed XML: there must be exactly one root element";
         return Err(Error::invalid_document(message));
     }
-    Ok((Element(Arc::new(top)), weight))
+    Ok((Element(Arc::new(top), Bounds::EMPTY), weight))
 }
 
 /// Parses elements, each with its lead, to become children of `parent`, which is at `depth`.
@@ -63,6 +65,7 @@ fn parse(
         finished: Vec::new(),
         names: Vec::new(),
         recent: None,
+        known: vec![None; (text.len() / 256).clamp(1, KNOWN_TAGS).next_power_of_two()],
     };
     parser.run()?;
     let mut top = parser.current;
@@ -83,11 +86,24 @@ impl Node {
             content: open,
             tail: open,
             end: open,
+            id: 0,
             declared: 0,
             ns: Ns::None,
             intact: true,
         }
     }
+}
+
+/// Word repeats a few hundred start tags, attributes and all, so each is checked once.
+const KNOWN_TAGS: usize = 1024;
+
+/// A start tag that is well formed and declares nothing.
+#[derive(Clone, Copy)]
+struct KnownTag<'a> {
+    tag: &'a str,
+    /// Every scope lives as long as its elements, so no other can have this address.
+    scope: *const Scope,
+    name: (Ns, &'a str),
 }
 
 struct Parser<'a> {
@@ -104,6 +120,8 @@ struct Parser<'a> {
     names: Vec<&'a str>,
     /// The prefix resolved last in the current scope. Nearly every name repeats it.
     recent: Option<(&'a str, Ns)>,
+    /// By a hash of the tag. A collision only costs a second check.
+    known: Vec<Option<KnownTag<'a>>>,
 }
 
 impl<'a> Parser<'a> {
@@ -160,8 +178,12 @@ impl<'a> Parser<'a> {
             return Err(Error::invalid_document(message));
         }
         let start = self.position + 1;
-        let (name, attributes) = self.text[start..start + tag_length].split_at(name_length);
-        let bindings = self.read_attributes(attributes)?;
+        let tag = &self.text[start..start + tag_length];
+        let (name, attributes) = tag.split_at(name_length);
+        let scope = Arc::as_ptr(&self.current.source.scope);
+        let slot = FxBuildHasher.hash_one(tag) as usize & (self.known.len() - 1);
+        let known = self.known[slot].filter(|it| it.scope == scope && it.tag == tag);
+        let bindings = self.read_attributes(if known.is_some() { "" } else { attributes })?;
         let room = self.room.checked_sub(1 + bindings.len());
         self.room = room.ok_or_else(too_many_elements)?;
 
@@ -175,7 +197,11 @@ impl<'a> Parser<'a> {
         for index in 0..self.names.len() {
             self.resolve(self.names[index])?;
         }
-        let (ns, local) = self.resolve(name)?;
+        let (ns, local) = known.map_or_else(|| self.resolve(name), |it| Ok(it.name))?;
+        if known.is_none() && self.current.declared == 0 {
+            let name = (ns, local);
+            self.known[slot] = Some(KnownTag { tag, scope, name });
+        }
         let node = &mut self.current;
         node.ns = ns;
         node.attributes = (start + name_length) as u32;
@@ -196,7 +222,7 @@ impl<'a> Parser<'a> {
             self.recent = None;
         }
         self.current.tail = node.end;
-        self.finished.push(Element(Arc::new(node)));
+        self.finished.push(Element(Arc::new(node), Bounds::EMPTY));
         self.depth -= 1;
         Ok(())
     }
