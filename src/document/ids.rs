@@ -143,6 +143,13 @@ impl Document {
         Ok(parts)
     }
 
+    /// The stories' parts, and the one that holds comments.
+    pub(super) fn text_parts(&self) -> Result<Vec<String>, Error> {
+        let stories = self.story_parts()?.into_iter().map(|(_, part)| part);
+        let comments = self.package.related(&self.main, "comments")?;
+        Ok(stories.chain(comments).map(str::to_owned).collect())
+    }
+
     /// The part that holds a block, and the path to it from the part's top.
     pub(crate) fn locate(&self, id: BlockId) -> Result<(&str, Vec<usize>), Error> {
         // Listing the other stories reads every relationship, so the body is tried first.

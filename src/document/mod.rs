@@ -45,6 +45,7 @@ pub struct Document {
     pub(crate) dialect: Dialect,
     /// The greatest block id ever given.
     last_id: u32,
+    serials: Option<edit::Serials>,
 }
 
 impl Document {
@@ -83,6 +84,7 @@ impl Document {
             main: main.to_owned(),
             dialect,
             last_id: 0,
+            serials: None,
             package,
         })
     }

@@ -2,6 +2,11 @@
 
 use std::ops::Range;
 
+use similar::{Algorithm, DiffTag, capture_diff_slices};
+
+/// Comparing takes quadratic time, so past this many tokens only the two ends are compared.
+const MAX_COMPARED: usize = 4_000;
+
 /// A range of the old text, never empty, and what it becomes.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Hunk<'a> {
@@ -71,6 +76,41 @@ pub fn hunks<'a>(old: &str, new: &'a str) -> Vec<Hunk<'a>> {
     changed.collect()
 }
 
+/// Like [`hunks`], for a paragraph that may change in several places.
+pub fn word_hunks<'a>(old: &str, new: &'a str) -> Vec<Hunk<'a>> {
+    let (before, after): (Vec<_>, Vec<_>) = (tokens(old).collect(), tokens(new).collect());
+    if before.len() + after.len() > MAX_COMPARED {
+        return hunks(old, new);
+    }
+    let bytes = |tokens: &[&str]| tokens.iter().map(|it| it.len()).sum::<usize>();
+    let (mut at_old, mut at_new) = (0, 0);
+    let mut changed: Vec<(Range<usize>, Range<usize>)> = Vec::new();
+    for op in capture_diff_slices(Algorithm::Myers, &before, &after) {
+        let (mut from, mut to) = (at_old, at_new);
+        at_old += bytes(&before[op.old_range()]);
+        at_new += bytes(&after[op.new_range()]);
+        if op.tag() == DiffTag::Equal {
+            continue;
+        }
+        // Changes with at most one character between them read better as one.
+        if let Some(last) = changed.pop_if(|last| old[last.0.end..from].chars().nth(1).is_none()) {
+            (from, to) = (last.0.start, last.1.start);
+        }
+        changed.push((from..at_old, to..at_new));
+    }
+    let with_neighbour = |(mut from, mut to): (Range<usize>, Range<usize>)| {
+        if from.is_empty() && from.start > 0 {
+            from.start = old.floor_char_boundary(from.start - 1);
+            to.start -= from.len();
+        } else if from.is_empty() {
+            from.end = old.ceil_char_boundary(1);
+            to.end += from.len();
+        }
+        Hunk { old: from, new: &new[to] }
+    };
+    changed.into_iter().map(with_neighbour).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -86,12 +126,14 @@ mod tests {
         };
         for _ in 0..20_000 {
             let (old, new) = (text(1), text(0));
-            let mut result = old.clone();
-            for hunk in hunks(&old, &new).into_iter().rev() {
-                assert!(!hunk.old.is_empty(), "{old:?} {new:?}");
-                result.replace_range(hunk.old, hunk.new);
+            for found in [hunks(&old, &new), word_hunks(&old, &new)] {
+                let mut result = old.clone();
+                for hunk in found.into_iter().rev() {
+                    assert!(!hunk.old.is_empty(), "{old:?} {new:?}");
+                    result.replace_range(hunk.old, hunk.new);
+                }
+                assert_eq!(result, new, "from {old:?}");
             }
-            assert_eq!(result, new, "from {old:?}");
         }
     }
 }

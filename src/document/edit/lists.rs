@@ -6,7 +6,7 @@ use super::parts::ensure_part;
 use super::transaction::{ROOT, Transaction};
 use crate::document::Error;
 use crate::document::house::{DONE_TASK, INDENT, LEVELS, OPEN_TASK};
-use crate::document::xml::{Dialect, Ns, Xml, w};
+use crate::document::xml::{Dialect, Element, Ns, Xml, w};
 
 /// Ids start high, since some files refer to low ones that they never define.
 const FIRST_ID: i64 = 1001;
@@ -146,4 +146,19 @@ pub fn define(
     transaction.insert(&part, ROOT, after_instances, &new_instances)?;
     transaction.insert(&part, ROOT, after_definitions, &new_definitions)?;
     Ok(ids)
+}
+
+/// The list of `neighbour`, if it is an item with the same kind of marker.
+pub fn joined(transaction: &Transaction, neighbour: &Element, marker: Marker) -> Option<i64> {
+    let id = neighbour.w("pPr")?.w("numPr")?.number_of("numId")?;
+    let root = transaction.document().related_root("numbering").ok()??;
+    let find = |tag, key, id| root.children_named(Ns::W, tag).find(|it| it.w_number(key) == Some(id));
+    let definition = find("num", "numId", id)?.number_of("abstractNumId")?;
+    let first = find("abstractNum", "abstractNumId", definition)?.w("lvl")?;
+    let is_task = matches!(first.value_of("lvlText").as_deref(), Some(OPEN_TASK | DONE_TASK));
+    let same = match (marker, first.value_of("numFmt")? == "bullet") {
+        (Marker::Bullet, true) => !is_task,
+        (marker, bullet) => !bullet && matches!(marker, Marker::Number { .. }),
+    };
+    same.then_some(id)
 }

@@ -1,5 +1,6 @@
 //! Parses Markdown into a flat list of blocks, as Word has no nested ones.
 
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -8,6 +9,7 @@ use pulldown_cmark::{Alignment, Event, LinkType, Options, Parser, Tag, TagEnd};
 
 use super::lists::Marker;
 use super::run::extra_elements;
+use super::values::twips;
 use crate::document::Error;
 use crate::document::house::{DONE_TASK, LEVELS, Link, Marks, OPEN_TASK};
 use crate::document::limits::{
@@ -22,6 +24,31 @@ pub struct Span {
     pub text: String,
     pub marks: Marks,
     pub link: Option<Rc<Link>>,
+    /// Stands in place of text.
+    pub object: Option<Object>,
+}
+
+pub enum Object {
+    /// The label of a footnote.
+    Note(String),
+    Image(Image),
+}
+
+/// The size is in twentieths of a point.
+#[derive(Default)]
+pub struct Image {
+    pub source: String,
+    pub alt: String,
+    pub width: Option<i64>,
+    pub height: Option<i64>,
+}
+
+/// The text of each footnote, by its label in lower case.
+pub type Notes = BTreeMap<String, Vec<Block>>;
+
+pub struct Markdown {
+    pub blocks: Vec<Block>,
+    pub notes: Notes,
 }
 
 pub enum Content {
@@ -29,6 +56,7 @@ pub enum Content {
     Heading(u8, Vec<Span>),
     Code(String),
     Rule,
+    PageBreak,
     Table(Table),
 }
 
@@ -55,7 +83,7 @@ pub struct Item {
     pub loose: bool,
 }
 
-pub fn parse(markdown: &str) -> Result<Vec<Block>, Error> {
+pub fn parse(markdown: &str) -> Result<Markdown, Error> {
     if markdown.len() > MAX_MARKDOWN_BYTES {
         return Err(Error::too_large(format!(
             "the Markdown is longer than {MAX_MARKDOWN_BYTES} bytes; append it in pieces"
@@ -63,7 +91,6 @@ pub fn parse(markdown: &str) -> Result<Vec<Block>, Error> {
     }
     check_characters(markdown)?;
     let source = normalize_line_ends(markdown.strip_prefix('\u{FEFF}').unwrap_or(markdown));
-    // Without the last option, a one-word footnote would be swallowed as a link definition.
     let options = Options::ENABLE_TABLES
         | Options::ENABLE_STRIKETHROUGH
         | Options::ENABLE_TASKLISTS
@@ -77,7 +104,32 @@ pub fn parse(markdown: &str) -> Result<Vec<Block>, Error> {
         })?;
     }
     state.end_text();
-    Ok(state.blocks)
+    // A note that nothing refers to would be lost, so it stays as it was written.
+    let unused = state.notes.extract_if(.., |label, _| !state.cited.contains(label));
+    for (label, mut blocks) in unused.collect::<Vec<_>>() {
+        state.text(&format!("[^{label}]: "), false)?;
+        if let Some(Content::Text(spans)) = blocks.first_mut().map(|it| &mut it.content) {
+            state.spans.append(spans);
+            blocks.remove(0);
+        }
+        state.end_text();
+        state.blocks.extend(blocks);
+    }
+    Ok(Markdown { blocks: state.blocks, notes: state.notes })
+}
+
+/// For content within a line: its outer spaces count, and `- ` or `1.` at its start is text.
+pub fn parse_line(markdown: &str) -> Result<Markdown, Error> {
+    const GUARD: &str = "&#32;";
+    let (line, rest) = markdown.split_at(markdown.find('\n').unwrap_or(markdown.len()));
+    let padded = line.ends_with([' ', '\t']) && rest.is_empty();
+    let mut parsed = parse(&[GUARD, line, if padded { GUARD } else { "" }, rest].concat())?;
+    if let Some(Content::Text(spans)) = parsed.blocks.first_mut().map(|it| &mut it.content) {
+        spans[0].text.remove(0);
+        spans.last_mut().filter(|_| padded).and_then(|it| it.text.pop());
+        spans.retain(|it| !it.text.is_empty() || it.object.is_some());
+    }
+    Ok(parsed)
 }
 
 #[derive(Default)]
@@ -97,6 +149,12 @@ struct State {
     /// The characters seen since the outermost open link began.
     link_text: usize,
     elements: usize,
+    notes: Notes,
+    cited: HashSet<String>,
+    /// For each open footnote definition, its label and the blocks before it.
+    defining: Vec<(String, Vec<Block>)>,
+    /// The open image, and how many tags are open around it.
+    image: Option<(Image, usize)>,
 }
 
 impl State {
@@ -115,7 +173,11 @@ impl State {
             Event::Text(text) | Event::InlineMath(text) | Event::DisplayMath(text) => {
                 self.text(&normalize_line_ends(&text), false)
             }
-            Event::FootnoteReference(label) => self.text(&format!("[^{label}]"), false),
+            Event::FootnoteReference(label) => {
+                self.cited.insert(label.to_lowercase());
+                self.object(Object::Note(label.to_lowercase()));
+                Ok(())
+            }
             Event::SoftBreak => self.text(" ", false),
             Event::HardBreak => self.text("\n", false),
             Event::Rule => {
@@ -136,20 +198,35 @@ impl State {
         }
     }
 
-    fn text(&mut self, text: &str, code: bool) -> Result<(), Error> {
+    fn object(&mut self, object: Object) {
+        self.link_text += 1;
+        self.elements += 20;
+        let (marks, link) = self.open.last().cloned().unwrap_or_default();
+        self.spans.push(Span { text: String::new(), marks, link, object: Some(object) });
+    }
+
+    fn text(&mut self, mut text: &str, code: bool) -> Result<(), Error> {
         // A character reference can smuggle in what the source was checked for.
         check_characters(text)?;
+        if let Some((image, _)) = &mut self.image {
+            image.alt.push_str(text);
+            return Ok(());
+        }
+        if let Some(Some(Object::Image(image))) = self.spans.last_mut().map(|it| &mut it.object) {
+            text = image.take_size(text)?;
+        }
         self.elements += extra_elements(text);
         self.link_text += text.len();
         let (marks, link) = self.open.last().cloned().unwrap_or_default();
         let marks = Marks { code, ..marks };
         match self.spans.last_mut() {
-            Some(last) if last.marks == marks && last.link == link => last.text.push_str(text),
+            Some(last) if last.object.is_none() && last.marks == marks && last.link == link => last.text.push_str(text),
             _ if text.is_empty() => {}
             _ => self.spans.push(Span {
                 text: text.to_owned(),
                 marks,
                 link,
+                object: None,
             }),
         }
         Ok(())
@@ -171,17 +248,16 @@ impl State {
                 dest_url,
                 title,
                 ..
-            }
-            | Tag::Image {
-                link_type,
-                dest_url,
-                title,
-                ..
             } => {
                 if link.is_none() {
                     self.link_text = 0;
-                    link = make_link(link_type, &dest_url, &title)?;
+                    let scheme = if link_type == LinkType::Email { "mailto:" } else { "" };
+                    link = make_link(&format!("{scheme}{dest_url}"), &title)?;
                 }
+            }
+            Tag::Image { dest_url, .. } => {
+                let image = Image { source: dest_url.to_string(), ..Image::default() };
+                self.image.get_or_insert((image, self.open.len()));
             }
             Tag::Paragraph => self.item.iter_mut().for_each(|item| item.loose = true),
             Tag::TableHead | Tag::TableRow => {
@@ -231,7 +307,9 @@ impl State {
                 let rows = Vec::new();
                 self.table = Some(Table { alignments, rows });
             }
-            Tag::FootnoteDefinition(label) => self.text(&format!("[^{label}]: "), false)?,
+            Tag::FootnoteDefinition(label) => {
+                self.defining.push((label.to_lowercase(), std::mem::take(&mut self.blocks)));
+            }
             _ => {}
         }
         Ok(())
@@ -240,7 +318,23 @@ impl State {
     fn end(&mut self, tag: TagEnd, source: &str, range: Range<usize>) -> Result<(), Error> {
         match tag {
             TagEnd::Strong | TagEnd::Emphasis | TagEnd::Strikethrough => {}
-            TagEnd::Link | TagEnd::Image => {
+            TagEnd::Image => {
+                if let Some((image, _)) = self.image.take_if(|it| it.1 + 1 == self.open.len()) {
+                    self.object(Object::Image(image));
+                }
+            }
+            TagEnd::FootnoteDefinition => {
+                self.end_text();
+                if let Some((label, outer)) = self.defining.pop() {
+                    let blocks = std::mem::replace(&mut self.blocks, outer);
+                    self.notes.entry(label).or_default().extend(blocks);
+                }
+            }
+            TagEnd::Paragraph if source[range.clone()].trim() == "\\newpage" => {
+                self.spans.clear();
+                self.push(Content::PageBreak);
+            }
+            TagEnd::Link => {
                 // A link without text would be invisible.
                 if let (0, Some((_, Some(link)))) = (self.link_text, self.open.last().cloned()) {
                     self.text(&link.address, false)?;
@@ -329,17 +423,35 @@ impl State {
     }
 }
 
-fn make_link(kind: LinkType, target: &str, title: &str) -> Result<Option<Rc<Link>>, Error> {
+impl Image {
+    /// Takes `{width=4cm height=3cm}` off the front of the text that follows the image.
+    fn take_size<'a>(&mut self, text: &'a str) -> Result<&'a str, Error> {
+        let sized = text.starts_with("{width=") || text.starts_with("{height=");
+        let Some((settings, rest)) = text.split_once('}').filter(|_| sized) else {
+            return Ok(text);
+        };
+        for setting in settings[1..].split([' ', ',']).filter(|it| !it.is_empty()) {
+            let (name, value) = setting.split_once('=').unwrap_or_default();
+            match (name, twips(value.trim_matches('"')).filter(|it| *it > 0)) {
+                ("width", Some(length)) => self.width = Some(length),
+                ("height", Some(length)) => self.height = Some(length),
+                _ => return Err(Error::invalid_operation("write an image's size as {width=4cm height=3cm}")),
+            }
+        }
+        Ok(rest)
+    }
+}
+
+pub fn make_link(target: &str, title: &str) -> Result<Option<Rc<Link>>, Error> {
     // A data URL is the image itself, and no address that Word could follow.
     if target.is_empty() || target.starts_with("data:") {
         return Ok(None);
     }
     check_characters(target)?;
     check_characters(title)?;
-    let address = match kind {
-        LinkType::Email => format!("mailto:{target}"),
-        _ if target.starts_with('#') => target.to_owned(),
-        _ => utf8_percent_encode(target, NOT_IN_URI).to_string(),
+    let address = match target.starts_with('#') {
+        true => target.to_owned(),
+        false => utf8_percent_encode(target, NOT_IN_URI).to_string(),
     };
     let title = title.to_owned();
     Ok(Some(Rc::new(Link { address, title })))

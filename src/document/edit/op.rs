@@ -2,43 +2,254 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::values::{Cells, Color, Length, LineSpacing, Paper};
 use crate::document::place::is_default;
-use crate::document::{BlockId, Change};
+use crate::document::{BlockId, Change, Place};
+
+/// Declares a struct whose fields are all optional, and are left out while at their default, so
+/// that adding one leaves request digests unchanged. One that starts with `at` also has a place.
+macro_rules! fields {
+    ($(#[$about:meta])* $name:ident $(at $place:ident)? {
+        $($(#[$field_about:meta])* $field:ident: $kind:ty,)*
+    }) => {
+        $(#[$about])*
+        #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        pub struct $name {
+            $(#[serde(flatten)] pub $place: Place,)?
+            $($(#[$field_about])* #[serde(skip_serializing_if = "is_default")] pub $field: $kind,)*
+        }
+    };
+}
+
+macro_rules! choices {
+    ($($name:ident { $($choice:ident),* })*) => {$(
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[serde(rename_all = "snake_case")]
+        pub enum $name { $($choice),* }
+    )*};
+}
 
 /// One step of an edit.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "op", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Op {
-    /// Adds content to the end of the body.
+    /// Adds to the end of the body.
     Append { markdown: String },
-    Replace {
-        find: String,
-        with: String,
-        #[serde(default, skip_serializing_if = "is_default")]
-        all: bool,
-    },
+    Insert(Box<Insert>),
+    Replace(Box<Replace>),
+    Delete(Box<Delete>),
+    Move(Box<Move>),
+    Format(Box<Reformat>),
+    Table(Box<Table>),
+    Style(Box<Style>),
+    Page(Box<Page>),
+    Properties(Box<Properties>),
+    Toc(Box<Toc>),
+    Comment(Box<Comment>),
+    Accept(Changes),
+    Reject(Changes),
+}
+
+choices! {
+    Position { Before, After, Start, End }
+    Align { Left, Center, Right, Justify }
+    Script { Super, Sub, None }
+    List { Bullet, Number, None }
+    Side { Top, Bottom, Left, Right, Inside, All }
+    TableAction { InsertBefore, InsertAfter, Delete, Merge }
+    StyleKind { Paragraph, Character, Table }
+    Orientation { Portrait, Landscape }
+    SectionBreak { NextPage, Continuous }
+}
+
+fields! {
+    Insert at place {
+        /// `before` and `after` (the default) add blocks. `start` and `end` add within the line.
+        position: Option<Position>,
+        markdown: Option<String>,
+        text: Option<String>,
+        format: Format,
+    }
+}
+
+fields! {
+    /// Replaces found text, or whole blocks.
+    Replace at place {
+        /// Literal text, which keeps the formatting.
+        #[serde(alias = "text")]
+        with: Option<String>,
+        markdown: Option<String>,
+    }
+}
+
+fields! {
+    /// Deletes found text, or whole blocks.
+    Delete at place {}
+}
+
+fields! {
+    Move at place {
+        before: Option<BlockId>,
+        after: Option<BlockId>,
+    }
+}
+
+fields! {
+    Reformat at place {
+        format: Format,
+        /// A URL or `#bookmark`. Empty removes links.
+        link: Option<String>,
+        /// The name of a bookmark to put here.
+        bookmark: Option<String>,
+    }
+}
+
+fields! {
+    Format {
+        style: Option<String>,
+        bold: Option<bool>,
+        italic: Option<bool>,
+        underline: Option<bool>,
+        strike: Option<bool>,
+        caps: Option<bool>,
+        script: Option<Script>,
+        font: Option<String>,
+        size: Option<Length>,
+        color: Option<Color>,
+        highlight: Option<Color>,
+        align: Option<Align>,
+        space_before: Option<Length>,
+        space_after: Option<Length>,
+        line_spacing: Option<LineSpacing>,
+        indent: Option<Length>,
+        /// Negative hangs.
+        first_line: Option<Length>,
+        keep_with_next: Option<bool>,
+        page_break_before: Option<bool>,
+        list: Option<List>,
+        /// In a list, from 1.
+        level: Option<u8>,
+        shading: Option<Color>,
+        /// The sides that have a line. The others get none.
+        borders: Option<Vec<Side>>,
+        border_color: Option<Color>,
+        border_width: Option<Length>,
+        /// Of pictures, as are the next two.
+        width: Option<Length>,
+        height: Option<Length>,
+        alt: Option<String>,
+    }
+}
+
+fields! {
+    /// Changes the table at or around the place.
+    Table at place {
+        /// `B2`, `A1:C3`, rows `2:4` or columns `B:C`. By default, all.
+        cells: Option<Cells>,
+        action: Option<TableAction>,
+        /// Rows of Markdown, from the first of the cells.
+        values: Vec<Vec<String>>,
+        widths: Vec<Length>,
+        /// How many rows repeat on each page.
+        header_rows: Option<usize>,
+        format: Format,
+    }
+}
+
+fields! {
+    /// Defines, changes, renames or deletes a style.
+    Style {
+        name: String,
+        kind: Option<StyleKind>,
+        based_on: Option<String>,
+        format: Format,
+        rename: Option<String>,
+        delete: bool,
+    }
+}
+
+fields! {
+    /// Sets up the pages of the sections that hold the place, or of all.
+    Page at place {
+        /// First starts a new section at the place.
+        r#break: Option<SectionBreak>,
+        size: Option<Paper>,
+        orientation: Option<Orientation>,
+        /// One for all, or top, right, bottom, left.
+        #[serde(deserialize_with = "super::values::one_or_more")]
+        margins: Vec<Length>,
+        columns: Option<u8>,
+        /// Markdown with `{page}` and `{pages}`. Tabs separate left, centre and right.
+        header: Option<String>,
+        footer: Option<String>,
+        first_header: Option<String>,
+        first_footer: Option<String>,
+        first_number: Option<u16>,
+    }
+}
+
+fields! {
+    Properties {
+        title: Option<String>,
+        subject: Option<String>,
+        author: Option<String>,
+        keywords: Option<String>,
+        description: Option<String>,
+        category: Option<String>,
+    }
+}
+
+fields! {
+    /// Inserts a table of contents at the place. With no place, refreshes those that exist.
+    Toc at place {
+        position: Option<Position>,
+        levels: Option<u8>,
+    }
+}
+
+fields! {
+    /// Comments on a place. With `id`, replies to, resolves or deletes that comment.
+    Comment at place {
+        text: Option<String>,
+        author: Option<String>,
+        id: Option<i64>,
+        resolved: Option<bool>,
+        delete: bool,
+    }
+}
+
+fields! {
+    /// Tracked changes: all, unless narrowed.
+    Changes {
+        ids: Option<Vec<i64>>,
+        author: Option<String>,
+    }
+}
+
+fields! {
+    /// What one [`Op`] did. It is stored with the commit, so it holds no document text.
+    OpResult {
+        /// How many matches, blocks, cells, sections or tracked changes it acted on.
+        count: usize,
+        /// The paragraphs and tables that it made.
+        blocks: Vec<BlockId>,
+        /// The comments that it made.
+        comments: Vec<i64>,
+        /// The tracked changes that it made.
+        changes: Vec<i64>,
+    }
 }
 
 impl Op {
     /// Replaces literal text, which must occur exactly once unless `all` is set.
     pub fn replace(find: impl Into<String>, with: impl Into<String>, all: bool) -> Self {
-        let (find, with) = (find.into(), with.into());
-        Self::Replace { find, with, all }
+        Self::Replace(Box::new(Replace {
+            place: Place { find: Some(find.into()), all, ..Place::default() },
+            with: Some(with.into()),
+            markdown: None,
+        }))
     }
-}
-
-/// What one [`Op`] did. It is stored with the commit, so it holds no document text.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct OpResult {
-    /// How many matches, blocks, cells, sections or tracked changes it acted on.
-    pub count: usize,
-    /// The paragraphs and tables that it made.
-    #[serde(skip_serializing_if = "is_default")]
-    pub blocks: Vec<BlockId>,
-    /// The comments that it made.
-    #[serde(skip_serializing_if = "is_default")]
-    pub comments: Vec<i64>,
 }
 
 #[derive(Clone, Debug)]

@@ -26,3 +26,17 @@ pub fn run_content(text: &str) -> Vec<Xml> {
 pub fn extra_elements(text: &str) -> usize {
     2 * text.matches(SPECIAL).count()
 }
+
+pub fn field_mark(kind: &str) -> Xml {
+    w("r").child(w("fldChar").set("fldCharType", kind))
+}
+
+/// The runs that come before a field's result.
+pub fn field_start(code: &str) -> Vec<Xml> {
+    let code = w("instrText").attribute(Ns::Xml, "space", "preserve").text(&format!(" {} ", code.trim()));
+    vec![field_mark("begin"), w("r").child(code), field_mark("separate")]
+}
+
+pub fn field(code: &str, result: Vec<Xml>) -> Vec<Xml> {
+    [field_start(code), result, vec![field_mark("end")]].concat()
+}

@@ -8,9 +8,10 @@ use crate::document::house::{CODE_BLOCK_STYLE, CODE_STYLE, INDENT, QUOTE_STYLE};
 use crate::document::xml::{Dialect, Element, Ns, Xml, w};
 
 /// The relationship to the second copy of the styles that Word 2010 keeps.
-const SECOND_COPY: &str =
+pub const SECOND_COPY: &str =
     "http://schemas.microsoft.com/office/2007/relationships/stylesWithEffects";
 const LINE_COLOR: &str = "BFC5CE";
+const QUIET_COLOR: &str = "4A5260";
 const CODE_FILL: &str = "F3F4F6";
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -25,6 +26,22 @@ pub enum Style {
     Table,
     TableText,
     TableHeading,
+    Title,
+    Subtitle,
+    Caption,
+    NoteText,
+    NoteMark,
+    Header,
+    Footer,
+    /// From 1 to 9.
+    Contents(u8),
+    ContentsHeading,
+}
+
+/// People write `Heading 1` and `Heading1` for the style that Word stores as `heading 1`.
+pub fn same_name(left: &str, right: &str) -> bool {
+    let letters = |name: &str| name.replace(' ', "").to_lowercase();
+    letters(left) == letters(right)
 }
 
 pub fn normal() -> Xml {
@@ -60,7 +77,7 @@ fn single_spacing(before: u32, after: u32) -> Xml {
     (spacing(before, after).set("line", 240)).set("lineRule", "auto")
 }
 
-fn shading(fill: &str) -> Xml {
+pub fn shading(fill: &str) -> Xml {
     w("shd").val("clear").set("color", "auto").set("fill", fill)
 }
 
@@ -74,6 +91,14 @@ fn size(half_points: u32) -> [Xml; 2] {
 }
 
 impl Style {
+    /// The built-in style of this name.
+    pub fn named(name: &str) -> Option<Self> {
+        use Style::*;
+        let plain = [List, Quote, CodeBlock, Code, Link, Table, TableText, TableHeading, Title, Subtitle, Caption, NoteText, NoteMark, Header, Footer, ContentsHeading];
+        let mut all = plain.into_iter().chain((1..=6).map(Heading)).chain((1..=9).map(Contents));
+        all.find(|style| same_name(&style.name(), name))
+    }
+
     /// Word stores the English name of a built-in style in every language. Only the id varies.
     fn name(self) -> String {
         let name = match self {
@@ -86,13 +111,22 @@ impl Style {
             Self::Table => "Table Grid",
             Self::TableText => "Table Contents",
             Self::TableHeading => "Table Heading",
+            Self::Title => "Title",
+            Self::Subtitle => "Subtitle",
+            Self::Caption => "caption",
+            Self::NoteText => "footnote text",
+            Self::NoteMark => "footnote reference",
+            Self::Header => "header",
+            Self::Footer => "footer",
+            Self::Contents(level) => return format!("toc {level}"),
+            Self::ContentsHeading => "TOC Heading",
         };
         name.to_owned()
     }
 
     fn kind(self) -> &'static str {
         match self {
-            Self::Code | Self::Link => "character",
+            Self::Code | Self::Link | Self::NoteMark => "character",
             Self::Table => "table",
             _ => "paragraph",
         }
@@ -133,7 +167,7 @@ impl Style {
                 let indent = w("ind").set(dialect.start(), INDENT);
                 vec![
                     paragraph.children([indent, w("pBdr").child(quote_bar())]),
-                    characters.child(w("color").val("4A5260")),
+                    characters.child(w("color").val(QUIET_COLOR)),
                 ]
             }
             Self::CodeBlock => vec![
@@ -159,6 +193,25 @@ impl Style {
                 let header = w("tblStylePr").set("type", "firstRow");
                 vec![table, header.child(w("tcPr").child(shading(HEADER_FILL)))]
             }
+            Self::Title | Self::ContentsHeading => {
+                let (half_points, before) = if self == Self::Title { (56, 0) } else { (28, 320) };
+                let characters = characters.children([w("b"), w("bCs"), w("color").val(HEADING_COLOR)]);
+                vec![paragraph.children([w("keepNext"), single_spacing(before, 120), unindented]), characters.children(size(half_points))]
+            }
+            Self::Subtitle | Self::Caption | Self::Header | Self::Footer => {
+                let (half_points, after) = match self {
+                    Self::Subtitle => (28, 320),
+                    Self::Caption => (18, 200),
+                    _ => (18, 0),
+                };
+                vec![paragraph.children([single_spacing(0, after), unindented]), characters.child(w("color").val(QUIET_COLOR)).children(size(half_points))]
+            }
+            Self::NoteText => vec![paragraph.children([single_spacing(0, 40), unindented]), characters.children(size(18))],
+            Self::NoteMark => vec![characters.child(w("vertAlign").val("superscript"))],
+            Self::Contents(level) => {
+                let indent = unindented.set(dialect.start(), 240 * (i64::from(level) - 1));
+                vec![paragraph.children([single_spacing(0, 80), indent])]
+            }
             Self::TableText => {
                 vec![paragraph.children([single_spacing(60, 60), unindented, flush])]
             }
@@ -177,14 +230,7 @@ impl Style {
         ) {
             style = style.set("customStyle", 1);
         }
-        let base = of_kind(styles, self.kind())
-            .find(|style| {
-                matches!(
-                    style.w_attribute("default").as_deref(),
-                    Some("1" | "true" | "on")
-                )
-            })
-            .and_then(|style| style.w_attribute("styleId"));
+        let base = default_id(styles, self.kind());
         let next = base.as_ref().filter(|_| matches!(self, Self::Heading(_)));
         style
             .set("styleId", id)
@@ -225,7 +271,7 @@ impl Style {
     }
 }
 
-fn defines(styles: &Element, id: &str) -> bool {
+pub fn defines(styles: &Element, id: &str) -> bool {
     let mut ids = styles
         .children()
         .iter()
@@ -236,4 +282,13 @@ fn defines(styles: &Element, id: &str) -> bool {
 fn of_kind<'a>(styles: &'a Element, kind: &'a str) -> impl Iterator<Item = &'a Element> {
     (styles.children_named(Ns::W, "style"))
         .filter(move |style| style.w_attribute("type").as_deref().unwrap_or("paragraph") == kind)
+}
+
+pub fn is_default(style: &Element) -> bool {
+    matches!(style.w_attribute("default").as_deref(), Some("1" | "true" | "on"))
+}
+
+pub fn default_id(styles: &Element, kind: &str) -> Option<String> {
+    let default = of_kind(styles, kind).find(|style| is_default(style))?;
+    Some(default.w_attribute("styleId")?.into_owned())
 }

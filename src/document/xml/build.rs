@@ -19,6 +19,8 @@ pub struct Xml {
     /// Drafted from the origin's on first use.
     pub(super) children: OnceCell<Vec<Xml>>,
     pub(super) text: String,
+    /// The element whose lead a new one takes over.
+    pub(super) predecessor: Option<Element>,
     /// The block id, or zero for one that is yet to be given.
     pub id: u32,
 }
@@ -48,6 +50,7 @@ impl Xml {
             attributes: Vec::new(),
             children: OnceCell::new(),
             text: String::new(),
+            predecessor: None,
             id: 0,
         }
     }
@@ -129,7 +132,7 @@ impl Xml {
     }
 
     fn own_ns(&self) -> Ns {
-        if self.ns == Ns::W { Ns::W } else { Ns::None }
+        if matches!(self.ns, Ns::W | Ns::W15) { self.ns } else { Ns::None }
     }
 
     pub fn get_in(&self, ns: Ns, name: &str) -> Option<Cow<'_, str>> {
@@ -235,6 +238,11 @@ impl Xml {
                 child.walk(visit);
             }
         }
+    }
+
+    /// Takes over the white space and XML comments in front of the element that it replaces.
+    pub fn succeed(&mut self, replaced: &Xml) {
+        self.predecessor = replaced.origin.clone();
     }
 
     /// The same tag and attributes, without children or a block id.

@@ -11,6 +11,7 @@ pub enum Ns {
     Xml,
     /// WordprocessingML.
     W,
+    W14,
     W15,
     W16Symbol,
     /// Attributes that refer to a relationship.
@@ -19,11 +20,14 @@ pub enum Ns {
     Compatibility,
     Drawing,
     WordDrawing,
+    Picture,
     Chart,
     Diagram,
     Vml,
     Relationships,
     ContentTypes,
+    CoreProperties,
+    DublinCore,
 }
 
 /// The two dialects of Office Open XML.
@@ -57,6 +61,7 @@ const KNOWN: &[(Ns, &str, &str, Option<&str>)] = &[
     (Ns::Xml, "xml", "http://www.w3.org/XML/1998/namespace", None),
     (Ns::W, "w", "http://schemas.openxmlformats.org/wordprocessingml/2006/main",
         Some("http://purl.oclc.org/ooxml/wordprocessingml/main")),
+    (Ns::W14, "w14", "http://schemas.microsoft.com/office/word/2010/wordml", None),
     (Ns::W15, "w15", "http://schemas.microsoft.com/office/word/2012/wordml", None),
     (Ns::W16Symbol, "w16se", "http://schemas.microsoft.com/office/word/2015/wordml/symex", None),
     (Ns::R, "r", "http://schemas.openxmlformats.org/officeDocument/2006/relationships",
@@ -68,12 +73,17 @@ const KNOWN: &[(Ns, &str, &str, Option<&str>)] = &[
         Some("http://purl.oclc.org/ooxml/drawingml/main")),
     (Ns::WordDrawing, "wp", "http://schemas.openxmlformats.org/drawingml/2006/wordprocessingDrawing",
         Some("http://purl.oclc.org/ooxml/drawingml/wordprocessingDrawing")),
+    (Ns::Picture, "pic", "http://schemas.openxmlformats.org/drawingml/2006/picture",
+        Some("http://purl.oclc.org/ooxml/drawingml/picture")),
     (Ns::Chart, "c", "http://schemas.openxmlformats.org/drawingml/2006/chart",
         Some("http://purl.oclc.org/ooxml/drawingml/chart")),
     (Ns::Diagram, "dgm", "http://schemas.openxmlformats.org/drawingml/2006/diagram",
         Some("http://purl.oclc.org/ooxml/drawingml/diagram")),
     (Ns::Vml, "v", "urn:schemas-microsoft-com:vml", None),
     (Ns::Relationships, "", "http://schemas.openxmlformats.org/package/2006/relationships", None),
+    (Ns::CoreProperties, "cp",
+        "http://schemas.openxmlformats.org/package/2006/metadata/core-properties", None),
+    (Ns::DublinCore, "dc", "http://purl.org/dc/elements/1.1/", None),
     (Ns::ContentTypes, "", "http://schemas.openxmlformats.org/package/2006/content-types", None),
 ];
 

@@ -38,6 +38,18 @@ impl Element {
         (attributes.map(|it| (it.key.0, it.value.replace('"', "&quot;")))).collect()
     }
 
+    /// The relationships that its attributes refer to.
+    pub fn relationship_ids(&self) -> Vec<String> {
+        if self.ns() == Ns::W && !self.slice(self.0.attributes, self.0.content).contains(":id") {
+            return Vec::new();
+        }
+        let refers = |name| match split_name(name) {
+            ("", _) => false,
+            (prefix, local) => local == "relid" || self.scope().resolve(prefix).is_some_and(|it| it.ns == Ns::R),
+        };
+        (self.raw_attributes().into_iter()).filter_map(|(name, id)| refers(name).then_some(id)).collect()
+    }
+
     /// The declarations that this element got from its ancestors and would lack in `outer`.
     fn inherited(&self, outer: &Arc<Scope>, out: &mut String) {
         if Arc::ptr_eq(self.scope(), outer) {
@@ -129,7 +141,7 @@ impl Xml {
             None => write_name(self.ns, self.name, false, out),
         };
 
-        out.push_str(self.origin().map_or("", Element::lead));
+        out.push_str((self.origin().or(self.predecessor.as_ref())).map_or("", Element::lead));
         out.push('<');
         write_tag(out);
         out.push_str(&declarations);

@@ -1,109 +1,26 @@
-//! Adds Markdown to the end of the body, looking at no more of the body than its end.
+//! Builds the XML of parsed Markdown.
 
 use std::collections::hash_map::{Entry, HashMap};
 
 use pulldown_cmark::Alignment;
 
+use super::compose::{Setting, hyperlink};
 use super::lists::{self, Marker};
-use super::markdown::{self, Block, Content, Span, Table};
+use super::markdown::{Block, Content, Notes, Object, Span, Table, make_link};
+use super::notes::NewNotes;
 use super::parts::NewRelationships;
-use super::run::run_content;
+use super::pictures::{self, Stored};
+use super::run::{field, run_content};
 use super::styles::{Style, border, quote_bar};
+use super::text_boxes::is_boxed;
 use super::transaction::{ROOT, Transaction};
 use crate::document::Error;
-use crate::document::house::{INDENT, Link};
-use crate::document::xml::{Dialect, Element, Fragment, Ns, Xml, w};
+use crate::document::house::INDENT;
+use crate::document::xml::{Dialect, Xml, w};
 
-/// Word's limit on a link's tip and on the name that it jumps to, in characters.
-const MAX_LINK_LABEL: usize = 255;
-/// The text width of Word's default page, for a section that does not give one.
-const DEFAULT_WIDTH: i64 = 9360;
-
-/// Returns the number of blocks added.
-pub fn append(transaction: &mut Transaction, markdown: &str) -> Result<usize, Error> {
-    let blocks = markdown::parse(markdown)?;
-    if blocks.is_empty() {
-        return Ok(0);
-    }
-    let main = transaction.document().main.clone();
-    let path = ensure_body(transaction, &main)?;
-    let mut writer = Writer::prepare(transaction, &blocks)?;
-
-    let body = transaction.element(&main, &path)?;
-    let children = body.children();
-    let last = children
-        .iter()
-        .rposition(|child| is_block(child) || child.is(Ns::W, "sectPr"));
-    let section = last.filter(|&index| children[index].is(Ns::W, "sectPr"));
-    let end = section.unwrap_or(children.len());
-    let width = section.and_then(|index| text_width(&children[index]));
-    let mut after_table = ends_with_table(&children[..end]);
-
-    let mut xml = Fragment::default();
-    for block in &blocks {
-        let mut write = |element: Xml, dialect| element.write_to(body.scope(), dialect, &mut xml);
-        let element = match &block.content {
-            Content::Table(table) => {
-                // Word fuses tables that touch.
-                if after_table {
-                    write(w("p"), writer.dialect);
-                }
-                writer.table(table, block.depth, width.unwrap_or(DEFAULT_WIDTH))
-            }
-            _ => writer.paragraph(block, after_table),
-        };
-        write(element, writer.dialect);
-        after_table = matches!(block.content, Content::Table(_));
-        transaction.check_growth(xml.xml.len(), 0)?;
-    }
-    if let Some(links) = writer.links {
-        links.finish(transaction)?;
-    }
-    transaction.splice(&main, &path, end..end, xml)?;
-    Ok(blocks.len())
-}
-
-fn ensure_body(transaction: &mut Transaction, main: &str) -> Result<[usize; 2], Error> {
-    let children = transaction.element(main, ROOT)?.children();
-    let found = children.iter().position(|child| child.is(Ns::W, "body"));
-    let index = found.unwrap_or(children.len());
-    if found.is_none() {
-        transaction.push(main, &[w("body")])?;
-    }
-    Ok([ROOT[0], index])
-}
-
-fn is_block(element: &Element) -> bool {
-    let names = ["p", "tbl", "sdt", "sdtContent", "customXml", "altChunk"];
-    element.ns() == Ns::W && names.contains(&element.local())
-}
-
-fn ends_with_table(blocks: &[Element]) -> bool {
-    let last = blocks.iter().rfind(|element| is_block(element));
-    last.is_some_and(|last| match last.local() {
-        "tbl" => true,
-        "p" => false,
-        _ => ends_with_table(last.children()),
-    })
-}
-
-/// The width of one column of text.
-fn text_width(section: &Element) -> Option<i64> {
-    let margin = |side| {
-        section
-            .w("pgMar")
-            .and_then(|margins| margins.w_length(side))
-    };
-    let margins: i64 = ["left", "right", "gutter"]
-        .into_iter()
-        .filter_map(margin)
-        .sum();
-    let columns = section.w("cols");
-    let count = (columns.and_then(|it| it.w_number("num"))).map_or(1, |count| count.clamp(1, 45));
-    let gap = columns.and_then(|it| it.w_length("space")).unwrap_or(720);
-    let width = (section.w("pgSz")?.w_length("w")? - margins - gap * (count - 1)) / count;
-    (width > 0).then_some(width)
-}
+/// A generous character of body text, and the margins of a cell.
+const CHARACTER: i64 = 120;
+const PADDING: i64 = 260;
 
 fn block_style(block: &Block) -> Option<Style> {
     match block.content {
@@ -112,7 +29,7 @@ fn block_style(block: &Block) -> Option<Style> {
         Content::Table(_) => Some(Style::Table),
         Content::Text(_) if block.quoted => Some(Style::Quote),
         Content::Text(_) if block.item.is_some() => Some(Style::List),
-        Content::Text(_) | Content::Rule => None,
+        Content::Text(_) | Content::Rule | Content::PageBreak => None,
     }
 }
 
@@ -132,16 +49,24 @@ fn cell_style(row: usize) -> Style {
 }
 
 /// Builds blocks, once the document has every style and list that they use.
-struct Writer {
+pub struct Writer<'a, 't> {
+    transaction: &'a mut Transaction<'t>,
+    /// The room for tables and pictures.
+    width: i64,
+    /// Whether `{page}` and `{pages}` are fields.
+    in_margin: bool,
+    pictures: HashMap<&'a str, Option<Stored>>,
+    definitions: &'a Notes,
+    notes: Option<NewNotes<'a>>,
     dialect: Dialect,
     styles: HashMap<Style, String>,
     lists: HashMap<Marker, i64>,
-    /// Present only when there are links, since collecting the ids in use takes time.
+    /// Present only when there are links or pictures, since collecting the ids in use takes time.
     links: Option<NewRelationships>,
 }
 
-impl Writer {
-    fn prepare(transaction: &mut Transaction, blocks: &[Block]) -> Result<Self, Error> {
+impl<'a, 't> Writer<'a, 't> {
+    pub fn prepare(transaction: &'a mut Transaction<'t>, blocks: &'a [Block], definitions: &'a Notes, setting: &Setting) -> Result<Self, Error> {
         let mut needed = Vec::new();
         let mut spans: Vec<&Span> = Vec::new();
         for block in blocks {
@@ -152,7 +77,7 @@ impl Writer {
                     needed.extend((0..table.rows.len()).map(cell_style));
                     spans.extend(table.rows.iter().flatten().flatten());
                 }
-                Content::Code(_) | Content::Rule => {}
+                Content::Code(_) | Content::Rule | Content::PageBreak => {}
             }
         }
         transaction.check_growth(0, blocks.len() + 2 * spans.len())?;
@@ -164,22 +89,64 @@ impl Writer {
             }
         }
         let items = blocks.iter().filter_map(|block| block.item);
-        let markers: Vec<_> = items.map(|item| (item.marker, item.level)).collect();
-        let lists = lists::define(transaction, &markers)?;
-        let linked = spans.iter().any(|span| span.link.is_some());
+        let mut markers: Vec<_> = items.map(|item| (item.marker, item.level)).collect();
+        let first = markers.first().map(|it| it.0);
+        let joined = first.and_then(|marker| Some((marker, lists::joined(transaction, setting.neighbour.as_ref()?, marker)?)));
+        markers.retain(|it| joined.as_ref().is_none_or(|joined| joined.0 != it.0));
+        let mut lists = lists::define(transaction, &markers)?;
+        lists.extend(joined);
+
+        let part = &setting.span.part;
+        let has_image = spans.iter().any(|it| matches!(it.object, Some(Object::Image(_))));
+        let linked = has_image || spans.iter().any(|span| span.link.is_some());
+        let mut notes = None;
+        if spans.iter().any(|it| matches!(it.object, Some(Object::Note(_)))) {
+            if *part != transaction.document().main || is_boxed(transaction, setting.span)? {
+                return Err(Error::invalid_operation("Word allows footnotes only in the body"));
+            }
+            notes = Some(NewNotes::begin(transaction)?);
+        }
+        let measured = has_image || blocks.iter().any(|it| matches!(it.content, Content::Table(_)));
         Ok(Self {
+            width: if measured { super::page::room(transaction, setting.span)? } else { 0 },
+            in_margin: matches!(transaction.element(part, ROOT)?.local(), "hdr" | "ftr"),
             dialect: transaction.document().dialect,
+            links: (linked.then(|| NewRelationships::begin(transaction, part))).transpose()?,
+            pictures: HashMap::new(),
+            transaction,
+            definitions,
+            notes,
             styles,
             lists,
-            links: (linked.then(|| NewRelationships::begin(transaction))).transpose()?,
         })
+    }
+
+    pub fn write(mut self, blocks: &'a [Block], mut after_table: bool) -> Result<Vec<Xml>, Error> {
+        let mut out: Vec<Xml> = Vec::new();
+        for block in blocks {
+            if let Content::Table(table) = &block.content {
+                // Word fuses tables that touch.
+                out.extend(out.last().is_some_and(|it| it.is("tbl")).then(|| w("p")));
+                out.push(self.table(table, block.depth, self.width)?);
+            } else {
+                out.push(self.paragraph(block, after_table)?);
+            }
+            after_table = matches!(block.content, Content::Table(_));
+        }
+        if let Some(links) = self.links {
+            links.finish(self.transaction)?;
+        }
+        if let Some(notes) = self.notes {
+            notes.finish(self.transaction)?;
+        }
+        Ok(out)
     }
 
     fn style(&self, element: &'static str, style: Style) -> Xml {
         w(element).val(&self.styles[&style])
     }
 
-    fn paragraph(&mut self, block: &Block, after_table: bool) -> Xml {
+    fn paragraph(&mut self, block: &'a Block, after_table: bool) -> Result<Xml, Error> {
         let style = block_style(block);
         let mut properties = w("pPr").children(style.map(|style| self.style("pStyle", style)));
 
@@ -207,23 +174,61 @@ impl Writer {
         let paragraph = w("p").children(properties.unless_childless());
         match &block.content {
             Content::Text(spans) | Content::Heading(_, spans) => self.inline(paragraph, spans),
-            Content::Code(code) => paragraph.child(w("r").children(run_content(code))),
-            Content::Rule | Content::Table(_) => paragraph,
+            Content::Code(code) => Ok(paragraph.child(w("r").children(run_content(code)))),
+            Content::PageBreak => Ok(paragraph.child(w("r").child(w("br").set("type", "page")))),
+            Content::Rule | Content::Table(_) => Ok(paragraph),
         }
     }
 
-    fn inline(&mut self, mut paragraph: Xml, spans: &[Span]) -> Xml {
+    fn inline(&mut self, mut paragraph: Xml, spans: &'a [Span]) -> Result<Xml, Error> {
         for group in spans.chunk_by(|left, right| left.link == right.link) {
-            let link = group[0].link.as_deref().map(|link| self.hyperlink(link));
-            let runs = group.iter().map(|span| self.run(span));
-            paragraph = match link {
-                Some(link) => paragraph.child(link.children(runs)),
-                None => paragraph.children(runs),
+            let mut runs = Vec::new();
+            for span in group {
+                runs.extend(self.runs(span)?);
+            }
+            paragraph = match (&group[0].link, &mut self.links) {
+                (Some(link), Some(links)) => paragraph.child(hyperlink(link, links).children(runs)),
+                _ => paragraph.children(runs),
             };
         }
-        paragraph
+        Ok(paragraph)
     }
 
+    fn runs(&mut self, span: &'a Span) -> Result<Vec<Xml>, Error> {
+        let run = self.run(span);
+        let image = match (&span.object, &mut self.notes) {
+            (Some(Object::Image(image)), _) => image,
+            (Some(Object::Note(label)), Some(notes)) => {
+                return Ok(vec![notes.mark(self.definitions.get(label).map_or(&[], |it| it))]);
+            }
+            _ if self.in_margin && !span.marks.code => return Ok(with_page_fields(&run, &span.text)),
+            _ => return Ok(vec![run.children(run_content(&span.text))]),
+        };
+        let links = self.links.as_mut().expect("`prepare` saw every picture");
+        let stored = match self.pictures.entry(&image.source) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert(pictures::store(self.transaction, &image.source, links)?),
+        };
+        if let Some(stored) = stored {
+            return Ok(vec![run.child(pictures::drawing(self.transaction, stored, image, self.width))]);
+        }
+        // Nothing is fetched. In an edit, a name without bytes is a mistake that can be put right.
+        if !self.transaction.is_creating && !image.source.contains("://") {
+            return Err(Error::invalid_operation(format!(
+                "there is no image \"{:.80}\"; send its bytes under that name in \"images\", or use a data: URL",
+                image.source
+            )));
+        }
+        let label = if image.alt.is_empty() { &image.source } else { &image.alt };
+        let mut run = run.children(run_content(label));
+        if let (None, Some(link)) = (&span.link, make_link(&image.source, "")?) {
+            run.ensure("rPr").put(w("rStyle").val(Style::Link.ensure(self.transaction)?));
+            run = hyperlink(&link, links).child(run);
+        }
+        Ok(vec![run])
+    }
+
+    /// A run without content.
     fn run(&self, span: &Span) -> Xml {
         let marks = span.marks;
         let switches = [
@@ -244,23 +249,10 @@ impl Writer {
                     .map(|(name, _)| w(name)),
             )
             .children(underline);
-        (w("r").children(properties.unless_childless())).children(run_content(&span.text))
+        w("r").children(properties.unless_childless())
     }
 
-    fn hyperlink(&mut self, link: &Link) -> Xml {
-        let label = |text: &str| text.chars().take(MAX_LINK_LABEL).collect::<String>();
-        let links = self.links.as_mut().expect("`prepare` saw every link");
-        let element = match link.address.strip_prefix('#') {
-            Some(bookmark) => w("hyperlink").set("anchor", label(bookmark)),
-            None => w("hyperlink").attribute(Ns::R, "id", links.link(&link.address)),
-        };
-        match link.title.as_str() {
-            "" => element,
-            title => element.set("tooltip", label(title)),
-        }
-    }
-
-    fn table(&mut self, table: &Table, depth: usize, text_width: i64) -> Xml {
+    fn table(&mut self, table: &'a Table, depth: usize, text_width: i64) -> Result<Xml, Error> {
         let twips = |name, value: i64| w(name).set("w", value).set("type", "dxa");
         let indent = INDENT * depth as i64;
         let widths = column_widths(table, (text_width - indent).max(text_width / 2));
@@ -281,6 +273,7 @@ impl Writer {
             let header = || w("trPr").children([w("cantSplit"), w("tblHeader")]);
             let mut row = w("tr").children((index == 0).then(header));
             for ((spans, alignment), width) in cells.iter().zip(&table.alignments).zip(&widths) {
+                self.width = (width - PADDING).max(PADDING);
                 let side = match alignment {
                     Alignment::None => None,
                     Alignment::Left => Some(self.dialect.start()),
@@ -290,21 +283,19 @@ impl Writer {
                 let properties = w("pPr")
                     .child(self.style("pStyle", cell_style(index)))
                     .children(side.map(|side| w("jc").val(side)));
-                let paragraph = self.inline(w("p").child(properties), spans);
+                let paragraph = self.inline(w("p").child(properties), spans)?;
                 row =
                     row.child(w("tc").children([w("tcPr").child(twips("tcW", *width)), paragraph]));
             }
             element = element.child(row);
         }
-        element
+        self.width = text_width;
+        Ok(element)
     }
 }
 
 /// Gives each column room for its longest word, and shares the rest by the length of its text.
 fn column_widths(table: &Table, total: i64) -> Vec<i64> {
-    // A generous character of body text, and the margins of a cell.
-    const CHARACTER: i64 = 120;
-    const PADDING: i64 = 260;
     let longest = |column: usize, separators: &[char], cap: usize| {
         let cell = |spans: &Vec<Span>| {
             let text: String = spans.iter().map(|span| &*span.text).collect();
@@ -323,4 +314,22 @@ fn column_widths(table: &Table, total: i64) -> Vec<i64> {
         _ => least * total / needed,
     };
     least.iter().zip(&weights).map(share).collect()
+}
+
+/// Copies of `run` that hold `text`, with fields for the page number and the number of pages.
+fn with_page_fields(run: &Xml, text: &str) -> Vec<Xml> {
+    let mut runs = Vec::new();
+    let filled = |text: &str| run.clone().children(run_content(text));
+    for piece in text.split_inclusive('}') {
+        let fields = [("{page}", "PAGE"), ("{pages}", "NUMPAGES")].into_iter();
+        let found = fields.into_iter().find_map(|(name, code)| Some((piece.strip_suffix(name)?, code)));
+        let plain = found.map_or(piece, |it| it.0);
+        runs.extend((!plain.is_empty()).then(|| filled(plain)));
+        if let Some((_, code)) = found {
+            let mut parts = field(code, vec![filled("1")]);
+            super::compose::inherit(&mut parts, run);
+            runs.extend(parts);
+        }
+    }
+    runs
 }

@@ -1,0 +1,136 @@
+//! Inserts, replaces, moves and deletes whole blocks.
+
+use super::compose::{Content, Setting};
+use super::formatting::Formatter;
+use super::op::{Format, Move};
+use super::seams::{self, check_fields, take_halves};
+use super::target::{self, is_content, lift};
+use super::text_boxes::{ancestors, duplicate, is_boxed};
+use super::transaction::{Span, Transaction};
+use super::{controls, track};
+use crate::document::Error;
+use crate::document::xml::{Element, Ns, Xml};
+
+pub fn count(transaction: &Transaction, span: &Span) -> Result<usize, Error> {
+    Ok((transaction.elements(span)?.iter()).filter(|it| is_content(it.name())).count())
+}
+
+/// The empty span just before or after `span`, outside a content control that ends there.
+pub fn beside(transaction: &Transaction, span: Span, before: bool) -> Result<Span, Error> {
+    let span = lift(transaction, span, before, !before)?;
+    let index = if before { span.range.start } else { span.range.end };
+    Ok(span.with(index..index))
+}
+
+/// Adds content before or after `span`. Returns the number of blocks added.
+pub fn insert(transaction: &mut Transaction, span: Span, before: bool, content: &Content, format: &Format) -> Result<usize, Error> {
+    let mut blocks = transaction.elements(&span)?.iter().filter(|it| is_content(it.name()));
+    let neighbour = if before { blocks.next() } else { blocks.next_back() }.cloned();
+    let gap = beside(transaction, span, before)?;
+    let mut blocks = content.blocks(transaction, &Setting { span: &gap, neighbour })?;
+    if *format != Format::default() {
+        Formatter::new(transaction, format, false)?.blocks(transaction, &mut blocks)?;
+    }
+    transaction.announce(&mut blocks);
+    let count = blocks.len();
+    let blocks = track::inserted(transaction, blocks);
+    seams::splice(transaction, &gap, blocks, Vec::new())?;
+    Ok(count)
+}
+
+/// Removes the span, and puts `new` where it was.
+pub fn exchange(transaction: &mut Transaction, span: &Span, new: Vec<Xml>) -> Result<(), Error> {
+    let mut old = transaction.drafts(span)?;
+    check_fields(&old)?;
+    if transaction.is_tracked() {
+        if old.iter().flat_map(Xml::descendants).any(|it| it.is("altChunk")) {
+            transaction.refuse_tracked("deleting an embedded file")?;
+        }
+        let old = track::deleted(transaction, old);
+        transaction.rewrite(span, old)?;
+        if !new.is_empty() {
+            let new = track::inserted(transaction, new);
+            seams::splice(transaction, &span.with(span.range.end..span.range.end), new, Vec::new())?;
+        }
+    } else {
+        let halves = take_halves(&mut old);
+        seams::splice(transaction, span, new, halves)?;
+    }
+    controls::unbind(transaction, span)
+}
+
+pub fn replace(transaction: &mut Transaction, span: &Span, content: &Content) -> Result<(), Error> {
+    let neighbour = transaction.elements(span)?.iter().find(|it| is_content(it.name())).cloned();
+    let mut blocks = content.blocks(transaction, &Setting { span, neighbour })?;
+    transaction.announce(&mut blocks);
+    exchange(transaction, span, blocks)
+}
+
+/// Whether a paragraph is a section break and nothing else.
+fn is_bare_break(paragraph: &Element) -> bool {
+    matches!(paragraph.children(), [properties] if properties.w("sectPr").is_some())
+}
+
+pub fn delete(transaction: &mut Transaction, span: Span) -> Result<(), Error> {
+    if matches!(transaction.elements(&span)?, [only] if is_bare_break(only)) {
+        transaction.refuse_tracked("deleting a section break")?;
+        super::headers::pin(transaction)?;
+        return seams::splice(transaction, &span, Vec::new(), Vec::new());
+    }
+    let span = lift(transaction, span, true, true)?;
+    exchange(transaction, &span, Vec::new())
+}
+
+/// Returns the number of blocks moved.
+pub fn relocate(transaction: &mut Transaction, op: &Move) -> Result<usize, Error> {
+    let (Some(anchor), None) = (op.before.or(op.after), op.before.and(op.after)) else {
+        return Err(Error::invalid_operation("give the id of a block as either \"before\" or \"after\""));
+    };
+    let Ok([span]) = <[Span; 1]>::try_from(target::blocks(transaction, &op.place)?) else {
+        return Err(Error::invalid_operation("this names several places; move one at a time"));
+    };
+    let span = lift(transaction, span, true, true)?;
+    let destination = target::block(transaction, anchor)?;
+    let within = destination.path().strip_prefix(&span.parent[..]).and_then(|it| it.first().copied());
+    // Links, pictures and notes are defined for one part.
+    if destination.part != span.part || is_boxed(transaction, &span)? != is_boxed(transaction, &destination)? {
+        let message = format!("{anchor} is in another story; delete the content and insert it there");
+        return Err(Error::unsupported(message));
+    }
+    if within.is_some_and(|index| span.range.contains(&index)) {
+        let message = format!("{anchor} is part of what is moved; name a block outside it");
+        return Err(Error::invalid_operation(message));
+    }
+    let count = count(transaction, &span)?;
+    let mut moved = transaction.drafts(&span)?;
+    check_fields(&moved)?;
+    let halves = take_halves(&mut moved);
+    if transaction.is_tracked() {
+        // A tracked move is a deletion and a copy, and these cannot be there twice.
+        let is_single = |tag: &str| {
+            track::is_revision(tag)
+                || matches!(tag, "footnoteReference" | "endnoteReference" | "commentReference")
+                || matches!(tag, "bookmarkStart" | "sdt" | "txbxContent" | "pict" | "object")
+        };
+        if moved.iter().flat_map(Xml::descendants).any(|it| is_single(it.tag())) {
+            transaction.refuse_tracked("moving notes, comments, bookmarks, controls, shapes or other changes")?;
+        }
+        exchange(transaction, &span, Vec::new())?;
+        duplicate(transaction, &mut moved);
+        transaction.announce(&mut moved);
+        moved = track::inserted(transaction, moved);
+    } else {
+        seams::splice(transaction, &span, Vec::new(), halves)?;
+    }
+    let gap = beside(transaction, target::block(transaction, anchor)?, op.before.is_some())?;
+    seams::splice(transaction, &gap, moved, Vec::new())?;
+    Ok(count)
+}
+
+/// The innermost table that is the span's first block or holds it.
+pub fn table_around(transaction: &Transaction, span: &Span) -> Result<Option<Vec<usize>>, Error> {
+    let mut chain = ancestors(transaction, span)?;
+    chain.extend(transaction.elements(span)?.first());
+    let depth = chain.iter().rposition(|it| it.is(Ns::W, "tbl"));
+    Ok(depth.map(|depth| span.path()[..=depth].to_vec()))
+}

@@ -1,0 +1,363 @@
+//! The rows and columns of a table, whose cells may span either and may sit in content controls.
+
+use std::ops::Range;
+
+use super::compose::{likeness, plain_properties};
+use super::seams::{check_fields, is_mark, take_halves};
+use super::target::is_content;
+use super::text_boxes::paths_of;
+use super::track;
+use super::transaction::Transaction;
+use super::values::Area;
+use crate::document::Error;
+use crate::document::change::descend;
+use crate::document::limits::MAX_COLUMNS;
+use crate::document::xml::{Element, Ns, Xml, w};
+
+pub struct Slot {
+    /// From the table.
+    pub path: Vec<usize>,
+    pub columns: Range<usize>,
+    /// Whether it is merged with the cell above.
+    pub continued: bool,
+}
+
+/// Rows that are tracked as deleted are not counted.
+pub struct Grid {
+    pub rows: Vec<Vec<Slot>>,
+    pub columns: usize,
+    widths: Vec<i64>,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct Rectangle {
+    pub rows: Range<usize>,
+    pub columns: Range<usize>,
+}
+
+impl Rectangle {
+    pub fn len(&self) -> usize {
+        self.rows.len() * self.columns.len()
+    }
+}
+
+fn count(owner: &Xml, properties: &str, tag: &str) -> usize {
+    let value = owner.w(properties).and_then(|it| it.w(tag)?.number("val"));
+    value.unwrap_or(0).clamp(0, MAX_COLUMNS as i64) as usize
+}
+
+fn is_deleted(row: &Xml) -> bool {
+    row.w("trPr").is_some_and(|it| it.w("del").is_some())
+}
+
+fn is_continued(cell: &Xml) -> bool {
+    let merge = cell.w("tcPr").and_then(|it| it.w("vMerge"));
+    merge.is_some_and(|it| it.get("val").is_none_or(|it| it != "restart"))
+}
+
+pub fn twips(tag: &'static str, value: i64) -> Xml {
+    w(tag).set("w", value).set("type", "dxa")
+}
+
+impl Grid {
+    pub fn of(table: &Element) -> Self {
+        let (mut rows, mut columns) = (Vec::new(), 0);
+        for row_path in paths_of(table, &|it| it.is(Ns::W, "tr")) {
+            let row = descend(table, &row_path).expect("the path is from this table");
+            let mut next = count(&row.into(), "trPr", "gridBefore");
+            let slot = |path: Vec<usize>| {
+                let cell = Xml::from(descend(row, &path).expect("the path is from this row"));
+                let start = next;
+                next += count(&cell, "tcPr", "gridSpan").max(1);
+                Slot { path: [&row_path[..], &path].concat(), columns: start..next, continued: is_continued(&cell) }
+            };
+            let slots = paths_of(row, &|it| it.is(Ns::W, "tc")).into_iter().map(slot).collect();
+            rows.extend((!is_deleted(&row.into())).then_some(slots));
+            columns = columns.max(next);
+        }
+        let declared = table.w("tblGrid").into_iter().flat_map(|it| it.children_named(Ns::W, "gridCol"));
+        let mut widths: Vec<_> = declared.map(|it| it.w_length("w").unwrap_or(0)).collect();
+        widths.resize(columns.max(widths.len()), 0);
+        Self { rows, columns: widths.len(), widths }
+    }
+
+    pub fn rectangle(&self, area: &Area) -> Result<Rectangle, Error> {
+        let rows = area.rows.clone().unwrap_or(0..self.rows.len());
+        let columns = area.columns.clone().unwrap_or(0..self.columns);
+        if rows.end > self.rows.len() || columns.end > self.columns || rows.is_empty() || columns.is_empty() {
+            let (rows, columns) = (self.rows.len(), self.columns);
+            let message = format!("the table has {rows} rows and {columns} columns; name cells within it");
+            return Err(Error::invalid_operation(message));
+        }
+        Ok(Rectangle { rows, columns })
+    }
+
+    fn continues(&self, row: usize, column: usize) -> bool {
+        let mut slots = self.rows.get(row).into_iter().flatten();
+        slots.any(|it| it.continued && it.columns.start == column)
+    }
+}
+
+/// Replaces each member of `node`. A content control that loses its last one goes too.
+fn for_members(node: &mut Xml, tag: &str, change: &mut dyn FnMut(Xml) -> Vec<Xml>) {
+    for mut child in std::mem::take(node.nodes_mut()) {
+        if child.is(tag) {
+            node.nodes_mut().extend(change(child));
+            continue;
+        }
+        let holds = |node: &Xml| node.descendants().any(|it| it.is(tag));
+        if is_content(child.name()) && holds(&child) {
+            for_members(&mut child, tag, change);
+            if !holds(&child) {
+                node.nodes_mut().extend(child.descendants().filter(|it| is_mark(it.tag())).cloned());
+                continue;
+            }
+        }
+        node.nodes_mut().push(child);
+    }
+}
+
+pub fn for_rows(table: &mut Xml, change: &mut dyn FnMut(usize, Xml) -> Vec<Xml>) {
+    let mut next = 0;
+    for_members(table, "tr", &mut |row| {
+        if is_deleted(&row) {
+            return vec![row];
+        }
+        next += 1;
+        change(next - 1, row)
+    });
+}
+
+pub fn for_cells(row: &mut Xml, change: &mut dyn FnMut(Range<usize>, Xml) -> Vec<Xml>) {
+    let mut next = count(row, "trPr", "gridBefore");
+    for_members(row, "tc", &mut |cell| {
+        let start = next;
+        next += count(&cell, "tcPr", "gridSpan").max(1);
+        change(start..next, cell)
+    });
+}
+
+fn set_count(owner: &mut Xml, properties: &'static str, tag: &'static str, value: usize) {
+    let default = usize::from(tag == "gridSpan");
+    if value != count(owner, properties, tag).max(default) {
+        let properties = owner.ensure(properties);
+        properties.remove(tag);
+        (value != default).then(|| properties.add(w(tag).val(value)));
+    }
+}
+
+pub fn set_widths(table: &mut Xml, widths: &[i64]) {
+    table.put(w("tblGrid").children(widths.iter().map(|it| w("gridCol").set("w", it))));
+    for_members(table, "tr", &mut |mut row| {
+        for_cells(&mut row, &mut |columns, mut cell| {
+            let width = widths.iter().take(columns.end).skip(columns.start).sum();
+            cell.ensure("tcPr").put(twips("tcW", width));
+            vec![cell]
+        });
+        vec![row]
+    });
+}
+
+/// Shares the table's former width among its present columns.
+fn refit(table: &mut Xml, grid: &Grid, widths: Vec<i64>, room: i64) {
+    let total = Some(grid.widths.iter().sum()).filter(|it| *it > 0).unwrap_or(room);
+    let sum: i64 = widths.iter().map(|it| it.max(&1)).sum();
+    let widths: Vec<_> = widths.iter().map(|it| it.max(&1).saturating_mul(total) / sum).collect();
+    set_widths(table, &widths);
+}
+
+/// An empty cell that looks like `model`.
+fn blank_cell(model: &Xml) -> Xml {
+    let first = model.descendants().find(|it| it.is("p"));
+    let (properties, run) = first.map(likeness).unwrap_or_default();
+    let mut paragraph = w("p").children(properties);
+    if let Some(format) = run.as_ref().and_then(|it| it.w("rPr")) {
+        paragraph.ensure("pPr").put(plain_properties(format));
+    }
+    let mut cell = w("tc").children(model.w("tcPr").map(plain_properties)).child(paragraph);
+    cell.w_mut("tcPr").map(|it| it.remove("hMerge"));
+    cell
+}
+
+fn is_header(row: &Xml) -> bool {
+    row.w("trPr").is_some_and(|it| it.w("tblHeader").is_some())
+}
+
+pub fn insert_rows(transaction: &mut Transaction, table: &mut Xml, grid: &Grid, at: usize, beside: usize, count: usize) -> Result<(), Error> {
+    // A row below the header looks like the one that follows it.
+    let mut model = None;
+    for_rows(table, &mut |index, row| {
+        if index == beside || index == at && model.as_ref().is_some_and(is_header) {
+            model = Some(row.clone());
+        }
+        vec![row]
+    });
+    let mut model = model.expect("the row is in the grid");
+    let properties = ["tblPrEx", "trPr"].map(|tag| model.w(tag).map(plain_properties));
+    let mut blank = w("tr").children(properties.into_iter().flatten());
+    if at == grid.rows.len() {
+        blank.w_mut("trPr").map(|it| it.remove("tblHeader"));
+    }
+    for_cells(&mut model, &mut |columns, cell| {
+        let new = blank.add(blank_cell(&cell));
+        new.w_mut("tcPr").map(|it| it.remove("vMerge"));
+        grid.continues(at, columns.start).then(|| new.ensure("tcPr").add(w("vMerge")));
+        Vec::new()
+    });
+    let mut added = track::inserted(transaction, vec![blank; count]);
+    for_rows(table, &mut |index, row| match index == beside {
+        true if at == beside => [std::mem::take(&mut added), vec![row]].concat(),
+        true => [vec![row], std::mem::take(&mut added)].concat(),
+        false => vec![row],
+    });
+    Ok(())
+}
+
+/// Checks that rows or cells can go, and returns the ends of ranges that must stay.
+fn remains(mut nodes: Vec<Xml>) -> Result<Vec<Xml>, Error> {
+    check_fields(&nodes)?;
+    Ok(take_halves(&mut nodes).into_iter().filter(|it| is_mark(it.tag())).collect())
+}
+
+pub fn delete_rows(transaction: &mut Transaction, table: &mut Xml, grid: &Grid, rows: &Range<usize>) -> Result<(), Error> {
+    let mut removed = Vec::new();
+    let mut outcome = Ok(());
+    for_rows(table, &mut |index, mut row| {
+        if index == rows.end && !transaction.is_tracked() {
+            // A merged cell that loses its top starts again here.
+            for_cells(&mut row, &mut |columns, mut cell| {
+                if is_continued(&cell) && !rows.clone().all(|it| grid.continues(it, columns.start)) {
+                    cell.ensure("tcPr").put(w("vMerge").val("restart"));
+                }
+                vec![cell]
+            });
+        }
+        if !rows.contains(&index) {
+            return vec![row];
+        }
+        removed.push(row.clone());
+        let mut left = Vec::new();
+        if index + 1 == rows.end {
+            outcome = remains(std::mem::take(&mut removed)).map(|marks| left = marks);
+        }
+        if transaction.is_tracked() { track::deleted(transaction, vec![row]) } else { left }
+    });
+    outcome
+}
+
+pub fn insert_columns(table: &mut Xml, grid: &Grid, at: usize, model: usize, added: usize, room: i64) -> Result<(), Error> {
+    if grid.columns + added > MAX_COLUMNS {
+        return Err(Error::invalid_operation(format!("a Word table has at most {MAX_COLUMNS} columns")));
+    }
+    for_members(table, "tr", &mut |mut row| {
+        let mut placed = false;
+        for_cells(&mut row, &mut |columns, mut cell| {
+            if !columns.contains(&model) {
+                return vec![cell];
+            }
+            placed = true;
+            if columns.start < at && at < columns.end {
+                set_count(&mut cell, "tcPr", "gridSpan", columns.len() + added);
+                return vec![cell];
+            }
+            let mut blank = blank_cell(&cell);
+            set_count(&mut blank, "tcPr", "gridSpan", 1);
+            blank.w_mut("tcPr").map(|it| it.remove("vMerge"));
+            let mut cells = vec![blank; added];
+            cells.insert(if at == model { added } else { 0 }, cell);
+            cells
+        });
+        if !placed {
+            let side = if model < count(&row, "trPr", "gridBefore") { "gridBefore" } else { "gridAfter" };
+            let skipped = count(&row, "trPr", side) + added;
+            set_count(&mut row, "trPr", side, skipped);
+        }
+        vec![row]
+    });
+    let mut widths = grid.widths.clone();
+    widths.splice(at..at, vec![grid.widths[model]; added]);
+    refit(table, grid, widths, room);
+    Ok(())
+}
+
+pub fn delete_columns(table: &mut Xml, grid: &Grid, gone: &Range<usize>, room: i64) -> Result<(), Error> {
+    let left = |columns: Range<usize>| columns.filter(|it| !gone.contains(it)).count();
+    let mut outcome = Ok(());
+    for_members(table, "tr", &mut |mut row| {
+        let mut end = 0;
+        for_cells(&mut row, &mut |columns, mut cell| {
+            end = columns.end;
+            if let span @ 1.. = left(columns) {
+                set_count(&mut cell, "tcPr", "gridSpan", span);
+                return vec![cell];
+            }
+            remains(vec![cell]).unwrap_or_else(|error| {
+                outcome = Err(error);
+                Vec::new()
+            })
+        });
+        for (side, start) in [("gridBefore", 0), ("gridAfter", end)] {
+            let skipped = left(start..start + count(&row, "trPr", side));
+            set_count(&mut row, "trPr", side, skipped);
+        }
+        match row.descendants().any(|it| it.is("tc")) {
+            true => vec![row],
+            false => row.nodes().iter().filter(|it| is_mark(it.tag())).cloned().collect(),
+        }
+    });
+    let mut widths = grid.widths.clone();
+    widths.drain(gone.clone());
+    refit(table, grid, widths, room);
+    outcome
+}
+
+/// The first cell gets the content of all.
+pub fn merge(table: &mut Xml, grid: &Grid, cells: &Rectangle) -> Result<(), Error> {
+    let Rectangle { rows, columns } = cells;
+    let aligned = grid.rows[rows.clone()].iter().all(|slots| {
+        slots.iter().any(|it| it.columns.start == columns.start) && slots.iter().any(|it| it.columns.end == columns.end)
+    });
+    let cut = columns.clone().any(|it| grid.continues(rows.start, it) || grid.continues(rows.end, it));
+    if !aligned || cut || cells.len() < 2 {
+        let message = "merge a rectangle of two or more cells that takes in all of any merged cell it touches";
+        return Err(Error::invalid_operation(message));
+    }
+    let is_blank = |block: &Xml| block.is("p") && block.nodes().iter().all(|it| it.is("pPr"));
+    let mut content = Vec::new();
+    for_rows(table, &mut |index, mut row| {
+        if !rows.contains(&index) {
+            return vec![row];
+        }
+        for_cells(&mut row, &mut |own, mut cell| {
+            if !columns.contains(&own.start) {
+                return vec![cell];
+            }
+            if (index, own.start) != (rows.start, columns.start) {
+                let blocks: Vec<_> = cell.nodes_mut().extract_if(.., |it| !it.is("tcPr")).collect();
+                content.extend((!blocks.iter().all(is_blank)).then_some(blocks).into_iter().flatten());
+                cell.add(w("p"));
+            }
+            set_count(&mut cell, "tcPr", "gridSpan", columns.len());
+            let properties = cell.ensure("tcPr");
+            properties.put(twips("tcW", grid.widths[columns.clone()].iter().sum()));
+            if rows.len() > 1 {
+                properties.put(w("vMerge").val(if index == rows.start { "restart" } else { "continue" }));
+            }
+            Vec::from_iter((own.start == columns.start).then_some(cell))
+        });
+        vec![row]
+    });
+    for_rows(table, &mut |index, mut row| {
+        for_cells(&mut row, &mut |own, mut cell| {
+            if (index, own.start) == (rows.start, columns.start) && !content.is_empty() {
+                if cell.nodes().iter().all(|it| it.is("tcPr") || is_blank(it)) {
+                    cell.remove("p");
+                }
+                cell.nodes_mut().append(&mut content);
+            }
+            vec![cell]
+        });
+        vec![row]
+    });
+    Ok(())
+}

@@ -1,0 +1,67 @@
+//! Adds footnotes.
+
+use super::compose::{Setting, write_blocks};
+use super::markdown::Block;
+use super::parts::ensure_part;
+use super::styles::Style;
+use super::transaction::{ROOT, Span, Transaction};
+use super::{seams, track};
+use crate::document::Error;
+use crate::document::xml::{Xml, w};
+
+/// Notes whose marks have been written, and whose text has not.
+pub struct NewNotes<'a> {
+    part: String,
+    style: String,
+    last: i64,
+    pending: Vec<(i64, &'a [Block])>,
+}
+
+impl<'a> NewNotes<'a> {
+    pub fn begin(transaction: &mut Transaction) -> Result<Self, Error> {
+        let part = ensure_part(transaction, "footnotes", || w("footnotes"))?;
+        if transaction.element(&part, ROOT)?.children().is_empty() {
+            let separators = [("separator", -1), ("continuationSeparator", 0)].map(|(kind, id)| {
+                let single = w("spacing").set("after", 0).set("line", 240).set("lineRule", "auto");
+                let line = w("p").child(w("pPr").child(single)).child(w("r").child(w(kind)));
+                w("footnote").set("type", kind).set("id", id).child(line)
+            });
+            transaction.push(&part, &separators)?;
+        }
+        let ids = transaction.element(&part, ROOT)?.children().iter().filter_map(|it| it.w_number("id"));
+        Ok(Self {
+            last: ids.max().unwrap_or(0).clamp(0, i32::MAX.into()),
+            style: Style::NoteMark.ensure(transaction)?,
+            part,
+            pending: Vec::new(),
+        })
+    }
+
+    fn raised(&self, mark: Xml) -> Xml {
+        w("r").child(w("rPr").child(w("rStyle").val(&self.style))).child(mark)
+    }
+
+    /// The run that refers to a new note.
+    pub fn mark(&mut self, blocks: &'a [Block]) -> Xml {
+        self.last += 1;
+        self.pending.push((self.last, blocks));
+        self.raised(w("footnoteReference").set("id", self.last))
+    }
+
+    pub fn finish(self, transaction: &mut Transaction) -> Result<(), Error> {
+        let style = Style::NoteText.ensure(transaction)?;
+        let setting = Setting { span: &Span::new(&self.part, ROOT, 0..0), neighbour: None };
+        for (id, blocks) in &self.pending {
+            let mut content = write_blocks(transaction, blocks, &Default::default(), &setting)?;
+            super::compose::enclose(&mut content, &style);
+            if !content[0].is("p") {
+                content.insert(0, w("p").child(w("pPr").child(w("pStyle").val(&style))));
+            }
+            let space = w("r").children(super::run::run_content(" "));
+            seams::prepend(&mut content[0], vec![self.raised(w("footnoteRef")), space]);
+            let content = track::inserted(transaction, content);
+            transaction.push(&self.part, &[w("footnote").set("id", id).children(content)])?;
+        }
+        Ok(())
+    }
+}
