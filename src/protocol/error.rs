@@ -17,6 +17,8 @@ pub enum Code {
     RevisionConflict,
     MutationConflict,
     InvalidDocument,
+    PasswordRequired,
+    WrongPassword,
     InvalidOperation,
     NoMatch,
     AmbiguousMatch,
@@ -53,6 +55,17 @@ impl Code {
         )
     }
 
+    /// Whether the fault lies in the form or size of what the client sent.
+    pub fn is_bad_input(self) -> bool {
+        matches!(
+            self,
+            Self::InvalidRequest
+                | Self::UnsupportedVersion
+                | Self::TooLarge
+                | Self::InvalidDocument
+        )
+    }
+
     pub fn error(self, message: impl fmt::Display) -> Error {
         Error {
             code: self,
@@ -81,6 +94,8 @@ impl From<document::Error> for Error {
     fn from(error: document::Error) -> Self {
         let code = match error.kind {
             ErrorKind::InvalidDocument => Code::InvalidDocument,
+            ErrorKind::PasswordRequired => Code::PasswordRequired,
+            ErrorKind::WrongPassword => Code::WrongPassword,
             ErrorKind::TooLarge => Code::TooLarge,
             ErrorKind::InvalidOperation => Code::InvalidOperation,
             ErrorKind::NoMatch => Code::NoMatch,

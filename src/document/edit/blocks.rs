@@ -12,22 +12,48 @@ use crate::document::Error;
 use crate::document::xml::{Element, Ns, Xml};
 
 pub fn count(transaction: &Transaction, span: &Span) -> Result<usize, Error> {
-    Ok((transaction.elements(span)?.iter()).filter(|it| is_content(it.name())).count())
+    Ok((transaction.elements(span)?.iter())
+        .filter(|it| is_content(it.name()))
+        .count())
 }
 
 /// The empty span just before or after `span`, outside a content control that ends there.
 pub fn beside(transaction: &Transaction, span: Span, before: bool) -> Result<Span, Error> {
     let span = lift(transaction, span, before, !before)?;
-    let index = if before { span.range.start } else { span.range.end };
+    let index = if before {
+        span.range.start
+    } else {
+        span.range.end
+    };
     Ok(span.with(index..index))
 }
 
 /// Adds content before or after `span`. Returns the number of blocks added.
-pub fn insert(transaction: &mut Transaction, span: Span, before: bool, content: &Content, format: &Format) -> Result<usize, Error> {
-    let mut blocks = transaction.elements(&span)?.iter().filter(|it| is_content(it.name()));
-    let neighbour = if before { blocks.next() } else { blocks.next_back() }.cloned();
+pub fn insert(
+    transaction: &mut Transaction,
+    span: Span,
+    before: bool,
+    content: &Content,
+    format: &Format,
+) -> Result<usize, Error> {
+    let mut blocks = transaction
+        .elements(&span)?
+        .iter()
+        .filter(|it| is_content(it.name()));
+    let neighbour = if before {
+        blocks.next()
+    } else {
+        blocks.next_back()
+    }
+    .cloned();
     let gap = beside(transaction, span, before)?;
-    let mut blocks = content.blocks(transaction, &Setting { span: &gap, neighbour })?;
+    let mut blocks = content.blocks(
+        transaction,
+        &Setting {
+            span: &gap,
+            neighbour,
+        },
+    )?;
     if *format != Format::default() {
         Formatter::new(transaction, format, false)?.blocks(transaction, &mut blocks)?;
     }
@@ -43,14 +69,23 @@ pub fn exchange(transaction: &mut Transaction, span: &Span, new: Vec<Xml>) -> Re
     let mut old = transaction.drafts(span)?;
     check_fields(&old)?;
     if transaction.is_tracked() {
-        if old.iter().flat_map(Xml::descendants).any(|it| it.is("altChunk")) {
+        if old
+            .iter()
+            .flat_map(Xml::descendants)
+            .any(|it| it.is("altChunk"))
+        {
             transaction.refuse_tracked("deleting an embedded file")?;
         }
         let old = track::deleted(transaction, old);
         transaction.rewrite(span, old)?;
         if !new.is_empty() {
             let new = track::inserted(transaction, new);
-            seams::splice(transaction, &span.with(span.range.end..span.range.end), new, Vec::new())?;
+            seams::splice(
+                transaction,
+                &span.with(span.range.end..span.range.end),
+                new,
+                Vec::new(),
+            )?;
         }
     } else {
         let halves = take_halves(&mut old);
@@ -60,7 +95,11 @@ pub fn exchange(transaction: &mut Transaction, span: &Span, new: Vec<Xml>) -> Re
 }
 
 pub fn replace(transaction: &mut Transaction, span: &Span, content: &Content) -> Result<(), Error> {
-    let neighbour = transaction.elements(span)?.iter().find(|it| is_content(it.name())).cloned();
+    let neighbour = transaction
+        .elements(span)?
+        .iter()
+        .find(|it| is_content(it.name()))
+        .cloned();
     let mut blocks = content.blocks(transaction, &Setting { span, neighbour })?;
     transaction.announce(&mut blocks);
     exchange(transaction, span, blocks)
@@ -84,17 +123,27 @@ pub fn delete(transaction: &mut Transaction, span: Span) -> Result<(), Error> {
 /// Returns the number of blocks moved.
 pub fn relocate(transaction: &mut Transaction, op: &Move) -> Result<usize, Error> {
     let (Some(anchor), None) = (op.before.or(op.after), op.before.and(op.after)) else {
-        return Err(Error::invalid_operation("give the id of a block as either \"before\" or \"after\""));
+        return Err(Error::invalid_operation(
+            "give the id of a block as either \"before\" or \"after\"",
+        ));
     };
     let Ok([span]) = <[Span; 1]>::try_from(target::blocks(transaction, &op.place)?) else {
-        return Err(Error::invalid_operation("this names several places; move one at a time"));
+        return Err(Error::invalid_operation(
+            "this names several places; move one at a time",
+        ));
     };
     let span = lift(transaction, span, true, true)?;
     let destination = target::block(transaction, anchor)?;
-    let within = destination.path().strip_prefix(&span.parent[..]).and_then(|it| it.first().copied());
+    let within = destination
+        .path()
+        .strip_prefix(&span.parent[..])
+        .and_then(|it| it.first().copied());
     // Links, pictures and notes are defined for one part.
-    if destination.part != span.part || is_boxed(transaction, &span)? != is_boxed(transaction, &destination)? {
-        let message = format!("{anchor} is in another story; delete the content and insert it there");
+    if destination.part != span.part
+        || is_boxed(transaction, &span)? != is_boxed(transaction, &destination)?
+    {
+        let message =
+            format!("{anchor} is in another story; delete the content and insert it there");
         return Err(Error::unsupported(message));
     }
     if within.is_some_and(|index| span.range.contains(&index)) {
@@ -109,11 +158,23 @@ pub fn relocate(transaction: &mut Transaction, op: &Move) -> Result<usize, Error
         // A tracked move is a deletion and a copy, and these cannot be there twice.
         let is_single = |tag: &str| {
             track::is_revision(tag)
-                || matches!(tag, "footnoteReference" | "endnoteReference" | "commentReference")
-                || matches!(tag, "bookmarkStart" | "sdt" | "txbxContent" | "pict" | "object")
+                || matches!(
+                    tag,
+                    "footnoteReference" | "endnoteReference" | "commentReference"
+                )
+                || matches!(
+                    tag,
+                    "bookmarkStart" | "sdt" | "txbxContent" | "pict" | "object"
+                )
         };
-        if moved.iter().flat_map(Xml::descendants).any(|it| is_single(it.tag())) {
-            transaction.refuse_tracked("moving notes, comments, bookmarks, controls, shapes or other changes")?;
+        if moved
+            .iter()
+            .flat_map(Xml::descendants)
+            .any(|it| is_single(it.tag()))
+        {
+            transaction.refuse_tracked(
+                "moving notes, comments, bookmarks, controls, shapes or other changes",
+            )?;
         }
         exchange(transaction, &span, Vec::new())?;
         duplicate(transaction, &mut moved);
@@ -122,7 +183,11 @@ pub fn relocate(transaction: &mut Transaction, op: &Move) -> Result<usize, Error
     } else {
         seams::splice(transaction, &span, Vec::new(), halves)?;
     }
-    let gap = beside(transaction, target::block(transaction, anchor)?, op.before.is_some())?;
+    let gap = beside(
+        transaction,
+        target::block(transaction, anchor)?,
+        op.before.is_some(),
+    )?;
     seams::splice(transaction, &gap, moved, Vec::new())?;
     Ok(count)
 }

@@ -31,13 +31,23 @@ struct Carver<'a, 'b> {
 
 /// `ranges` are in order and do not overlap. With `out_of_links`, a run also comes inside its own
 /// piece of its link, so that what is put beside it is outside the link.
-pub fn carve(transaction: &mut Transaction, hit: &Hit, ranges: &[Range<usize>], out_of_links: bool, act: &mut Act) -> Result<(), Error> {
+pub fn carve(
+    transaction: &mut Transaction,
+    hit: &Hit,
+    ranges: &[Range<usize>],
+    out_of_links: bool,
+    act: &mut Act,
+) -> Result<(), Error> {
     let mut plan = HashMap::new();
     for segment in &hit.segments {
         let (mut done, end) = (segment.range.start, segment.range.end);
         let mut stretches = Vec::new();
         let first = ranges.partition_point(|it| it.end <= done);
-        for (range, index) in ranges[first..].iter().take_while(|it| it.start < end).zip(first..) {
+        for (range, index) in ranges[first..]
+            .iter()
+            .take_while(|it| it.start < end)
+            .zip(first..)
+        {
             let inside = range.start.max(done)..range.end.min(end);
             let (first, last) = (inside.start == range.start, inside.end == range.end);
             stretches.push((&hit.text[done..inside.start], None));
@@ -50,9 +60,15 @@ pub fn carve(transaction: &mut Transaction, hit: &Hit, ranges: &[Range<usize>], 
             plan.insert(segment.element.identity(), stretches);
         }
     }
-    let mut carver = Carver { plan, out_of_links, act };
+    let mut carver = Carver {
+        plan,
+        out_of_links,
+        act,
+    };
     for path in &hit.paths {
-        transaction.modify(&hit.part, path, |transaction, paragraph| carver.container(transaction, paragraph))?;
+        transaction.modify(&hit.part, path, |transaction, paragraph| {
+            carver.container(transaction, paragraph)
+        })?;
     }
     if !carver.plan.is_empty() {
         let message = "the text is stored in a form that cannot be split; address its whole block";
@@ -65,7 +81,10 @@ impl Carver<'_, '_> {
     fn container(&mut self, transaction: &mut Transaction, node: &mut Xml) -> Result<(), Error> {
         for (child, selected) in self.items(transaction, node)? {
             match selected {
-                Some(selected) => node.nodes_mut().extend((self.act)(transaction, child, selected)?),
+                Some(selected) => {
+                    node.nodes_mut()
+                        .extend((self.act)(transaction, child, selected)?)
+                }
                 None => node.nodes_mut().push(child),
             }
         }
@@ -90,7 +109,9 @@ impl Carver<'_, '_> {
             }
             match child.tag() {
                 "pPr" | "rPr" | "drawing" | "pict" | "txbxContent" => items.push((child, None)),
-                tag if matches!(tag, "r" | "ins" | "moveTo") || tag == "hyperlink" && self.out_of_links => {
+                tag if matches!(tag, "r" | "ins" | "moveTo")
+                    || tag == "hyperlink" && self.out_of_links =>
+                {
                     let inner = self.items(transaction, &mut child)?;
                     split(transaction, child, inner, &mut items);
                 }
@@ -105,12 +126,20 @@ impl Carver<'_, '_> {
 }
 
 /// Gives each selected child a copy of `wrapper` to itself, and each stretch between them another.
-fn split(transaction: &mut Transaction, mut wrapper: Xml, mut inner: Vec<Item>, out: &mut Vec<Item>) {
+fn split(
+    transaction: &mut Transaction,
+    mut wrapper: Xml,
+    mut inner: Vec<Item>,
+    out: &mut Vec<Item>,
+) {
     if inner.iter().all(|it| it.1.is_none()) {
         wrapper.nodes_mut().extend(inner.into_iter().map(|it| it.0));
         return out.push((wrapper, None));
     }
-    let properties = inner.iter().position(|it| it.0.is("rPr")).map(|at| inner.remove(at).0);
+    let properties = inner
+        .iter()
+        .position(|it| it.0.is("rPr"))
+        .map(|at| inner.remove(at).0);
     let start = out.len();
     for (child, selected) in inner {
         let is_first = out.len() == start;

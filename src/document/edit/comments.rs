@@ -16,14 +16,23 @@ const THREADS: &str = "http://schemas.microsoft.com/office/2011/relationships/co
 /// Parts with more about each comment, and the attribute by which each knows it.
 const ANNEXES: [(&str, &str); 3] = [
     (THREADS, "paraId"),
-    ("http://schemas.microsoft.com/office/2016/09/relationships/commentsIds", "paraId"),
-    ("http://schemas.microsoft.com/office/2018/08/relationships/commentsExtensible", "durableId"),
+    (
+        "http://schemas.microsoft.com/office/2016/09/relationships/commentsIds",
+        "paraId",
+    ),
+    (
+        "http://schemas.microsoft.com/office/2018/08/relationships/commentsExtensible",
+        "durableId",
+    ),
 ];
 const DEFAULT_AUTHOR: &str = "docworker";
 
 /// The id of a comment's last paragraph, by which the other parts know it.
 fn key(comment: &Element) -> Option<String> {
-    let last = comment.descendants().filter(|it| it.is(Ns::W, "p")).last()?;
+    let last = comment
+        .descendants()
+        .filter(|it| it.is(Ns::W, "p"))
+        .last()?;
     Some(last.attribute(Ns::W14, "paraId")?.into_owned())
 }
 
@@ -31,8 +40,17 @@ fn key(comment: &Element) -> Option<String> {
 type Threads = (HashMap<i64, String>, HashMap<String, String>);
 
 fn threads(transaction: &Transaction) -> Result<Threads, Error> {
-    let children = |kind| Ok::<_, Error>(transaction.document().related_root(kind)?.map_or(&[][..], Element::children));
-    let keys = children("comments")?.iter().filter_map(|it| Some((it.w_number("id")?, key(it)?)));
+    let children = |kind| {
+        Ok::<_, Error>(
+            transaction
+                .document()
+                .related_root(kind)?
+                .map_or(&[][..], Element::children),
+        )
+    };
+    let keys = children("comments")?
+        .iter()
+        .filter_map(|it| Some((it.w_number("id")?, key(it)?)));
     let parents = children(THREADS)?.iter().filter_map(|it| {
         let [own, parent] = ["paraId", "paraIdParent"].map(|name| it.attribute(Ns::W15, name));
         Some((own?.into_owned(), parent?.into_owned()))
@@ -41,8 +59,13 @@ fn threads(transaction: &Transaction) -> Result<Threads, Error> {
 }
 
 fn is_anchor(element: &Element, ids: &BTreeSet<i64>) -> bool {
-    matches!(element.name(), (Ns::W, "commentRangeStart" | "commentRangeEnd" | "commentReference"))
-        && element.w_number("id").is_some_and(|id| ids.contains(&id))
+    matches!(
+        element.name(),
+        (
+            Ns::W,
+            "commentRangeStart" | "commentRangeEnd" | "commentReference"
+        )
+    ) && element.w_number("id").is_some_and(|id| ids.contains(&id))
 }
 
 /// Where the marks of these comments are, from the last.
@@ -61,20 +84,39 @@ pub fn remove(transaction: &mut Transaction, mut ids: BTreeSet<i64>) -> Result<(
         return Ok(());
     };
     let (keys, parents) = threads(transaction)?;
-    let keys_of = |ids: &BTreeSet<i64>| ids.iter().filter_map(|id| keys.get(id).cloned()).collect::<BTreeSet<_>>();
+    let keys_of = |ids: &BTreeSet<i64>| {
+        ids.iter()
+            .filter_map(|id| keys.get(id).cloned())
+            .collect::<BTreeSet<_>>()
+    };
     let heads = keys_of(&ids);
-    ids.extend(keys.iter().filter(|(_, key)| parents.get(*key).is_some_and(|it| heads.contains(it))).map(|it| *it.0));
+    ids.extend(
+        keys.iter()
+            .filter(|(_, key)| parents.get(*key).is_some_and(|it| heads.contains(it)))
+            .map(|it| *it.0),
+    );
     let mut gone = keys_of(&ids);
     for mut span in anchors(transaction, &ids)? {
         let run = transaction.parent(&span)?;
-        if run.is(Ns::W, "r") && run.children().iter().filter(|it| !it.is(Ns::W, "rPr")).count() == 1 {
+        if run.is(Ns::W, "r")
+            && run
+                .children()
+                .iter()
+                .filter(|it| !it.is(Ns::W, "rPr"))
+                .count()
+                == 1
+        {
             span = Span::of(&span.part, &span.parent);
         }
         transaction.rewrite(&span, Vec::new())?;
     }
-    transaction.prune(&part, |it| it.number("id").is_some_and(|id| ids.contains(&id)))?;
+    transaction.prune(&part, |it| {
+        it.number("id").is_some_and(|id| ids.contains(&id))
+    })?;
     for (kind, name) in ANNEXES {
-        let Some(annex) = parts::related(transaction, kind)? else { continue };
+        let Some(annex) = parts::related(transaction, kind)? else {
+            continue;
+        };
         transaction.prune(&annex, |entry| {
             let own = |name| entry.get_in(entry.name().0, name).map(|it| it.into_owned());
             let goes = own(name).is_some_and(|key| gone.contains(&key));
@@ -96,17 +138,31 @@ fn add(transaction: &mut Transaction, op: &Comment) -> Result<(i64, String), Err
     if text.trim().is_empty() {
         return Err(Error::invalid_operation("give the comment's \"text\""));
     }
-    let author = op.author.as_deref().or(transaction.context.track).unwrap_or(DEFAULT_AUTHOR);
+    let author = op
+        .author
+        .as_deref()
+        .or(transaction.context.track)
+        .unwrap_or(DEFAULT_AUTHOR);
     track::check_author(author)?;
     let part = ensure_part(transaction, "comments", || w("comments"))?;
-    let initials: String = author.split_whitespace().filter_map(|it| it.chars().next()).take(4).collect();
-    let mut comment = transaction.signed("comment", author).set("initials", initials);
+    let initials: String = author
+        .split_whitespace()
+        .filter_map(|it| it.chars().next())
+        .take(4)
+        .collect();
+    let mut comment = transaction
+        .signed("comment", author)
+        .set("initials", initials);
     let mut key = String::new();
     for (index, line) in text.lines().enumerate() {
         key = new_key(transaction);
         let paragraph = w("p").attribute(Ns::W14, "paraId", &key);
         let mark = (index == 0).then(|| w("r").child(w("annotationRef")));
-        comment.add(paragraph.children(mark).child(w("r").children(run_content(line))));
+        comment.add(
+            paragraph
+                .children(mark)
+                .child(w("r").children(run_content(line))),
+        );
     }
     let id = comment.number("id").expect("it was just signed");
     transaction.push(&part, &[comment])?;
@@ -115,12 +171,22 @@ fn add(transaction: &mut Transaction, op: &Comment) -> Result<(i64, String), Err
 }
 
 /// Changes what the threads part says about one comment.
-fn annotate(transaction: &mut Transaction, key: &str, name: &'static str, value: &str) -> Result<(), Error> {
+fn annotate(
+    transaction: &mut Transaction,
+    key: &str,
+    name: &'static str,
+    value: &str,
+) -> Result<(), Error> {
     let part = ensure_part(transaction, THREADS, || Xml::new(Ns::W15, "commentsEx"))?;
     transaction.modify(&part, ROOT, |_, root| {
         let entries = root.nodes_mut();
-        let at = entries.iter().position(|it| it.get("paraId").is_some_and(|it| it == key)).unwrap_or(entries.len());
-        entries.extend((at == entries.len()).then(|| Xml::new(Ns::W15, "commentEx").set("paraId", key)));
+        let at = entries
+            .iter()
+            .position(|it| it.get("paraId").is_some_and(|it| it == key))
+            .unwrap_or(entries.len());
+        entries.extend(
+            (at == entries.len()).then(|| Xml::new(Ns::W15, "commentEx").set("paraId", key)),
+        );
         entries[at].assign(name, value);
         Ok(())
     })
@@ -137,10 +203,20 @@ fn mark(tag: &str, id: i64) -> Xml {
 /// Acts on the comment with this id.
 fn follow_up(transaction: &mut Transaction, op: &Comment, id: i64) -> Result<(), Error> {
     let part = parts::related(transaction, "comments")?;
-    let comments = part.as_ref().map(|part| transaction.load(part)).transpose()?;
-    let index = comments.and_then(|it| it.children().iter().position(|it| it.w_number("id") == Some(id)));
+    let comments = part
+        .as_ref()
+        .map(|part| transaction.load(part))
+        .transpose()?;
+    let index = comments.and_then(|it| {
+        it.children()
+            .iter()
+            .position(|it| it.w_number("id") == Some(id))
+    });
     let Some((part, index)) = part.zip(index) else {
-        return Err(Error::new(ErrorKind::NoMatch, format!("there is no comment {id}; read the comments for their ids")));
+        return Err(Error::new(
+            ErrorKind::NoMatch,
+            format!("there is no comment {id}; read the comments for their ids"),
+        ));
     };
     if op.delete {
         return remove(transaction, BTreeSet::from([id]));
@@ -153,7 +229,11 @@ fn follow_up(transaction: &mut Transaction, op: &Comment, id: i64) -> Result<(),
         if comment.nodes().last().is_none_or(|it| !it.is("p")) {
             comment.add(w("p"));
         }
-        comment.nodes_mut().last_mut().into_iter().for_each(|it| it.assign_in(Ns::W14, "paraId", Some(key.clone())));
+        comment
+            .nodes_mut()
+            .last_mut()
+            .into_iter()
+            .for_each(|it| it.assign_in(Ns::W14, "paraId", Some(key.clone())));
         Ok(key)
     })?;
     // Word's threads are flat: a reply answers, and resolving closes, the first comment.
@@ -166,7 +246,9 @@ fn follow_up(transaction: &mut Transaction, op: &Comment, id: i64) -> Result<(),
         annotate(transaction, &head, "paraId", &head)?;
         annotate(transaction, &key, "paraIdParent", &head)?;
         let (keys, parents) = threads(transaction)?;
-        let thread = keys.iter().filter(|(own, key)| **own != reply && (**key == head || parents.get(*key) == Some(&head)));
+        let thread = keys.iter().filter(|(own, key)| {
+            **own != reply && (**key == head || parents.get(*key) == Some(&head))
+        });
         let mut placed = BTreeSet::new();
         for mut span in anchors(transaction, &thread.map(|it| *it.0).collect())? {
             let tag = transaction.elements(&span)?[0].local().to_owned();
@@ -174,7 +256,12 @@ fn follow_up(transaction: &mut Transaction, op: &Comment, id: i64) -> Result<(),
                 span = Span::of(&span.part, &span.parent);
             }
             if placed.insert(tag.clone()) {
-                transaction.insert(&span.part, &span.parent, span.range.end, &[mark(&tag, reply)])?;
+                transaction.insert(
+                    &span.part,
+                    &span.parent,
+                    span.range.end,
+                    &[mark(&tag, reply)],
+                )?;
             }
         }
     }
@@ -185,14 +272,27 @@ fn follow_up(transaction: &mut Transaction, op: &Comment, id: i64) -> Result<(),
 pub fn comment(transaction: &mut Transaction, op: &Comment) -> Result<usize, Error> {
     let changes = op.text.is_some() || op.resolved.is_some();
     match op.id {
-        Some(id) if op.place == Place::default() && changes != op.delete => follow_up(transaction, op, id).map(|()| 1),
-        None if op.resolved.is_none() && !op.delete => inline::enclose(transaction, &op.place, &mut |transaction, span| {
-            if matches!(transaction.element(&span.part, ROOT)?.local(), "hdr" | "ftr") || is_boxed(transaction, span)? {
-                return Err(Error::unsupported("Word has no comments in headers, footers or text boxes; add \"story\": \"body\""));
-            }
-            let (id, _) = add(transaction, op)?;
-            Ok((vec![mark("commentRangeStart", id)], vec![mark("commentRangeEnd", id), mark("commentReference", id)]))
-        }),
+        Some(id) if op.place == Place::default() && changes != op.delete => {
+            follow_up(transaction, op, id).map(|()| 1)
+        }
+        None if op.resolved.is_none() && !op.delete => {
+            inline::enclose(transaction, &op.place, &mut |transaction, span| {
+                if matches!(
+                    transaction.element(&span.part, ROOT)?.local(),
+                    "hdr" | "ftr"
+                ) || is_boxed(transaction, span)?
+                {
+                    return Err(Error::unsupported(
+                        "Word has no comments in headers, footers or text boxes; add \"story\": \"body\"",
+                    ));
+                }
+                let (id, _) = add(transaction, op)?;
+                Ok((
+                    vec![mark("commentRangeStart", id)],
+                    vec![mark("commentRangeEnd", id), mark("commentReference", id)],
+                ))
+            })
+        }
         _ => Err(Error::invalid_operation(
             "give a place and \"text\" for a new comment, or an \"id\" with \"text\", \"resolved\" or \"delete\"",
         )),

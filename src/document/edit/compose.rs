@@ -28,15 +28,24 @@ pub struct Setting<'a> {
 
 impl Content {
     /// `name` is what the operation calls its literal text. `in_line` is for content within a line.
-    pub fn new(name: &str, text: Option<&str>, markdown: Option<&str>, in_line: bool) -> Result<Self, Error> {
+    pub fn new(
+        name: &str,
+        text: Option<&str>,
+        markdown: Option<&str>,
+        in_line: bool,
+    ) -> Result<Self, Error> {
         match (text, markdown) {
             (Some(text), None) => {
                 check_characters(text).map_err(|error| error.at(format_args!("\"{name}\"")))?;
                 Ok(Self::Text(normalize_line_ends(text)))
             }
-            (None, Some(markdown)) if in_line => Ok(Self::Markdown(markdown::parse_line(markdown)?)),
+            (None, Some(markdown)) if in_line => {
+                Ok(Self::Markdown(markdown::parse_line(markdown)?))
+            }
             (None, Some(markdown)) => Ok(Self::Markdown(markdown::parse(markdown)?)),
-            _ => Err(Error::invalid_operation(format!("give either \"{name}\" or \"markdown\""))),
+            _ => Err(Error::invalid_operation(format!(
+                "give either \"{name}\" or \"markdown\""
+            ))),
         }
     }
 
@@ -46,9 +55,17 @@ impl Content {
 
     /// The spans of Markdown that is one plain paragraph.
     fn spans(&self) -> Option<&[markdown::Span]> {
-        let Self::Markdown(markdown) = self else { return None };
+        let Self::Markdown(markdown) = self else {
+            return None;
+        };
         match &markdown.blocks[..] {
-            [Block { content: markdown::Content::Text(spans), depth: 0, .. }] => Some(spans),
+            [
+                Block {
+                    content: markdown::Content::Text(spans),
+                    depth: 0,
+                    ..
+                },
+            ] => Some(spans),
             _ => None,
         }
     }
@@ -81,13 +98,23 @@ impl Content {
                 "only one paragraph of Markdown fits within a line; insert blocks \"before\" or \"after\"",
             ));
         }
-        let mut blocks = self.blocks(transaction, &Setting { span, neighbour: None })?;
+        let mut blocks = self.blocks(
+            transaction,
+            &Setting {
+                span,
+                neighbour: None,
+            },
+        )?;
         blocks[0].remove("pPr");
         Ok(std::mem::take(blocks[0].nodes_mut()))
     }
 
     /// Literal text is one paragraph, formatted as its neighbour is unless that is a heading.
-    pub fn blocks(&self, transaction: &mut Transaction, setting: &Setting) -> Result<Vec<Xml>, Error> {
+    pub fn blocks(
+        &self,
+        transaction: &mut Transaction,
+        setting: &Setting,
+    ) -> Result<Vec<Xml>, Error> {
         let mut blocks = match self {
             Self::Markdown(it) => write_blocks(transaction, &it.blocks, &it.notes, setting)?,
             Self::Text(text) => {
@@ -99,13 +126,23 @@ impl Content {
             return Ok(blocks);
         };
         let follows = match self {
-            Self::Text(_) => !setting.span.range.is_empty() || !transaction.document().is_heading(neighbour)?,
-            Self::Markdown(_) => !transaction.parent(setting.span)?.is(Ns::W, "body") && !transaction.document().is_heading(neighbour)?,
+            Self::Text(_) => {
+                !setting.span.range.is_empty() || !transaction.document().is_heading(neighbour)?
+            }
+            Self::Markdown(_) => {
+                !transaction.parent(setting.span)?.is(Ns::W, "body")
+                    && !transaction.document().is_heading(neighbour)?
+            }
         };
         if follows {
             let (properties, model) = likeness(&neighbour.into());
-            for block in blocks.iter_mut().filter(|it| it.is("p") && it.w("pPr").is_none()) {
-                model.iter().for_each(|model| inherit(block.nodes_mut(), model));
+            for block in blocks
+                .iter_mut()
+                .filter(|it| it.is("p") && it.w("pPr").is_none())
+            {
+                model
+                    .iter()
+                    .for_each(|model| inherit(block.nodes_mut(), model));
                 block.nodes_mut().splice(0..0, properties.clone());
             }
         }
@@ -113,7 +150,12 @@ impl Content {
     }
 }
 
-pub fn write_blocks(transaction: &mut Transaction, blocks: &[Block], notes: &Notes, setting: &Setting) -> Result<Vec<Xml>, Error> {
+pub fn write_blocks(
+    transaction: &mut Transaction,
+    blocks: &[Block],
+    notes: &Notes,
+    setting: &Setting,
+) -> Result<Vec<Xml>, Error> {
     let earlier = &transaction.parent(setting.span)?.children()[..setting.span.range.start];
     let after_table = ends_with_table(earlier);
     Writer::prepare(transaction, blocks, notes, setting)?.write(blocks, after_table)
@@ -152,21 +194,34 @@ pub fn plain_properties(properties: &Xml) -> Xml {
 
 /// The properties, and a run, that make a new paragraph look like this one.
 pub fn likeness(paragraph: &Xml) -> (Option<Xml>, Option<Xml>) {
-    (paragraph.w("pPr").map(plain_properties), model_run(paragraph))
+    (
+        paragraph.w("pPr").map(plain_properties),
+        model_run(paragraph),
+    )
 }
 
 /// The run with the most text, links aside. In an empty paragraph, its mark.
 pub fn model_run(paragraph: &Xml) -> Option<Xml> {
-    let inserted = paragraph.nodes().iter().filter(|it| it.is("ins")).flat_map(Xml::nodes);
+    let inserted = paragraph
+        .nodes()
+        .iter()
+        .filter(|it| it.is("ins"))
+        .flat_map(Xml::nodes);
     let runs = paragraph.nodes().iter().chain(inserted);
     let length = |run: &Xml| Some(run.w("t")?.content().len());
-    let longest = runs.filter(|it| length(it).is_some()).max_by_key(|it| length(it));
+    let longest = runs
+        .filter(|it| length(it).is_some())
+        .max_by_key(|it| length(it));
     Some(w("r").child(longest.or(paragraph.w("pPr"))?.w("rPr")?.clone()))
 }
 
 /// Gives new runs the formatting of the first run in `model`, under their own.
 pub fn inherit(nodes: &mut [Xml], model: &Xml) {
-    let Some(format) = model.descendants().find(|it| it.is("r")).and_then(|it| it.w("rPr")) else {
+    let Some(format) = model
+        .descendants()
+        .find(|it| it.is("r"))
+        .and_then(|it| it.w("rPr"))
+    else {
         return;
     };
     let format = plain_properties(format);

@@ -16,7 +16,9 @@ pub struct Splice {
 /// In document order.
 pub fn diff(parent: &Element, span: &Span, drafts: &[Xml], dialect: Dialect) -> Vec<Splice> {
     let old = parent.children();
-    let indexes: HashMap<_, _> = (span.range.clone()).map(|it| (old[it].identity(), it)).collect();
+    let indexes: HashMap<_, _> = (span.range.clone())
+        .map(|it| (old[it].identity(), it))
+        .collect();
     // The index of each element that stays and of its draft, and last the ends of both.
     let mut pairs: Vec<(usize, usize)> = Vec::new();
     for (position, draft) in drafts.iter().enumerate() {
@@ -30,8 +32,13 @@ pub fn diff(parent: &Element, span: &Span, drafts: &[Xml], dialect: Dialect) -> 
     pairs.push((span.range.end, drafts.len()));
 
     let start = (span.range.start, 0);
-    let follows = |at: usize| at.checked_sub(1).map_or(start, |it| (pairs[it].0 + 1, pairs[it].1 + 1));
-    let gaps: Vec<_> = (0..pairs.len()).filter(|&at| follows(at) != pairs[at]).collect();
+    let follows = |at: usize| {
+        at.checked_sub(1)
+            .map_or(start, |it| (pairs[it].0 + 1, pairs[it].1 + 1))
+    };
+    let gaps: Vec<_> = (0..pairs.len())
+        .filter(|&at| follows(at) != pairs[at])
+        .collect();
     if gaps.len() > MAX_GAPS {
         pairs.drain(gaps[0]..gaps[gaps.len() - 1]);
     }

@@ -3,14 +3,19 @@
 use super::compose::Content;
 use super::op::{Format, Insert, Op, Position, Replace};
 use super::transaction::Transaction;
-use super::{blocks, comments, contents, formatting, inline, page, properties, replace, resolve, restyle, select, table, target};
+use super::{
+    blocks, comments, contents, formatting, inline, page, properties, replace, resolve, restyle,
+    select, table, target,
+};
 use crate::document::{Error, Place};
 
 /// Returns the result's count.
 pub fn run(transaction: &mut Transaction, op: &Op) -> Result<usize, Error> {
     match op {
         Op::Append { markdown } => match append(transaction, markdown)? {
-            0 => Err(Error::invalid_operation("\"markdown\" holds nothing to append")),
+            0 => Err(Error::invalid_operation(
+                "\"markdown\" holds nothing to append",
+            )),
             count => Ok(count),
         },
         Op::Insert(op) => insert(transaction, op),
@@ -44,10 +49,13 @@ fn insert(transaction: &mut Transaction, op: &Insert) -> Result<usize, Error> {
     let position = op.position.unwrap_or(Position::After);
     let start = matches!(position, Position::Before | Position::Start);
     // The start and the end of a section or story are places for blocks.
-    let in_line = matches!(position, Position::Start | Position::End) && (op.place.find.is_some() || op.place.block.is_some());
+    let in_line = matches!(position, Position::Start | Position::End)
+        && (op.place.find.is_some() || op.place.block.is_some());
     let content = Content::new("text", op.text.as_deref(), op.markdown.as_deref(), in_line)?;
     if content.is_empty() {
-        return Err(Error::invalid_operation("\"markdown\" holds nothing to insert"));
+        return Err(Error::invalid_operation(
+            "\"markdown\" holds nothing to insert",
+        ));
     }
     if in_line && op.place.find.is_some() {
         let hits = select::find(transaction, &op.place)?;
@@ -71,14 +79,23 @@ fn insert(transaction: &mut Transaction, op: &Insert) -> Result<usize, Error> {
 }
 
 fn substitute(transaction: &mut Transaction, op: &Replace) -> Result<usize, Error> {
-    let content = Content::new("with", op.with.as_deref(), op.markdown.as_deref(), op.place.find.is_some())?;
+    let content = Content::new(
+        "with",
+        op.with.as_deref(),
+        op.markdown.as_deref(),
+        op.place.find.is_some(),
+    )?;
     if op.place.find.is_some() {
         return in_matches(transaction, &op.place, &content);
     }
     if content.is_empty() {
-        return Err(Error::invalid_operation("\"markdown\" holds nothing; to remove blocks, use \"delete\""));
+        return Err(Error::invalid_operation(
+            "\"markdown\" holds nothing; to remove blocks, use \"delete\"",
+        ));
     }
-    in_blocks(transaction, &op.place, |transaction, span| replace::blocks(transaction, &span, &content))
+    in_blocks(transaction, &op.place, |transaction, span| {
+        replace::blocks(transaction, &span, &content)
+    })
 }
 
 fn delete(transaction: &mut Transaction, place: &Place) -> Result<usize, Error> {
@@ -88,13 +105,21 @@ fn delete(transaction: &mut Transaction, place: &Place) -> Result<usize, Error> 
     }
 }
 
-fn in_matches(transaction: &mut Transaction, place: &Place, content: &Content) -> Result<usize, Error> {
+fn in_matches(
+    transaction: &mut Transaction,
+    place: &Place,
+    content: &Content,
+) -> Result<usize, Error> {
     let hits = select::find(transaction, place)?;
     replace::matches(transaction, &hits, content)?;
     Ok(select::count(&hits))
 }
 
-fn in_blocks(transaction: &mut Transaction, place: &Place, change: impl Fn(&mut Transaction, super::transaction::Span) -> Result<(), Error>) -> Result<usize, Error> {
+fn in_blocks(
+    transaction: &mut Transaction,
+    place: &Place,
+    change: impl Fn(&mut Transaction, super::transaction::Span) -> Result<(), Error>,
+) -> Result<usize, Error> {
     let mut count = 0;
     for span in target::blocks(transaction, place)?.into_iter().rev() {
         count += blocks::count(transaction, &span)?;

@@ -21,7 +21,10 @@ pub struct Formatter<'a> {
 }
 
 fn check(format: &Format) -> Result<(), Error> {
-    [&format.font, &format.alt].into_iter().flatten().try_for_each(|it| check_characters(it))?;
+    [&format.font, &format.alt]
+        .into_iter()
+        .flatten()
+        .try_for_each(|it| check_characters(it))?;
     let bounds = [
         ("size", &format.size, 20, "1pt"),
         ("space_before", &format.space_before, 0, "0"),
@@ -29,12 +32,27 @@ fn check(format: &Format) -> Result<(), Error> {
         ("width", &format.width, 20, "1pt"),
         ("height", &format.height, 20, "1pt"),
     ];
-    let below = bounds.iter().find(|(_, length, least, _)| length.as_ref().is_some_and(|it| it.0 < *least));
+    let below = bounds
+        .iter()
+        .find(|(_, length, least, _)| length.as_ref().is_some_and(|it| it.0 < *least));
     let message = match below {
         Some((name, .., least)) => format!("\"{name}\" must be at least {least}"),
-        None if format.level.is_some_and(|it| !(1..=LEVELS).contains(&it.into())) => format!("\"level\" is from 1 to {LEVELS}"),
-        None if format.font.as_ref().is_some_and(|it| !(1..=31).contains(&it.chars().count())) => "a font's name has 1 to 31 characters".to_owned(),
-        None if format.borders.is_none() && (format.border_color.is_some() || format.border_width.is_some()) => {
+        None if format
+            .level
+            .is_some_and(|it| !(1..=LEVELS).contains(&it.into())) =>
+        {
+            format!("\"level\" is from 1 to {LEVELS}")
+        }
+        None if format
+            .font
+            .as_ref()
+            .is_some_and(|it| !(1..=31).contains(&it.chars().count())) =>
+        {
+            "a font's name has 1 to 31 characters".to_owned()
+        }
+        None if format.borders.is_none()
+            && (format.border_color.is_some() || format.border_width.is_some()) =>
+        {
             "say which sides have a line, such as \"borders\": [\"all\"]".to_owned()
         }
         None => return Ok(()),
@@ -50,19 +68,41 @@ fn switch(properties: &mut Xml, tags: &[&'static str], value: Option<bool>) {
 
 /// The line on one edge of a paragraph, cell or table, which the format has as `side`.
 pub fn border(format: &Format, tag: &'static str, side: Side, space: u32) -> Xml {
-    if !format.borders.iter().flatten().any(|it| *it == side || *it == Side::All) {
+    if !format
+        .borders
+        .iter()
+        .flatten()
+        .any(|it| *it == side || *it == Side::All)
+    {
         return w(tag).val("nil");
     }
-    let eighths = format.border_width.as_ref().map_or(4, |it| (it.0 * 8 / 20).clamp(2, 96));
-    let color = format.border_color.as_ref().map_or("auto", |it| it.or_auto());
-    w(tag).val("single").set("sz", eighths).set("space", space).set("color", color)
+    let eighths = format
+        .border_width
+        .as_ref()
+        .map_or(4, |it| (it.0 * 8 / 20).clamp(2, 96));
+    let color = format
+        .border_color
+        .as_ref()
+        .map_or("auto", |it| it.or_auto());
+    w(tag)
+        .val("single")
+        .set("sz", eighths)
+        .set("space", space)
+        .set("color", color)
 }
 
 impl<'a> Formatter<'a> {
     /// `tracked` is for content that was there before this operation.
-    pub fn new(transaction: &mut Transaction, format: &'a Format, tracked: bool) -> Result<Self, Error> {
+    pub fn new(
+        transaction: &mut Transaction,
+        format: &'a Format,
+        tracked: bool,
+    ) -> Result<Self, Error> {
         check(format)?;
-        let style = format.style.as_ref().map(|name| restyle::require(transaction, name));
+        let style = format
+            .style
+            .as_ref()
+            .map(|name| restyle::require(transaction, name));
         let style = style.transpose()?;
         let marker = match format.list {
             Some(List::Bullet) => Some(Marker::Bullet),
@@ -76,11 +116,19 @@ impl<'a> Formatter<'a> {
             list = Some((id, Style::List.ensure(transaction)?));
         }
         let dialect = transaction.document().dialect;
-        Ok(Self { format, tracked, dialect, style, list })
+        Ok(Self {
+            format,
+            tracked,
+            dialect,
+            style,
+            list,
+        })
     }
 
     pub fn style(&self, kind: StyleKind) -> Option<&str> {
-        (self.style.as_ref()).filter(|it| it.0 == kind).map(|it| &*it.1)
+        (self.style.as_ref())
+            .filter(|it| it.0 == kind)
+            .map(|it| &*it.1)
     }
 
     fn changes(&self, apply: fn(&Self, &mut Xml)) -> bool {
@@ -91,7 +139,8 @@ impl<'a> Formatter<'a> {
 
     pub fn refuse_paragraph_format(&self) -> Result<(), Error> {
         if self.changes(Self::paragraph_properties) {
-            let message = "this takes only the formatting of characters; format the paragraph separately";
+            let message =
+                "this takes only the formatting of characters; format the paragraph separately";
             return Err(Error::invalid_operation(message));
         }
         Ok(())
@@ -114,8 +163,11 @@ impl<'a> Formatter<'a> {
             properties.remove("highlight");
         }
         let children = [
-            self.style(StyleKind::Character).map(|id| w("rStyle").val(id)),
-            format.underline.map(|on| w("u").val(if on { "single" } else { "none" })),
+            self.style(StyleKind::Character)
+                .map(|id| w("rStyle").val(id)),
+            format
+                .underline
+                .map(|on| w("u").val(if on { "single" } else { "none" })),
             format.color.as_ref().map(|it| w("color").val(it.or_auto())),
             highlight.map(|it| shading(it.or_auto())),
             script.map(|it| w("vertAlign").val(it)),
@@ -127,8 +179,13 @@ impl<'a> Formatter<'a> {
         }
         if let Some(font) = &format.font {
             // A theme's font would win over the name.
-            let fonts = properties.ensure("rFonts").unset(&["asciiTheme", "hAnsiTheme", "cstheme"]);
-            fonts.assign("ascii", font).assign("hAnsi", font).assign("cs", font);
+            let fonts = properties
+                .ensure("rFonts")
+                .unset(&["asciiTheme", "hAnsiTheme", "cstheme"]);
+            fonts
+                .assign("ascii", font)
+                .assign("hAnsi", font)
+                .assign("cs", font);
         }
     }
 
@@ -142,12 +199,19 @@ impl<'a> Formatter<'a> {
             Align::Right => self.dialect.end(),
             Align::Justify => "both",
         });
-        let sides = [("top", Side::Top), ("left", Side::Left), ("bottom", Side::Bottom), ("right", Side::Right)];
+        let sides = [
+            ("top", Side::Top),
+            ("left", Side::Left),
+            ("bottom", Side::Bottom),
+            ("right", Side::Right),
+        ];
         let children = [
-            self.style(StyleKind::Paragraph).map(|id| w("pStyle").val(id)),
+            self.style(StyleKind::Paragraph)
+                .map(|id| w("pStyle").val(id)),
             align.map(|it| w("jc").val(it)),
             format.shading.as_ref().map(|it| shading(it.or_auto())),
-            (format.borders.as_ref()).map(|_| w("pBdr").children(sides.map(|(tag, side)| border(format, tag, side, 4)))),
+            (format.borders.as_ref())
+                .map(|_| w("pBdr").children(sides.map(|(tag, side)| border(format, tag, side, 4)))),
         ];
         for child in children.into_iter().flatten() {
             properties.put(child);
@@ -157,11 +221,36 @@ impl<'a> Formatter<'a> {
         // Each attribute, and the others that would override it.
         let first_line = format.first_line.as_ref().map(|it| it.0);
         let lengths: [(_, _, _, &[_]); 5] = [
-            ("spacing", "before", format.space_before.as_ref().map(|it| it.0), &["beforeLines", "beforeAutospacing"]),
-            ("spacing", "after", format.space_after.as_ref().map(|it| it.0), &["afterLines", "afterAutospacing"]),
-            ("ind", self.dialect.start(), format.indent.as_ref().map(|it| it.0), &["left", "start", "leftChars", "startChars"]),
-            ("ind", "firstLine", first_line.filter(|it| *it >= 0), &["hanging", "hangingChars", "firstLineChars"]),
-            ("ind", "hanging", first_line.filter(|it| *it < 0).map(i64::abs), &["firstLine", "hangingChars", "firstLineChars"]),
+            (
+                "spacing",
+                "before",
+                format.space_before.as_ref().map(|it| it.0),
+                &["beforeLines", "beforeAutospacing"],
+            ),
+            (
+                "spacing",
+                "after",
+                format.space_after.as_ref().map(|it| it.0),
+                &["afterLines", "afterAutospacing"],
+            ),
+            (
+                "ind",
+                self.dialect.start(),
+                format.indent.as_ref().map(|it| it.0),
+                &["left", "start", "leftChars", "startChars"],
+            ),
+            (
+                "ind",
+                "firstLine",
+                first_line.filter(|it| *it >= 0),
+                &["hanging", "hangingChars", "firstLineChars"],
+            ),
+            (
+                "ind",
+                "hanging",
+                first_line.filter(|it| *it < 0).map(i64::abs),
+                &["firstLine", "hangingChars", "firstLineChars"],
+            ),
         ];
         for (tag, name, value, rivals) in lengths {
             if let Some(value) = value {
@@ -169,7 +258,10 @@ impl<'a> Formatter<'a> {
             }
         }
         if let Some((line, rule)) = format.line_spacing.as_ref().map(|it| it.0) {
-            properties.ensure("spacing").assign("line", line).assign("lineRule", rule);
+            properties
+                .ensure("spacing")
+                .assign("line", line)
+                .assign("lineRule", rule);
         }
     }
 
@@ -194,7 +286,9 @@ impl<'a> Formatter<'a> {
     /// For a run, or for the properties of a paragraph, whose mark is formatted as a run is.
     fn characters(&self, transaction: &mut Transaction, owner: &mut Xml) {
         if self.changes(Self::run_properties) {
-            change_properties(transaction, owner, "rPr", self.tracked, |it| self.run_properties(it));
+            change_properties(transaction, owner, "rPr", self.tracked, |it| {
+                self.run_properties(it)
+            });
         }
     }
 
@@ -232,7 +326,9 @@ impl<'a> Formatter<'a> {
                     }
                     "tblPr" => {
                         tables += 1;
-                        table_style.into_iter().for_each(|id| drop(node.put(w("tblStyle").val(id))));
+                        table_style
+                            .into_iter()
+                            .for_each(|id| drop(node.put(w("tblStyle").val(id))));
                     }
                     _ => {}
                 }
@@ -240,7 +336,9 @@ impl<'a> Formatter<'a> {
             });
         }
         if table_style.is_some() && tables == 0 {
-            return Err(Error::invalid_operation("this is a table style; give the id of a table"));
+            return Err(Error::invalid_operation(
+                "this is a table style; give the id of a table",
+            ));
         }
         if self.tracked && table_style.is_some() {
             transaction.refuse_tracked("a table's style")?;
@@ -249,7 +347,9 @@ impl<'a> Formatter<'a> {
     }
 
     fn pictures(&self, transaction: &Transaction, nodes: &mut [Xml]) -> Result<(), Error> {
-        let Format { width, height, alt, .. } = self.format;
+        let Format {
+            width, height, alt, ..
+        } = self.format;
         if width.is_none() && height.is_none() && alt.is_none() {
             return Ok(());
         }
@@ -290,14 +390,20 @@ fn apply(transaction: &mut Transaction, op: &Reformat) -> Result<usize, Error> {
     let hits = select::find(transaction, &op.place)?;
     for hit in hits.iter().rev() {
         if formatter.changes(Formatter::run_properties) {
-            carve(transaction, hit, &hit.matches, false, &mut |transaction, mut run, _| {
-                run.walk(&mut |node| {
-                    let is_run = node.is("r");
-                    is_run.then(|| formatter.characters(transaction, node));
-                    !is_run
-                });
-                Ok(vec![run])
-            })?;
+            carve(
+                transaction,
+                hit,
+                &hit.matches,
+                false,
+                &mut |transaction, mut run, _| {
+                    run.walk(&mut |node| {
+                        let is_run = node.is("r");
+                        is_run.then(|| formatter.characters(transaction, node));
+                        !is_run
+                    });
+                    Ok(vec![run])
+                },
+            )?;
         }
         for path in &hit.paths {
             transaction.modify(&hit.part, path, |transaction, paragraph| {

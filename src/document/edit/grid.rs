@@ -69,24 +69,43 @@ impl Grid {
                 let cell = Xml::from(descend(row, &path).expect("the path is from this row"));
                 let start = next;
                 next += count(&cell, "tcPr", "gridSpan").max(1);
-                Slot { path: [&row_path[..], &path].concat(), columns: start..next, continued: is_continued(&cell) }
+                Slot {
+                    path: [&row_path[..], &path].concat(),
+                    columns: start..next,
+                    continued: is_continued(&cell),
+                }
             };
-            let slots = paths_of(row, &|it| it.is(Ns::W, "tc")).into_iter().map(slot).collect();
+            let slots = paths_of(row, &|it| it.is(Ns::W, "tc"))
+                .into_iter()
+                .map(slot)
+                .collect();
             rows.extend((!is_deleted(&row.into())).then_some(slots));
             columns = columns.max(next);
         }
-        let declared = table.w("tblGrid").into_iter().flat_map(|it| it.children_named(Ns::W, "gridCol"));
+        let declared = table
+            .w("tblGrid")
+            .into_iter()
+            .flat_map(|it| it.children_named(Ns::W, "gridCol"));
         let mut widths: Vec<_> = declared.map(|it| it.w_length("w").unwrap_or(0)).collect();
         widths.resize(columns.max(widths.len()), 0);
-        Self { rows, columns: widths.len(), widths }
+        Self {
+            rows,
+            columns: widths.len(),
+            widths,
+        }
     }
 
     pub fn rectangle(&self, area: &Area) -> Result<Rectangle, Error> {
         let rows = area.rows.clone().unwrap_or(0..self.rows.len());
         let columns = area.columns.clone().unwrap_or(0..self.columns);
-        if rows.end > self.rows.len() || columns.end > self.columns || rows.is_empty() || columns.is_empty() {
+        if rows.end > self.rows.len()
+            || columns.end > self.columns
+            || rows.is_empty()
+            || columns.is_empty()
+        {
             let (rows, columns) = (self.rows.len(), self.columns);
-            let message = format!("the table has {rows} rows and {columns} columns; name cells within it");
+            let message =
+                format!("the table has {rows} rows and {columns} columns; name cells within it");
             return Err(Error::invalid_operation(message));
         }
         Ok(Rectangle { rows, columns })
@@ -109,7 +128,8 @@ fn for_members(node: &mut Xml, tag: &str, change: &mut dyn FnMut(Xml) -> Vec<Xml
         if is_content(child.name()) && holds(&child) {
             for_members(&mut child, tag, change);
             if !holds(&child) {
-                node.nodes_mut().extend(child.descendants().filter(|it| is_mark(it.tag())).cloned());
+                node.nodes_mut()
+                    .extend(child.descendants().filter(|it| is_mark(it.tag())).cloned());
                 continue;
             }
         }
@@ -160,9 +180,14 @@ pub fn set_widths(table: &mut Xml, widths: &[i64]) {
 
 /// Shares the table's former width among its present columns.
 fn refit(table: &mut Xml, grid: &Grid, widths: Vec<i64>, room: i64) {
-    let total = Some(grid.widths.iter().sum()).filter(|it| *it > 0).unwrap_or(room);
+    let total = Some(grid.widths.iter().sum())
+        .filter(|it| *it > 0)
+        .unwrap_or(room);
     let sum: i64 = widths.iter().map(|it| it.max(&1)).sum();
-    let widths: Vec<_> = widths.iter().map(|it| it.max(&1).saturating_mul(total) / sum).collect();
+    let widths: Vec<_> = widths
+        .iter()
+        .map(|it| it.max(&1).saturating_mul(total) / sum)
+        .collect();
     set_widths(table, &widths);
 }
 
@@ -174,7 +199,9 @@ fn blank_cell(model: &Xml) -> Xml {
     if let Some(format) = run.as_ref().and_then(|it| it.w("rPr")) {
         paragraph.ensure("pPr").put(plain_properties(format));
     }
-    let mut cell = w("tc").children(model.w("tcPr").map(plain_properties)).child(paragraph);
+    let mut cell = w("tc")
+        .children(model.w("tcPr").map(plain_properties))
+        .child(paragraph);
     cell.w_mut("tcPr").map(|it| it.remove("hMerge"));
     cell
 }
@@ -183,7 +210,14 @@ fn is_header(row: &Xml) -> bool {
     row.w("trPr").is_some_and(|it| it.w("tblHeader").is_some())
 }
 
-pub fn insert_rows(transaction: &mut Transaction, table: &mut Xml, grid: &Grid, at: usize, beside: usize, count: usize) -> Result<(), Error> {
+pub fn insert_rows(
+    transaction: &mut Transaction,
+    table: &mut Xml,
+    grid: &Grid,
+    at: usize,
+    beside: usize,
+    count: usize,
+) -> Result<(), Error> {
     // A row below the header looks like the one that follows it.
     let mut model = None;
     for_rows(table, &mut |index, row| {
@@ -201,7 +235,8 @@ pub fn insert_rows(transaction: &mut Transaction, table: &mut Xml, grid: &Grid, 
     for_cells(&mut model, &mut |columns, cell| {
         let new = blank.add(blank_cell(&cell));
         new.w_mut("tcPr").map(|it| it.remove("vMerge"));
-        grid.continues(at, columns.start).then(|| new.ensure("tcPr").add(w("vMerge")));
+        grid.continues(at, columns.start)
+            .then(|| new.ensure("tcPr").add(w("vMerge")));
         Vec::new()
     });
     let mut added = track::inserted(transaction, vec![blank; count]);
@@ -216,17 +251,26 @@ pub fn insert_rows(transaction: &mut Transaction, table: &mut Xml, grid: &Grid, 
 /// Checks that rows or cells can go, and returns the ends of ranges that must stay.
 fn remains(mut nodes: Vec<Xml>) -> Result<Vec<Xml>, Error> {
     check_fields(&nodes)?;
-    Ok(take_halves(&mut nodes).into_iter().filter(|it| is_mark(it.tag())).collect())
+    Ok(take_halves(&mut nodes)
+        .into_iter()
+        .filter(|it| is_mark(it.tag()))
+        .collect())
 }
 
-pub fn delete_rows(transaction: &mut Transaction, table: &mut Xml, grid: &Grid, rows: &Range<usize>) -> Result<(), Error> {
+pub fn delete_rows(
+    transaction: &mut Transaction,
+    table: &mut Xml,
+    grid: &Grid,
+    rows: &Range<usize>,
+) -> Result<(), Error> {
     let mut removed = Vec::new();
     let mut outcome = Ok(());
     for_rows(table, &mut |index, mut row| {
         if index == rows.end && !transaction.is_tracked() {
             // A merged cell that loses its top starts again here.
             for_cells(&mut row, &mut |columns, mut cell| {
-                if is_continued(&cell) && !rows.clone().all(|it| grid.continues(it, columns.start)) {
+                if is_continued(&cell) && !rows.clone().all(|it| grid.continues(it, columns.start))
+                {
                     cell.ensure("tcPr").put(w("vMerge").val("restart"));
                 }
                 vec![cell]
@@ -240,14 +284,27 @@ pub fn delete_rows(transaction: &mut Transaction, table: &mut Xml, grid: &Grid, 
         if index + 1 == rows.end {
             outcome = remains(std::mem::take(&mut removed)).map(|marks| left = marks);
         }
-        if transaction.is_tracked() { track::deleted(transaction, vec![row]) } else { left }
+        if transaction.is_tracked() {
+            track::deleted(transaction, vec![row])
+        } else {
+            left
+        }
     });
     outcome
 }
 
-pub fn insert_columns(table: &mut Xml, grid: &Grid, at: usize, model: usize, added: usize, room: i64) -> Result<(), Error> {
+pub fn insert_columns(
+    table: &mut Xml,
+    grid: &Grid,
+    at: usize,
+    model: usize,
+    added: usize,
+    room: i64,
+) -> Result<(), Error> {
     if grid.columns + added > MAX_COLUMNS {
-        return Err(Error::invalid_operation(format!("a Word table has at most {MAX_COLUMNS} columns")));
+        return Err(Error::invalid_operation(format!(
+            "a Word table has at most {MAX_COLUMNS} columns"
+        )));
     }
     for_members(table, "tr", &mut |mut row| {
         let mut placed = false;
@@ -268,7 +325,11 @@ pub fn insert_columns(table: &mut Xml, grid: &Grid, at: usize, model: usize, add
             cells
         });
         if !placed {
-            let side = if model < count(&row, "trPr", "gridBefore") { "gridBefore" } else { "gridAfter" };
+            let side = if model < count(&row, "trPr", "gridBefore") {
+                "gridBefore"
+            } else {
+                "gridAfter"
+            };
             let skipped = count(&row, "trPr", side) + added;
             set_count(&mut row, "trPr", side, skipped);
         }
@@ -280,7 +341,12 @@ pub fn insert_columns(table: &mut Xml, grid: &Grid, at: usize, model: usize, add
     Ok(())
 }
 
-pub fn delete_columns(table: &mut Xml, grid: &Grid, gone: &Range<usize>, room: i64) -> Result<(), Error> {
+pub fn delete_columns(
+    table: &mut Xml,
+    grid: &Grid,
+    gone: &Range<usize>,
+    room: i64,
+) -> Result<(), Error> {
     let left = |columns: Range<usize>| columns.filter(|it| !gone.contains(it)).count();
     let mut outcome = Ok(());
     for_members(table, "tr", &mut |mut row| {
@@ -300,9 +366,15 @@ pub fn delete_columns(table: &mut Xml, grid: &Grid, gone: &Range<usize>, room: i
             let skipped = left(start..start + count(&row, "trPr", side));
             set_count(&mut row, "trPr", side, skipped);
         }
-        match row.descendants().any(|it| it.is("tc")) {
+        let has_cells = row.descendants().any(|it| it.is("tc"));
+        match has_cells {
             true => vec![row],
-            false => row.nodes().iter().filter(|it| is_mark(it.tag())).cloned().collect(),
+            false => row
+                .nodes()
+                .iter()
+                .filter(|it| is_mark(it.tag()))
+                .cloned()
+                .collect(),
         }
     });
     let mut widths = grid.widths.clone();
@@ -315,9 +387,12 @@ pub fn delete_columns(table: &mut Xml, grid: &Grid, gone: &Range<usize>, room: i
 pub fn merge(table: &mut Xml, grid: &Grid, cells: &Rectangle) -> Result<(), Error> {
     let Rectangle { rows, columns } = cells;
     let aligned = grid.rows[rows.clone()].iter().all(|slots| {
-        slots.iter().any(|it| it.columns.start == columns.start) && slots.iter().any(|it| it.columns.end == columns.end)
+        slots.iter().any(|it| it.columns.start == columns.start)
+            && slots.iter().any(|it| it.columns.end == columns.end)
     });
-    let cut = columns.clone().any(|it| grid.continues(rows.start, it) || grid.continues(rows.end, it));
+    let cut = columns
+        .clone()
+        .any(|it| grid.continues(rows.start, it) || grid.continues(rows.end, it));
     if !aligned || cut || cells.len() < 2 {
         let message = "merge a rectangle of two or more cells that takes in all of any merged cell it touches";
         return Err(Error::invalid_operation(message));
@@ -333,15 +408,27 @@ pub fn merge(table: &mut Xml, grid: &Grid, cells: &Rectangle) -> Result<(), Erro
                 return vec![cell];
             }
             if (index, own.start) != (rows.start, columns.start) {
-                let blocks: Vec<_> = cell.nodes_mut().extract_if(.., |it| !it.is("tcPr")).collect();
-                content.extend((!blocks.iter().all(is_blank)).then_some(blocks).into_iter().flatten());
+                let blocks: Vec<_> = cell
+                    .nodes_mut()
+                    .extract_if(.., |it| !it.is("tcPr"))
+                    .collect();
+                content.extend(
+                    (!blocks.iter().all(is_blank))
+                        .then_some(blocks)
+                        .into_iter()
+                        .flatten(),
+                );
                 cell.add(w("p"));
             }
             set_count(&mut cell, "tcPr", "gridSpan", columns.len());
             let properties = cell.ensure("tcPr");
             properties.put(twips("tcW", grid.widths[columns.clone()].iter().sum()));
             if rows.len() > 1 {
-                properties.put(w("vMerge").val(if index == rows.start { "restart" } else { "continue" }));
+                properties.put(w("vMerge").val(if index == rows.start {
+                    "restart"
+                } else {
+                    "continue"
+                }));
             }
             Vec::from_iter((own.start == columns.start).then_some(cell))
         });

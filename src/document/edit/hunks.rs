@@ -106,7 +106,10 @@ pub fn word_hunks<'a>(old: &str, new: &'a str) -> Vec<Hunk<'a>> {
             from.end = old.ceil_char_boundary(1);
             to.end += from.len();
         }
-        Hunk { old: from, new: &new[to] }
+        Hunk {
+            old: from,
+            new: &new[to],
+        }
     };
     changed.into_iter().map(with_neighbour).collect()
 }

@@ -152,10 +152,16 @@ pub fn define(
 pub fn joined(transaction: &Transaction, neighbour: &Element, marker: Marker) -> Option<i64> {
     let id = neighbour.w("pPr")?.w("numPr")?.number_of("numId")?;
     let root = transaction.document().related_root("numbering").ok()??;
-    let find = |tag, key, id| root.children_named(Ns::W, tag).find(|it| it.w_number(key) == Some(id));
+    let find = |tag, key, id| {
+        root.children_named(Ns::W, tag)
+            .find(|it| it.w_number(key) == Some(id))
+    };
     let definition = find("num", "numId", id)?.number_of("abstractNumId")?;
     let first = find("abstractNum", "abstractNumId", definition)?.w("lvl")?;
-    let is_task = matches!(first.value_of("lvlText").as_deref(), Some(OPEN_TASK | DONE_TASK));
+    let is_task = matches!(
+        first.value_of("lvlText").as_deref(),
+        Some(OPEN_TASK | DONE_TASK)
+    );
     let same = match (marker, first.value_of("numFmt")? == "bullet") {
         (Marker::Bullet, true) => !is_task,
         (marker, bullet) => !bullet && matches!(marker, Marker::Number { .. }),

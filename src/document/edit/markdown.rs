@@ -105,7 +105,9 @@ pub fn parse(markdown: &str) -> Result<Markdown, Error> {
     }
     state.end_text();
     // A note that nothing refers to would be lost, so it stays as it was written.
-    let unused = state.notes.extract_if(.., |label, _| !state.cited.contains(label));
+    let unused = state
+        .notes
+        .extract_if(.., |label, _| !state.cited.contains(label));
     for (label, mut blocks) in unused.collect::<Vec<_>>() {
         state.text(&format!("[^{label}]: "), false)?;
         if let Some(Content::Text(spans)) = blocks.first_mut().map(|it| &mut it.content) {
@@ -115,7 +117,10 @@ pub fn parse(markdown: &str) -> Result<Markdown, Error> {
         state.end_text();
         state.blocks.extend(blocks);
     }
-    Ok(Markdown { blocks: state.blocks, notes: state.notes })
+    Ok(Markdown {
+        blocks: state.blocks,
+        notes: state.notes,
+    })
 }
 
 /// For content within a line: its outer spaces count, and `- ` or `1.` at its start is text.
@@ -126,7 +131,10 @@ pub fn parse_line(markdown: &str) -> Result<Markdown, Error> {
     let mut parsed = parse(&[GUARD, line, if padded { GUARD } else { "" }, rest].concat())?;
     if let Some(Content::Text(spans)) = parsed.blocks.first_mut().map(|it| &mut it.content) {
         spans[0].text.remove(0);
-        spans.last_mut().filter(|_| padded).and_then(|it| it.text.pop());
+        spans
+            .last_mut()
+            .filter(|_| padded)
+            .and_then(|it| it.text.pop());
         spans.retain(|it| !it.text.is_empty() || it.object.is_some());
     }
     Ok(parsed)
@@ -202,7 +210,12 @@ impl State {
         self.link_text += 1;
         self.elements += 20;
         let (marks, link) = self.open.last().cloned().unwrap_or_default();
-        self.spans.push(Span { text: String::new(), marks, link, object: Some(object) });
+        self.spans.push(Span {
+            text: String::new(),
+            marks,
+            link,
+            object: Some(object),
+        });
     }
 
     fn text(&mut self, mut text: &str, code: bool) -> Result<(), Error> {
@@ -220,7 +233,9 @@ impl State {
         let (marks, link) = self.open.last().cloned().unwrap_or_default();
         let marks = Marks { code, ..marks };
         match self.spans.last_mut() {
-            Some(last) if last.object.is_none() && last.marks == marks && last.link == link => last.text.push_str(text),
+            Some(last) if last.object.is_none() && last.marks == marks && last.link == link => {
+                last.text.push_str(text)
+            }
             _ if text.is_empty() => {}
             _ => self.spans.push(Span {
                 text: text.to_owned(),
@@ -251,12 +266,19 @@ impl State {
             } => {
                 if link.is_none() {
                     self.link_text = 0;
-                    let scheme = if link_type == LinkType::Email { "mailto:" } else { "" };
+                    let scheme = if link_type == LinkType::Email {
+                        "mailto:"
+                    } else {
+                        ""
+                    };
                     link = make_link(&format!("{scheme}{dest_url}"), &title)?;
                 }
             }
             Tag::Image { dest_url, .. } => {
-                let image = Image { source: dest_url.to_string(), ..Image::default() };
+                let image = Image {
+                    source: dest_url.to_string(),
+                    ..Image::default()
+                };
                 self.image.get_or_insert((image, self.open.len()));
             }
             Tag::Paragraph => self.item.iter_mut().for_each(|item| item.loose = true),
@@ -308,7 +330,8 @@ impl State {
                 self.table = Some(Table { alignments, rows });
             }
             Tag::FootnoteDefinition(label) => {
-                self.defining.push((label.to_lowercase(), std::mem::take(&mut self.blocks)));
+                self.defining
+                    .push((label.to_lowercase(), std::mem::take(&mut self.blocks)));
             }
             _ => {}
         }
@@ -435,7 +458,11 @@ impl Image {
             match (name, twips(value.trim_matches('"')).filter(|it| *it > 0)) {
                 ("width", Some(length)) => self.width = Some(length),
                 ("height", Some(length)) => self.height = Some(length),
-                _ => return Err(Error::invalid_operation("write an image's size as {width=4cm height=3cm}")),
+                _ => {
+                    return Err(Error::invalid_operation(
+                        "write an image's size as {width=4cm height=3cm}",
+                    ));
+                }
             }
         }
         Ok(rest)

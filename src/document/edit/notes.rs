@@ -22,13 +22,22 @@ impl<'a> NewNotes<'a> {
         let part = ensure_part(transaction, "footnotes", || w("footnotes"))?;
         if transaction.element(&part, ROOT)?.children().is_empty() {
             let separators = [("separator", -1), ("continuationSeparator", 0)].map(|(kind, id)| {
-                let single = w("spacing").set("after", 0).set("line", 240).set("lineRule", "auto");
-                let line = w("p").child(w("pPr").child(single)).child(w("r").child(w(kind)));
+                let single = w("spacing")
+                    .set("after", 0)
+                    .set("line", 240)
+                    .set("lineRule", "auto");
+                let line = w("p")
+                    .child(w("pPr").child(single))
+                    .child(w("r").child(w(kind)));
                 w("footnote").set("type", kind).set("id", id).child(line)
             });
             transaction.push(&part, &separators)?;
         }
-        let ids = transaction.element(&part, ROOT)?.children().iter().filter_map(|it| it.w_number("id"));
+        let ids = transaction
+            .element(&part, ROOT)?
+            .children()
+            .iter()
+            .filter_map(|it| it.w_number("id"));
         Ok(Self {
             last: ids.max().unwrap_or(0).clamp(0, i32::MAX.into()),
             style: Style::NoteMark.ensure(transaction)?,
@@ -38,7 +47,9 @@ impl<'a> NewNotes<'a> {
     }
 
     fn raised(&self, mark: Xml) -> Xml {
-        w("r").child(w("rPr").child(w("rStyle").val(&self.style))).child(mark)
+        w("r")
+            .child(w("rPr").child(w("rStyle").val(&self.style)))
+            .child(mark)
     }
 
     /// The run that refers to a new note.
@@ -50,7 +61,10 @@ impl<'a> NewNotes<'a> {
 
     pub fn finish(self, transaction: &mut Transaction) -> Result<(), Error> {
         let style = Style::NoteText.ensure(transaction)?;
-        let setting = Setting { span: &Span::new(&self.part, ROOT, 0..0), neighbour: None };
+        let setting = Setting {
+            span: &Span::new(&self.part, ROOT, 0..0),
+            neighbour: None,
+        };
         for (id, blocks) in &self.pending {
             let mut content = write_blocks(transaction, blocks, &Default::default(), &setting)?;
             super::compose::enclose(&mut content, &style);

@@ -35,7 +35,9 @@ macro_rules! choices {
 #[serde(tag = "op", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Op {
     /// Adds to the end of the body.
-    Append { markdown: String },
+    Append {
+        markdown: String,
+    },
     Insert(Box<Insert>),
     Replace(Box<Replace>),
     Delete(Box<Delete>),
@@ -245,7 +247,11 @@ impl Op {
     /// Replaces literal text, which must occur exactly once unless `all` is set.
     pub fn replace(find: impl Into<String>, with: impl Into<String>, all: bool) -> Self {
         Self::Replace(Box::new(Replace {
-            place: Place { find: Some(find.into()), all, ..Place::default() },
+            place: Place {
+                find: Some(find.into()),
+                all,
+                ..Place::default()
+            },
             with: Some(with.into()),
             markdown: None,
         }))

@@ -23,10 +23,13 @@ pub fn type_override(part: &str, content_type: &str) -> Xml {
 pub fn relationship(id: &str, kind: &str, target: &str, dialect: Dialect) -> Xml {
     Xml::new(Ns::Relationships, "Relationship")
         .set("Id", id)
-        .set("Type", match kind.contains(':') {
-            true => kind.to_owned(),
-            false => format!("{}/{kind}", Ns::R.uri(dialect)),
-        })
+        .set(
+            "Type",
+            match kind.contains(':') {
+                true => kind.to_owned(),
+                false => format!("{}/{kind}", Ns::R.uri(dialect)),
+            },
+        )
         .set("Target", target)
 }
 
@@ -57,7 +60,12 @@ pub fn add_typed_part(
     transaction.load(name).map(drop)
 }
 
-pub fn add_typed_bytes(transaction: &mut Transaction, name: &str, content_type: &str, bytes: Vec<u8>) -> Result<(), Error> {
+pub fn add_typed_bytes(
+    transaction: &mut Transaction,
+    name: &str,
+    content_type: &str,
+    bytes: Vec<u8>,
+) -> Result<(), Error> {
     transaction.add_part(name, bytes)?;
     let types = transaction.document().package.root(CONTENT_TYPES)?;
     let declared = types.children().iter().any(|entry| {
@@ -76,11 +84,19 @@ pub fn add_typed_bytes(transaction: &mut Transaction, name: &str, content_type: 
 /// The main part's one related part of this kind.
 pub fn related(transaction: &Transaction, kind: &str) -> Result<Option<String>, Error> {
     let document = transaction.document();
-    Ok(document.package.related(&document.main, kind)?.first().map(|name| (*name).to_owned()))
+    Ok(document
+        .package
+        .related(&document.main, kind)?
+        .first()
+        .map(|name| (*name).to_owned()))
 }
 
 /// The same. If there is none, it is made with `root`.
-pub fn ensure_part(transaction: &mut Transaction, kind: &str, root: impl FnOnce() -> Xml) -> Result<String, Error> {
+pub fn ensure_part(
+    transaction: &mut Transaction,
+    kind: &str,
+    root: impl FnOnce() -> Xml,
+) -> Result<String, Error> {
     let main = transaction.document().main.clone();
     let short = kind.rsplit('/').next().unwrap_or(kind);
     let stem = format!("{}{short}", folder(&main));
@@ -89,12 +105,28 @@ pub fn ensure_part(transaction: &mut Transaction, kind: &str, root: impl FnOnce(
 
 /// A name that starts with `stem` and that no part has.
 pub fn free_part(transaction: &Transaction, stem: &str) -> String {
-    free_name(stem, |stem| transaction.document().package.contains(&format!("{stem}.xml"))) + ".xml"
+    free_name(stem, |stem| {
+        transaction
+            .document()
+            .package
+            .contains(&format!("{stem}.xml"))
+    }) + ".xml"
 }
 
-pub fn ensure_related(transaction: &mut Transaction, source: &str, kind: &str, stem: &str, content_type: &str, root: impl FnOnce() -> Xml) -> Result<String, Error> {
+pub fn ensure_related(
+    transaction: &mut Transaction,
+    source: &str,
+    kind: &str,
+    stem: &str,
+    content_type: &str,
+    root: impl FnOnce() -> Xml,
+) -> Result<String, Error> {
     let package = &transaction.document().package;
-    if let Some(name) = package.related(source, kind)?.first().map(|name| (*name).to_owned()) {
+    if let Some(name) = package
+        .related(source, kind)?
+        .first()
+        .map(|name| (*name).to_owned())
+    {
         transaction.load(&name)?;
         return Ok(name);
     }
@@ -102,7 +134,9 @@ pub fn ensure_related(transaction: &mut Transaction, source: &str, kind: &str, s
     let dangling = (package.relationships(source)?.iter())
         .filter(|relationship| relationship.kind() == kind)
         .find_map(|relationship| relationship.part_name(source));
-    let name = dangling.clone().unwrap_or_else(|| free_part(transaction, stem));
+    let name = dangling
+        .clone()
+        .unwrap_or_else(|| free_part(transaction, stem));
     if dangling.is_none() {
         let mut relationships = NewRelationships::begin(transaction, source)?;
         relationships.part(kind, &name);
@@ -113,7 +147,11 @@ pub fn ensure_related(transaction: &mut Transaction, source: &str, kind: &str, s
 }
 
 /// Removes relationships of `source`, and the parts that nothing else refers to.
-pub fn unrelate(transaction: &mut Transaction, source: &str, ids: &BTreeSet<String>) -> Result<(), Error> {
+pub fn unrelate(
+    transaction: &mut Transaction,
+    source: &str,
+    ids: &BTreeSet<String>,
+) -> Result<(), Error> {
     let package = &transaction.document().package;
     let mut going = package.relationships(source)?;
     going.retain(|it| ids.contains(&*it.id));
@@ -122,10 +160,15 @@ pub fn unrelate(transaction: &mut Transaction, source: &str, ids: &BTreeSet<Stri
     }
     // Each part, and whether it holds blocks.
     let targets = going.iter().filter_map(|it| {
-        Some((package.target(source, it)?.to_owned(), matches!(it.kind(), "header" | "footer")))
+        Some((
+            package.target(source, it)?.to_owned(),
+            matches!(it.kind(), "header" | "footer"),
+        ))
     });
     let mut targets: BTreeSet<_> = targets.collect();
-    transaction.prune(&relationships_part(source), |it| it.get("Id").is_some_and(|id| ids.contains(&*id)))?;
+    transaction.prune(&relationships_part(source), |it| {
+        it.get("Id").is_some_and(|id| ids.contains(&*id))
+    })?;
     if targets.is_empty() {
         return Ok(());
     }
@@ -134,7 +177,11 @@ pub fn unrelate(transaction: &mut Transaction, source: &str, ids: &BTreeSet<Stri
     let mut used = HashSet::new();
     for source in package.names().chain([""]) {
         let relationships = package.relationships(source).unwrap_or_default();
-        used.extend(relationships.iter().filter_map(|it| package.target(source, it)));
+        used.extend(
+            relationships
+                .iter()
+                .filter_map(|it| package.target(source, it)),
+        );
     }
     targets.retain(|(name, _)| !used.contains(&**name));
     for (name, has_blocks) in targets {
@@ -154,7 +201,9 @@ fn remove(transaction: &mut Transaction, name: &str) -> Result<(), Error> {
         if transaction.document().package.contains(name) {
             transaction.remove_part(name)?;
             transaction.prune(CONTENT_TYPES, |entry| {
-                entry.get("PartName").is_some_and(|it| it.trim_start_matches('/').eq_ignore_ascii_case(name))
+                entry
+                    .get("PartName")
+                    .is_some_and(|it| it.trim_start_matches('/').eq_ignore_ascii_case(name))
             })?;
         }
     }

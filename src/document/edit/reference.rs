@@ -18,20 +18,35 @@ pub fn empty(transaction: &mut Transaction) -> Result<(), Error> {
     transaction.rewrite(&body.with(0..length), section)?;
 
     if let Some(part) = parts::related(transaction, "comments")? {
-        let ids = transaction.load(&part)?.children().iter().filter_map(|it| it.w_number("id"));
+        let ids = transaction
+            .load(&part)?
+            .children()
+            .iter()
+            .filter_map(|it| it.w_number("id"));
         let ids = ids.collect();
         comments::remove(transaction, ids)?;
     }
     sweep::sweep(transaction)?;
     // These describe the reference, and the thumbnail shows its first page.
     let own = transaction.document().package.relationships("")?;
-    let describes = |kind: &str| kind == properties::RELATIONSHIP || kind.ends_with("thumbnail") || kind.starts_with("extended");
-    let ids: BTreeSet<_> = own.iter().filter(|it| describes(it.kind())).map(|it| it.id.to_string()).collect();
+    let describes = |kind: &str| {
+        kind == properties::RELATIONSHIP
+            || kind.ends_with("thumbnail")
+            || kind.starts_with("extended")
+    };
+    let ids: BTreeSet<_> = own
+        .iter()
+        .filter(|it| describes(it.kind()))
+        .map(|it| it.id.to_string())
+        .collect();
     parts::unrelate(transaction, "", &ids)?;
 
     transaction.modify(CONTENT_TYPES, ROOT, |_, types| {
         for entry in types.nodes_mut() {
-            if entry.get("ContentType").is_some_and(|it| it == content_type("template.main")) {
+            if entry
+                .get("ContentType")
+                .is_some_and(|it| it == content_type("template.main"))
+            {
                 entry.assign("ContentType", content_type("document.main"));
             }
         }

@@ -15,9 +15,16 @@ use crate::document::search::quote;
 use crate::document::xml::{Identity, Ns, Xml, escaped_length, w};
 
 /// Replaces each match, all of which have the same text.
-pub fn matches(transaction: &mut Transaction, hits: &[Hit], content: &Content) -> Result<(), Error> {
+pub fn matches(
+    transaction: &mut Transaction,
+    hits: &[Hit],
+    content: &Content,
+) -> Result<(), Error> {
     let Content::Text(with) = content else {
-        return hits.iter().rev().try_for_each(|hit| with_markdown(transaction, hit, content));
+        return hits
+            .iter()
+            .rev()
+            .try_for_each(|hit| with_markdown(transaction, hit, content));
     };
     let old = &hits[0].text[hits[0].matches[0].clone()];
     let count = select::count(hits);
@@ -58,18 +65,28 @@ fn place<'a, 'h>(hit: &'h Hit, hunks: &[Hunk<'a>]) -> Result<Vec<Hunk<'a>>, &'h 
 }
 
 /// Frees the content controls that hold any of these stretches.
-pub fn unbind(transaction: &mut Transaction, hit: &Hit, ranges: &[Range<usize>]) -> Result<(), Error> {
+pub fn unbind(
+    transaction: &mut Transaction,
+    hit: &Hit,
+    ranges: &[Range<usize>],
+) -> Result<(), Error> {
     let touched = ranges.iter().flat_map(|range| hit.overlapping(range));
     let touched: HashSet<_> = touched.map(|it| it.element.identity()).collect();
     for path in &hit.paths {
         controls::unbind(transaction, &Span::of(&hit.part, path))?;
-        if !transaction.element(&hit.part, path)?.descendants().any(|it| it.is(Ns::W, "sdt")) {
+        if !transaction
+            .element(&hit.part, path)?
+            .descendants()
+            .any(|it| it.is(Ns::W, "sdt"))
+        {
             continue;
         }
         transaction.modify(&hit.part, path, |_, paragraph| {
             paragraph.walk(&mut |node| {
                 let control = node.origin().filter(|_| node.is("sdt"));
-                if control.is_some_and(|it| it.descendants().any(|it| touched.contains(&it.identity()))) {
+                if control
+                    .is_some_and(|it| it.descendants().any(|it| touched.contains(&it.identity())))
+                {
                     controls::free(node);
                 }
                 !node.is("r")
@@ -92,13 +109,16 @@ fn apply(transaction: &mut Transaction, hit: &Hit, hunks: &[Hunk]) -> Result<(),
         // All of the new text goes where the old began, and takes its formatting.
         let mut new = hunk.new;
         for segment in hit.overlapping(&hunk.old) {
-            let (text, rest) = (drafts.entry(segment.element.identity())).or_insert((String::new(), segment.range.clone()));
+            let (text, rest) = (drafts.entry(segment.element.identity()))
+                .or_insert((String::new(), segment.range.clone()));
             text.push_str(&hit.text[rest.start..hunk.old.start.max(rest.start)]);
             text.push_str(std::mem::take(&mut new));
             rest.start = hunk.old.end.min(rest.end);
         }
     }
-    let texts = drafts.into_iter().map(|(element, (text, rest))| (element, text + &hit.text[rest]));
+    let texts = drafts
+        .into_iter()
+        .map(|(element, (text, rest))| (element, text + &hit.text[rest]));
     let texts = texts.collect();
     for path in &hit.paths {
         transaction.modify(&hit.part, path, |_, paragraph| {
@@ -113,11 +133,16 @@ fn apply(transaction: &mut Transaction, hit: &Hit, hunks: &[Hunk]) -> Result<(),
 fn substitute(node: &mut Xml, texts: &HashMap<Identity, String>) {
     for mut child in std::mem::take(node.nodes_mut()) {
         // A removed element takes its lead along, and that may be an XML comment.
-        let commented = child.origin().is_some_and(|it| !it.lead().trim_ascii().is_empty());
+        let commented = child
+            .origin()
+            .is_some_and(|it| !it.lead().trim_ascii().is_empty());
         if let Some(text) = child.origin().and_then(|it| texts.get(&it.identity())) {
             let mut content = run_content(text);
             content.extend((content.is_empty() && commented).then(|| w("t")));
-            content.iter_mut().take(1).for_each(|first| first.succeed(&child));
+            content
+                .iter_mut()
+                .take(1)
+                .for_each(|first| first.succeed(&child));
             node.nodes_mut().extend(content);
             continue;
         }
@@ -127,32 +152,46 @@ fn substitute(node: &mut Xml, texts: &HashMap<Identity, String>) {
             substitute(&mut child, texts);
             emptied = is_bare(&child) && matches!(child.tag(), "r" | "hyperlink" | "ins");
         }
-        node.nodes_mut().extend((!emptied || commented).then_some(child));
+        node.nodes_mut()
+            .extend((!emptied || commented).then_some(child));
     }
 }
 
-fn tracked(transaction: &mut Transaction, hit: &Hit, hunks: &[Hunk], ranges: &[Range<usize>]) -> Result<(), Error> {
-    carve(transaction, hit, ranges, false, &mut |transaction, run, selected| {
-        let Hunk { old, new } = &hunks[selected.index];
-        let old = &hit.text[old.clone()];
-        let mut insertion = |text: &str, here: bool| {
-            let mut runs = Vec::from_iter((here && !text.is_empty()).then(|| w("r").children(run_content(text))));
-            inherit(&mut runs, &run);
-            track::inserted(transaction, runs)
-        };
-        // A hunk that only inserts includes a neighbour, which stays.
-        Ok(match (new.strip_prefix(old), new.strip_suffix(old)) {
-            (Some(added), _) => {
-                let added = insertion(added, selected.last);
-                [vec![run], added].concat()
-            }
-            (_, Some(added)) => [insertion(added, selected.first), vec![run]].concat(),
-            _ => {
-                let added = insertion(new, selected.first);
-                [track::deleted(transaction, vec![run]), added].concat()
-            }
-        })
-    })
+fn tracked(
+    transaction: &mut Transaction,
+    hit: &Hit,
+    hunks: &[Hunk],
+    ranges: &[Range<usize>],
+) -> Result<(), Error> {
+    carve(
+        transaction,
+        hit,
+        ranges,
+        false,
+        &mut |transaction, run, selected| {
+            let Hunk { old, new } = &hunks[selected.index];
+            let old = &hit.text[old.clone()];
+            let mut insertion = |text: &str, here: bool| {
+                let mut runs = Vec::from_iter(
+                    (here && !text.is_empty()).then(|| w("r").children(run_content(text))),
+                );
+                inherit(&mut runs, &run);
+                track::inserted(transaction, runs)
+            };
+            // A hunk that only inserts includes a neighbour, which stays.
+            Ok(match (new.strip_prefix(old), new.strip_suffix(old)) {
+                (Some(added), _) => {
+                    let added = insertion(added, selected.last);
+                    [vec![run], added].concat()
+                }
+                (_, Some(added)) => [insertion(added, selected.first), vec![run]].concat(),
+                _ => {
+                    let added = insertion(new, selected.first);
+                    [track::deleted(transaction, vec![run]), added].concat()
+                }
+            })
+        },
+    )
 }
 
 fn with_markdown(transaction: &mut Transaction, hit: &Hit, content: &Content) -> Result<(), Error> {
@@ -161,18 +200,24 @@ fn with_markdown(transaction: &mut Transaction, hit: &Hit, content: &Content) ->
     }
     unbind(transaction, hit, &hit.matches)?;
     let span = Span::of(&hit.part, &hit.paths[0]);
-    carve(transaction, hit, &hit.matches, content.has_link(), &mut |transaction, run, selected| {
-        let mut added = match selected.first {
-            true => content.inline(transaction, &span)?,
-            false => Vec::new(),
-        };
-        inherit(&mut added, &run);
-        let old = match transaction.is_tracked() {
-            true => track::deleted(transaction, vec![run]),
-            false => Vec::new(),
-        };
-        Ok([old, track::inserted(transaction, added)].concat())
-    })
+    carve(
+        transaction,
+        hit,
+        &hit.matches,
+        content.has_link(),
+        &mut |transaction, run, selected| {
+            let mut added = match selected.first {
+                true => content.inline(transaction, &span)?,
+                false => Vec::new(),
+            };
+            inherit(&mut added, &run);
+            let old = match transaction.is_tracked() {
+                true => track::deleted(transaction, vec![run]),
+                false => Vec::new(),
+            };
+            Ok([old, track::inserted(transaction, added)].concat())
+        },
+    )
 }
 
 /// Replaces blocks. A paragraph that stays one keeps its id, its formatting and what it anchors.
@@ -187,7 +232,11 @@ pub fn blocks(transaction: &mut Transaction, span: &Span, content: &Content) -> 
     {
         return apply(transaction, &hit, &placed);
     }
-    if content.has_loose_note_mark() && paragraph.descendants().any(|it| it.local().ends_with("noteReference")) {
+    if content.has_loose_note_mark()
+        && paragraph
+            .descendants()
+            .any(|it| it.local().ends_with("noteReference"))
+    {
         return Err(Error::invalid_operation(
             "the paragraph's notes stay by themselves; leave their marks out, or use \"with\" to keep them in place",
         ));
@@ -215,9 +264,16 @@ pub fn blocks(transaction: &mut Transaction, span: &Span, content: &Content) -> 
 
 /// Removes the text and fields below `node`, and with `pictures` those too. `added` goes after
 /// the first child of the paragraph that loses any.
-fn clear(transaction: &mut Transaction, node: &mut Xml, pictures: bool, added: &mut Option<Vec<Xml>>) -> bool {
+fn clear(
+    transaction: &mut Transaction,
+    node: &mut Xml,
+    pictures: bool,
+    added: &mut Option<Vec<Xml>>,
+) -> bool {
     let goes = |it: &Xml| match it.tag() {
-        "t" | "tab" | "cr" | "noBreakHyphen" | "softHyphen" | "sym" | "fldChar" | "instrText" => true,
+        "t" | "tab" | "cr" | "noBreakHyphen" | "softHyphen" | "sym" | "fldChar" | "instrText" => {
+            true
+        }
         "br" => it.get("type").is_none_or(|kind| kind == "textWrapping"),
         "drawing" => pictures && it.descendants().any(|it| it.name() == (Ns::Picture, "pic")),
         _ => false,
@@ -230,7 +286,8 @@ fn clear(transaction: &mut Transaction, node: &mut Xml, pictures: bool, added: &
             if transaction.is_tracked() {
                 let mut run = child.shell().children(child.w("rPr").cloned());
                 track::renumber(transaction, &mut run);
-                node.nodes_mut().extend(track::deleted(transaction, vec![run.children(removed)]));
+                node.nodes_mut()
+                    .extend(track::deleted(transaction, vec![run.children(removed)]));
             }
             lost = true;
         } else if !matches!(child.tag(), "" | "r" | "pPr" | "del" | "moveFrom") {
@@ -242,7 +299,8 @@ fn clear(transaction: &mut Transaction, node: &mut Xml, pictures: bool, added: &
         // What the run anchors followed its text, and follows the new text.
         let new = added.take_if(|_| lost).unwrap_or_default();
         let kept = Vec::from_iter(stays.then_some(child));
-        node.nodes_mut().extend(if is_anchor { [new, kept] } else { [kept, new] }.concat());
+        node.nodes_mut()
+            .extend(if is_anchor { [new, kept] } else { [kept, new] }.concat());
         any |= lost;
     }
     any

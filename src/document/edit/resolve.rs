@@ -24,11 +24,18 @@ fn is_range(tag: &str) -> bool {
     tag.contains("Range") && !tag.starts_with("comment")
 }
 
-pub fn resolve(transaction: &mut Transaction, changes: &Changes, accept: bool) -> Result<usize, Error> {
+pub fn resolve(
+    transaction: &mut Transaction,
+    changes: &Changes,
+    accept: bool,
+) -> Result<usize, Error> {
     let mut resolver = Resolver {
         accept,
         author: changes.author.as_deref(),
-        ids: changes.ids.as_ref().map(|ids| ids.iter().copied().collect()),
+        ids: changes
+            .ids
+            .as_ref()
+            .map(|ids| ids.iter().copied().collect()),
         seen: HashSet::new(),
         ranges: HashSet::new(),
         count: 0,
@@ -43,20 +50,29 @@ pub fn resolve(transaction: &mut Transaction, changes: &Changes, accept: bool) -
             Ok(())
         })?;
     }
-    let missing = changes.ids.iter().flatten().find(|id| !resolver.seen.contains(id));
+    let missing = changes
+        .ids
+        .iter()
+        .flatten()
+        .find(|id| !resolver.seen.contains(id));
     let message = match (missing, resolver.count, &changes.author) {
         (Some(id), ..) => format!("no tracked change matches the id {id}"),
         (None, 0, Some(author)) => format!("no tracked change is by \"{author:.60}\""),
         (None, 0, None) => "there is no tracked change".to_owned(),
         _ => return Ok(resolver.count),
     };
-    Err(Error::new(ErrorKind::NoMatch, message + "; read the changes to see which there are"))
+    Err(Error::new(
+        ErrorKind::NoMatch,
+        message + "; read the changes to see which there are",
+    ))
 }
 
 impl Resolver<'_> {
     fn picks(&self, node: &Xml) -> bool {
-        self.author.is_none_or(|author| node.get("author").as_deref() == Some(author))
-            && (self.ids.as_ref()).is_none_or(|ids| node.number("id").is_some_and(|id| ids.contains(&id)))
+        self.author
+            .is_none_or(|author| node.get("author").as_deref() == Some(author))
+            && (self.ids.as_ref())
+                .is_none_or(|ids| node.number("id").is_some_and(|id| ids.contains(&id)))
     }
 
     /// Whether `node` is a change to resolve. It is then counted.
@@ -87,15 +103,29 @@ impl Resolver<'_> {
             } else if !child.tag().ends_with("Change") {
                 goes |= self.removes(child.tag());
                 if let Some(merge) = child.get("vMerge").filter(|_| self.accept) {
-                    properties.put(w("vMerge").val(if merge == "rest" { "restart" } else { "continue" }));
+                    properties.put(w("vMerge").val(if merge == "rest" {
+                        "restart"
+                    } else {
+                        "continue"
+                    }));
                 }
             } else if !self.accept && !child.is("numberingChange") {
-                former = Some(child.nodes().first().map_or(Vec::new(), |it| it.nodes().to_vec()));
+                former = Some(
+                    child
+                        .nodes()
+                        .first()
+                        .map_or(Vec::new(), |it| it.nodes().to_vec()),
+                );
             }
         }
         if let Some(former) = former {
-            properties.nodes_mut().retain(|it| is_beside_formatting(it.tag()));
-            for child in former.into_iter().filter(|it| !is_beside_formatting(it.tag())) {
+            properties
+                .nodes_mut()
+                .retain(|it| is_beside_formatting(it.tag()));
+            for child in former
+                .into_iter()
+                .filter(|it| !is_beside_formatting(it.tag()))
+            {
                 properties.add(child);
             }
         }
@@ -104,8 +134,12 @@ impl Resolver<'_> {
 
     /// Resolves the changes below `node`. Returns whether its properties say that it is to go.
     fn children(&mut self, node: &mut Xml) -> bool {
-        let relevant = |name: (Ns, &str)| name.0 == Ns::W && (is_revision(name.1) || is_range(name.1));
-        if !node.origin().is_some_and(|it| it.descendants().any(|it| relevant(it.name()))) {
+        let relevant =
+            |name: (Ns, &str)| name.0 == Ns::W && (is_revision(name.1) || is_range(name.1));
+        if !node
+            .origin()
+            .is_some_and(|it| it.descendants().any(|it| relevant(it.name())))
+        {
             return false;
         }
         let mut goes = false;
@@ -115,11 +149,15 @@ impl Resolver<'_> {
         for mut child in std::mem::take(node.nodes_mut()) {
             let tag = child.tag().to_owned();
             let held = has_content(&child);
-            if matches!(&*tag, "pPr" | "rPr" | "trPr" | "tcPr" | "tblPr" | "tblPrEx" | "tblGrid" | "sectPr") {
+            if matches!(
+                &*tag,
+                "pPr" | "rPr" | "trPr" | "tcPr" | "tblPr" | "tblPrEx" | "tblGrid" | "sectPr"
+            ) {
                 let filled = !child.nodes().is_empty();
                 goes |= self.properties(&mut child);
                 close(&mut open, &mut out, &mut seams);
-                let emptied = filled && child.nodes().is_empty() && matches!(&*tag, "pPr" | "rPr" | "trPr");
+                let emptied =
+                    filled && child.nodes().is_empty() && matches!(&*tag, "pPr" | "rPr" | "trPr");
                 out.extend((!emptied).then_some(child));
                 continue;
             }
@@ -164,7 +202,11 @@ impl Resolver<'_> {
             }
         }
         close(&mut open, &mut out, &mut seams);
-        let is_inline = node.is("p") || node.is("sdtContent") || node.is("hyperlink") || node.is("tbl") || node.is("tr");
+        let is_inline = node.is("p")
+            || node.is("sdtContent")
+            || node.is("hyperlink")
+            || node.is("tbl")
+            || node.is("tr");
         for seam in seams.into_iter().rev().filter(|_| !is_inline) {
             if seams::needs_paragraph(node.tag(), &out[..seam], &out[seam..]) {
                 out.insert(seam, w("p"));
@@ -177,7 +219,10 @@ impl Resolver<'_> {
 
 /// Whether an element that has lost all its content goes too.
 fn needs_content(tag: &str) -> bool {
-    matches!(tag, "tbl" | "tr" | "hyperlink" | "fldSimple" | "smartTag" | "sdt" | "ins" | "moveTo")
+    matches!(
+        tag,
+        "tbl" | "tr" | "hyperlink" | "fldSimple" | "smartTag" | "sdt" | "ins" | "moveTo"
+    )
 }
 
 fn has_content(node: &Xml) -> bool {
@@ -201,7 +246,10 @@ fn close(open: &mut Vec<Xml>, out: &mut Vec<Xml>, seams: &mut Vec<usize>) {
         return;
     };
     let after = open.split_off(last + 1);
-    if open.iter().any(|it| target::is_content(it.name()) && has_content(it)) {
+    if open
+        .iter()
+        .any(|it| target::is_content(it.name()) && has_content(it))
+    {
         let mut paragraph = open.remove(last);
         seams::prepend(&mut paragraph, open.drain(..).flat_map(contents).collect());
         out.push(paragraph);

@@ -33,8 +33,14 @@ pub fn field_mark(kind: &str) -> Xml {
 
 /// The runs that come before a field's result.
 pub fn field_start(code: &str) -> Vec<Xml> {
-    let code = w("instrText").attribute(Ns::Xml, "space", "preserve").text(&format!(" {} ", code.trim()));
-    vec![field_mark("begin"), w("r").child(code), field_mark("separate")]
+    let code = w("instrText")
+        .attribute(Ns::Xml, "space", "preserve")
+        .text(&format!(" {} ", code.trim()));
+    vec![
+        field_mark("begin"),
+        w("r").child(code),
+        field_mark("separate"),
+    ]
 }
 
 pub fn field(code: &str, result: Vec<Xml>) -> Vec<Xml> {

@@ -16,7 +16,11 @@ pub fn is_mark(tag: &str) -> bool {
 /// The first or the last block, looking into content controls.
 fn edge(nodes: &[Xml], last: bool) -> Option<&Xml> {
     let mut blocks = nodes.iter().filter(|it| is_content(it.name()));
-    let block = if last { blocks.next_back() } else { blocks.next() }?;
+    let block = if last {
+        blocks.next_back()
+    } else {
+        blocks.next()
+    }?;
     match block.tag() {
         "p" | "tbl" | "altChunk" => Some(block),
         _ => edge(block.nodes(), last),
@@ -25,7 +29,10 @@ fn edge(nodes: &[Xml], last: bool) -> Option<&Xml> {
 
 /// Word fuses tables that touch, and any container but the body must end with a paragraph.
 pub fn needs_paragraph(container: &str, before: &[Xml], after: &[Xml]) -> bool {
-    match (edge(before, true).map(Xml::tag), edge(after, false).map(Xml::tag)) {
+    match (
+        edge(before, true).map(Xml::tag),
+        edge(after, false).map(Xml::tag),
+    ) {
         (Some("tbl"), Some("tbl")) => true,
         (None | Some("tbl"), None) => container != "body",
         _ => false,
@@ -65,7 +72,12 @@ pub fn take_halves(nodes: &mut Vec<Xml>) -> Vec<Xml> {
     halves
 }
 
-fn take(nodes: &mut Vec<Xml>, format: Option<&Xml>, is_half: &impl Fn(&Xml) -> bool, halves: &mut Vec<Xml>) {
+fn take(
+    nodes: &mut Vec<Xml>,
+    format: Option<&Xml>,
+    is_half: &impl Fn(&Xml) -> bool,
+    halves: &mut Vec<Xml>,
+) {
     for mut node in std::mem::take(nodes) {
         match node.tag() {
             "sectPr" => halves.push(w("p").child(w("pPr").child(node))),
@@ -85,11 +97,16 @@ fn take(nodes: &mut Vec<Xml>, format: Option<&Xml>, is_half: &impl Fn(&Xml) -> b
 
 /// Refuses blocks that hold only some of a field's three marks.
 pub fn check_fields(nodes: &[Xml]) -> Result<(), Error> {
-    let marks = nodes.iter().flat_map(Xml::descendants).filter(|it| it.is("fldChar"));
-    let depth = marks.into_iter().try_fold(0_usize, |depth, mark| match mark.get("fldCharType").as_deref() {
-        Some("begin") => Some(depth + 1),
-        Some("end") => depth.checked_sub(1),
-        _ => (depth > 0).then_some(depth),
+    let marks = nodes
+        .iter()
+        .flat_map(Xml::descendants)
+        .filter(|it| it.is("fldChar"));
+    let depth = marks.into_iter().try_fold(0_usize, |depth, mark| {
+        match mark.get("fldCharType").as_deref() {
+            Some("begin") => Some(depth + 1),
+            Some("end") => depth.checked_sub(1),
+            _ => (depth > 0).then_some(depth),
+        }
     });
     match depth {
         Some(0) => Ok(()),
@@ -101,12 +118,22 @@ pub fn check_fields(nodes: &[Xml]) -> Result<(), Error> {
 }
 
 /// Puts `blocks` in place of the span. `halves`, from [`take_halves`], stay in the story.
-pub fn splice(transaction: &mut Transaction, span: &Span, mut blocks: Vec<Xml>, halves: Vec<Xml>) -> Result<(), Error> {
+pub fn splice(
+    transaction: &mut Transaction,
+    span: &Span,
+    mut blocks: Vec<Xml>,
+    halves: Vec<Xml>,
+) -> Result<(), Error> {
     let parent = transaction.parent(span)?;
     let (container, siblings) = (parent.local().to_owned(), parent.children());
-    let before = siblings[..span.range.start].iter().rposition(|it| is_content(it.name()));
-    let after = siblings[span.range.end..].iter().position(|it| is_content(it.name()));
-    let window = span.with(before.unwrap_or(span.range.start)..span.range.end + after.map_or(0, |it| it + 1));
+    let before = siblings[..span.range.start]
+        .iter()
+        .rposition(|it| is_content(it.name()));
+    let after = siblings[span.range.end..]
+        .iter()
+        .position(|it| is_content(it.name()));
+    let window = span
+        .with(before.unwrap_or(span.range.start)..span.range.end + after.map_or(0, |it| it + 1));
     let mut nodes = transaction.drafts(&span.with(window.range.start..span.range.start))?;
     let mut following = transaction.drafts(&span.with(span.range.end..window.range.end))?;
 

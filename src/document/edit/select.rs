@@ -74,7 +74,8 @@ pub fn whole(document: &Document, span: &Span, paragraph: &Element) -> Result<Hi
         hit.text.push_str(&haystack.text[segment.range.clone()]);
         segment.range = start..hit.text.len();
     }
-    hit.matches.extend((!hit.text.is_empty()).then_some(0..hit.text.len()));
+    hit.matches
+        .extend((!hit.text.is_empty()).then_some(0..hit.text.len()));
     hit.paths.push(span.path());
     Ok(hit)
 }
@@ -92,7 +93,8 @@ impl Finder<'_> {
         let mut haystack = Haystack::default();
         for block in blocks {
             match block {
-                Block::Paragraph(_) if story.zip(self.place.story).is_some_and(|(a, b)| a != b) => {}
+                Block::Paragraph(_) if story.zip(self.place.story).is_some_and(|(a, b)| a != b) => {
+                }
                 Block::Paragraph(paragraph) => {
                     haystack.load(paragraph);
                     let mut matches = Vec::new();
@@ -101,12 +103,14 @@ impl Finder<'_> {
                         if self.total <= PLACES_LISTED {
                             let story = story.map(|it| format!("{it} ")).unwrap_or_default();
                             let id = paragraph.id().map(String::from).unwrap_or_default();
-                            self.listed.push(format!("{story}{id}: {:?}", haystack.context(&range)));
+                            self.listed
+                                .push(format!("{story}{id}: {:?}", haystack.context(&range)));
                         }
                         let wanted = self.place.occurrence.is_none_or(|it| it == self.total);
                         matches.extend(wanted.then_some(range));
                     }
-                    self.hits.extend((!matches.is_empty()).then(|| Hit::new(part, &haystack, matches)));
+                    self.hits
+                        .extend((!matches.is_empty()).then(|| Hit::new(part, &haystack, matches)));
                 }
                 Block::Table(table) => {
                     for cell in table.rows.iter().flatten() {
@@ -129,11 +133,14 @@ impl Finder<'_> {
             return Err(Error::new(ErrorKind::NoMatch, message));
         }
         if self.hits.is_empty() {
-            let message = format!("{quoted} occurs {total} times; give an \"occurrence\" from 1 to {total}");
+            let message =
+                format!("{quoted} occurs {total} times; give an \"occurrence\" from 1 to {total}");
             return Err(Error::new(ErrorKind::NoMatch, message));
         }
         if total > 1 && !self.place.all && self.place.occurrence.is_none() {
-            self.listed.extend((total > PLACES_LISTED).then(|| format!("and {} more", total - PLACES_LISTED)));
+            self.listed.extend(
+                (total > PLACES_LISTED).then(|| format!("and {} more", total - PLACES_LISTED)),
+            );
             let message = format!(
                 "{quoted} occurs {total} times ({}); pass \"all\": true, a \"block\" or an \"occurrence\"",
                 self.listed.join("; ")
@@ -147,7 +154,9 @@ impl Finder<'_> {
 /// The matches of `place.find`, in document order within each part.
 pub fn find(transaction: &Transaction, place: &Place) -> Result<Vec<Hit>, Error> {
     if place.all && place.occurrence.is_some() {
-        return Err(Error::invalid_operation("give \"all\" or \"occurrence\", not both"));
+        return Err(Error::invalid_operation(
+            "give \"all\" or \"occurrence\", not both",
+        ));
     }
     let needle = Needle::new(place.find.as_deref().unwrap_or_default());
     let mut finder = Finder {
@@ -194,12 +203,25 @@ pub fn find(transaction: &Transaction, place: &Place) -> Result<Vec<Hit>, Error>
 }
 
 /// Fills in the paths of hits. The first `paragraph` steps of `path` lead to the innermost one.
-fn trace(element: &Element, path: &mut Vec<usize>, paragraph: usize, owners: &HashMap<Identity, usize>, hits: &mut [Hit]) {
-    let paragraph = if element.is(Ns::W, "p") { path.len() } else { paragraph };
+fn trace(
+    element: &Element,
+    path: &mut Vec<usize>,
+    paragraph: usize,
+    owners: &HashMap<Identity, usize>,
+    hits: &mut [Hit],
+) {
+    let paragraph = if element.is(Ns::W, "p") {
+        path.len()
+    } else {
+        paragraph
+    };
     if element.children().is_empty()
         && paragraph > 0
         && let Some(&owner) = owners.get(&element.identity())
-        && hits[owner].paths.last().is_none_or(|last| *last != path[..paragraph])
+        && hits[owner]
+            .paths
+            .last()
+            .is_none_or(|last| *last != path[..paragraph])
     {
         hits[owner].paths.push(path[..paragraph].to_vec());
     }

@@ -27,9 +27,14 @@ impl Serials {
     pub fn of(document: &Document) -> Self {
         // A part that does not parse holds no number that could clash.
         let parts = document.text_parts().unwrap_or_default();
-        let roots = parts.iter().filter_map(|part| document.package.root(part).ok());
+        let roots = parts
+            .iter()
+            .filter_map(|part| document.package.root(part).ok());
         let taken = roots.flat_map(Element::descendants).filter_map(serial);
-        Self { taken: Arc::new(taken.collect()), last: 0 }
+        Self {
+            taken: Arc::new(taken.collect()),
+            last: 0,
+        }
     }
 
     pub fn fresh(&mut self) -> i64 {

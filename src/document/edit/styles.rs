@@ -94,8 +94,28 @@ impl Style {
     /// The built-in style of this name.
     pub fn named(name: &str) -> Option<Self> {
         use Style::*;
-        let plain = [List, Quote, CodeBlock, Code, Link, Table, TableText, TableHeading, Title, Subtitle, Caption, NoteText, NoteMark, Header, Footer, ContentsHeading];
-        let mut all = plain.into_iter().chain((1..=6).map(Heading)).chain((1..=9).map(Contents));
+        let plain = [
+            List,
+            Quote,
+            CodeBlock,
+            Code,
+            Link,
+            Table,
+            TableText,
+            TableHeading,
+            Title,
+            Subtitle,
+            Caption,
+            NoteText,
+            NoteMark,
+            Header,
+            Footer,
+            ContentsHeading,
+        ];
+        let mut all = plain
+            .into_iter()
+            .chain((1..=6).map(Heading))
+            .chain((1..=9).map(Contents));
         all.find(|style| same_name(&style.name(), name))
     }
 
@@ -194,9 +214,17 @@ impl Style {
                 vec![table, header.child(w("tcPr").child(shading(HEADER_FILL)))]
             }
             Self::Title | Self::ContentsHeading => {
-                let (half_points, before) = if self == Self::Title { (56, 0) } else { (28, 320) };
-                let characters = characters.children([w("b"), w("bCs"), w("color").val(HEADING_COLOR)]);
-                vec![paragraph.children([w("keepNext"), single_spacing(before, 120), unindented]), characters.children(size(half_points))]
+                let (half_points, before) = if self == Self::Title {
+                    (56, 0)
+                } else {
+                    (28, 320)
+                };
+                let characters =
+                    characters.children([w("b"), w("bCs"), w("color").val(HEADING_COLOR)]);
+                vec![
+                    paragraph.children([w("keepNext"), single_spacing(before, 120), unindented]),
+                    characters.children(size(half_points)),
+                ]
             }
             Self::Subtitle | Self::Caption | Self::Header | Self::Footer => {
                 let (half_points, after) = match self {
@@ -204,9 +232,17 @@ impl Style {
                     Self::Caption => (18, 200),
                     _ => (18, 0),
                 };
-                vec![paragraph.children([single_spacing(0, after), unindented]), characters.child(w("color").val(QUIET_COLOR)).children(size(half_points))]
+                vec![
+                    paragraph.children([single_spacing(0, after), unindented]),
+                    characters
+                        .child(w("color").val(QUIET_COLOR))
+                        .children(size(half_points)),
+                ]
             }
-            Self::NoteText => vec![paragraph.children([single_spacing(0, 40), unindented]), characters.children(size(18))],
+            Self::NoteText => vec![
+                paragraph.children([single_spacing(0, 40), unindented]),
+                characters.children(size(18)),
+            ],
             Self::NoteMark => vec![characters.child(w("vertAlign").val("superscript"))],
             Self::Contents(level) => {
                 let indent = unindented.set(dialect.start(), 240 * (i64::from(level) - 1));
@@ -285,7 +321,10 @@ fn of_kind<'a>(styles: &'a Element, kind: &'a str) -> impl Iterator<Item = &'a E
 }
 
 pub fn is_default(style: &Element) -> bool {
-    matches!(style.w_attribute("default").as_deref(), Some("1" | "true" | "on"))
+    matches!(
+        style.w_attribute("default").as_deref(),
+        Some("1" | "true" | "on")
+    )
 }
 
 pub fn default_id(styles: &Element, kind: &str) -> Option<String> {

@@ -43,7 +43,11 @@ fn orphans(transaction: &mut Transaction) -> Result<BTreeSet<Reference>, Error> 
     for (part, elements) in added {
         references(&part, &elements, |it| *lost.entry(it).or_default() -= 1);
     }
-    let mut lost: BTreeSet<_> = lost.into_iter().filter(|it| it.1 > 0).map(|it| it.0).collect();
+    let mut lost: BTreeSet<_> = lost
+        .into_iter()
+        .filter(|it| it.1 > 0)
+        .map(|it| it.0)
+        .collect();
     // Only now is a walk of every story worth its cost.
     if !lost.is_empty() {
         for part in transaction.document().text_parts()? {
@@ -64,7 +68,9 @@ pub fn sweep(transaction: &mut Transaction) -> Result<(), Error> {
         for kind in ["footnotes", "endnotes"] {
             if let Some(part) = parts::related(transaction, kind)? {
                 transaction.prune(&part, |note| {
-                    let id = note.number("id").filter(|_| note.get("type").is_none_or(|it| it == "normal"));
+                    let id = note
+                        .number("id")
+                        .filter(|_| note.get("type").is_none_or(|it| it == "normal"));
                     id.is_some_and(|id| orphans.contains(&Reference::Note(kind, id)))
                 })?;
             }

@@ -8,7 +8,13 @@ use crate::document::{BlockId, Error, ErrorKind, Place, Story};
 
 /// What can stand where a paragraph does, and is not a mere mark.
 pub fn is_content(name: (Ns, &str)) -> bool {
-    matches!(name, (Ns::W, "p" | "tbl" | "sdt" | "sdtContent" | "customXml" | "altChunk"))
+    matches!(
+        name,
+        (
+            Ns::W,
+            "p" | "tbl" | "sdt" | "sdtContent" | "customXml" | "altChunk"
+        )
+    )
 }
 
 /// All of the body but its last section's properties.
@@ -23,7 +29,11 @@ pub fn body(transaction: &mut Transaction) -> Result<Span, Error> {
     let children = transaction.element(&main, &path)?.children();
     let last = (children.iter()).rposition(|it| is_content(it.name()) || it.is(Ns::W, "sectPr"));
     let section = last.filter(|&index| children[index].is(Ns::W, "sectPr"));
-    Ok(Span::new(&main, &path, 0..section.unwrap_or(children.len())))
+    Ok(Span::new(
+        &main,
+        &path,
+        0..section.unwrap_or(children.len()),
+    ))
 }
 
 pub fn block(transaction: &Transaction, id: BlockId) -> Result<Span, Error> {
@@ -37,18 +47,29 @@ fn is_wrapper(element: &Element) -> bool {
 
 fn between(transaction: &Transaction, first: BlockId, last: BlockId) -> Result<Span, Error> {
     let (start, end) = (block(transaction, first)?, block(transaction, last)?);
-    let shared = start.parent.iter().zip(&end.parent).take_while(|(a, b)| a == b).count();
+    let shared = start
+        .parent
+        .iter()
+        .zip(&end.parent)
+        .take_while(|(a, b)| a == b)
+        .count();
     let (from, to) = (start.path()[shared], end.path()[shared]);
     let mut level = start.part == end.part && from <= to;
     for span in [&start, &end] {
-        level &= ancestors(transaction, span)?[shared..].iter().all(|it| is_wrapper(it));
+        level &= ancestors(transaction, span)?[shared..]
+            .iter()
+            .all(|it| is_wrapper(it));
     }
     if !level {
         return Err(Error::invalid_operation(format!(
             "{last} does not follow {first} in the same story or cell; name a range from its first block to its last"
         )));
     }
-    Ok(Span::new(&start.part, &start.parent[..shared], from..to + 1))
+    Ok(Span::new(
+        &start.part,
+        &start.parent[..shared],
+        from..to + 1,
+    ))
 }
 
 fn story(transaction: &mut Transaction, story: Story) -> Result<Vec<Span>, Error> {
@@ -63,14 +84,20 @@ fn story(transaction: &mut Transaction, story: Story) -> Result<Vec<Span>, Error
             continue;
         }
         let notes = children.iter().enumerate();
-        for (index, note) in notes.filter(|(_, it)| it.w_attribute("type").is_none_or(|it| it == "normal")) {
+        for (index, note) in
+            notes.filter(|(_, it)| it.w_attribute("type").is_none_or(|it| it == "normal"))
+        {
             spans.push(Span::new(part, &[ROOT[0], index], 0..note.children().len()));
         }
     }
     if spans.is_empty() {
         let advice = match story {
-            Story::TextBox => "name a text box by \"find\" or by the id of a block in it".to_owned(),
-            Story::Header | Story::Footer => format!("there is no {story}; the \"page\" operation adds one"),
+            Story::TextBox => {
+                "name a text box by \"find\" or by the id of a block in it".to_owned()
+            }
+            Story::Header | Story::Footer => {
+                format!("there is no {story}; the \"page\" operation adds one")
+            }
             _ => format!("there is no {story}"),
         };
         return Err(Error::new(ErrorKind::NoMatch, advice));
@@ -101,7 +128,9 @@ pub fn blocks(transaction: &mut Transaction, place: &Place) -> Result<Vec<Span>,
         return Ok(hits.iter().filter_map(select::Hit::span).collect());
     }
     if place.all || place.occurrence.is_some() {
-        return Err(Error::invalid_operation("\"all\" and \"occurrence\" need \"find\""));
+        return Err(Error::invalid_operation(
+            "\"all\" and \"occurrence\" need \"find\"",
+        ));
     }
     match (named(transaction, place)?, place.story) {
         (Some(span), _) => Ok(vec![span]),
@@ -113,7 +142,12 @@ pub fn blocks(transaction: &mut Transaction, place: &Place) -> Result<Vec<Span>,
 }
 
 /// Widens a span to the content controls whose start or end, as asked, it reaches.
-pub fn lift(transaction: &Transaction, mut span: Span, start: bool, end: bool) -> Result<Span, Error> {
+pub fn lift(
+    transaction: &Transaction,
+    mut span: Span,
+    start: bool,
+    end: bool,
+) -> Result<Span, Error> {
     loop {
         let parent = transaction.parent(&span)?;
         let bare = |siblings: &[Element]| !siblings.iter().any(|it| is_content(it.name()));

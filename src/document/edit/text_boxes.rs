@@ -25,7 +25,11 @@ pub fn paths_of(element: &Element, wanted: &impl Fn(&Element) -> bool) -> Vec<Ve
     for (index, child) in element.children().iter().enumerate() {
         match wanted(child) {
             true => paths.push(vec![index]),
-            false => paths.extend(paths_of(child, wanted).iter().map(|it| [&[index], &it[..]].concat())),
+            false => paths.extend(
+                paths_of(child, wanted)
+                    .iter()
+                    .map(|it| [&[index], &it[..]].concat()),
+            ),
         }
     }
     paths
@@ -44,7 +48,9 @@ pub fn mirror(transaction: &mut Transaction, span: &Span) -> Result<(), Error> {
     };
     // A group of shapes has its boxes in the same order in both copies.
     let boxes = paths_of(chain[choice], &is_box);
-    let rank = boxes.iter().position(|it| *it == span.parent[choice + 1..=depth]);
+    let rank = boxes
+        .iter()
+        .position(|it| *it == span.parent[choice + 1..=depth]);
     let mut branches = chain[choice - 1].children().iter().enumerate();
     let copy = branches
         .find(|(_, it)| it.is(Ns::Compatibility, "Fallback"))

@@ -6,8 +6,10 @@ use crate::document::xml::{Ns, Xml, check_characters, w};
 
 /// The elements that record a change, and carry its id and author.
 pub fn is_revision(tag: &str) -> bool {
-    matches!(tag, "ins" | "del" | "moveFrom" | "moveTo" | "cellIns" | "cellDel" | "cellMerge")
-        || tag.ends_with("Change")
+    matches!(
+        tag,
+        "ins" | "del" | "moveFrom" | "moveTo" | "cellIns" | "cellDel" | "cellMerge"
+    ) || tag.ends_with("Change")
 }
 
 pub fn is_removal(tag: &str) -> bool {
@@ -17,7 +19,9 @@ pub fn is_removal(tag: &str) -> bool {
 pub fn check_author(author: &str) -> Result<(), Error> {
     check_characters(author)?;
     if author.trim().is_empty() || author.chars().count() > 255 {
-        return Err(Error::invalid_operation("an author's name has 1 to 255 characters"));
+        return Err(Error::invalid_operation(
+            "an author's name has 1 to 255 characters",
+        ));
     }
     Ok(())
 }
@@ -39,7 +43,10 @@ impl Transaction<'_> {
     /// An element with a new id, this author and the time of the edit.
     pub fn signed(&mut self, tag: &'static str, author: &str) -> Xml {
         let date = humantime::format_rfc3339_seconds(self.context.time);
-        w(tag).set("id", self.serial()).set("author", author).set("date", date)
+        w(tag)
+            .set("id", self.serial())
+            .set("author", author)
+            .set("date", date)
     }
 
     fn revision(&mut self, tag: &'static str) -> Xml {
@@ -92,7 +99,10 @@ pub fn retag(node: &mut Xml, deleted: bool) {
 fn mark(transaction: &mut Transaction, nodes: &mut Vec<Xml>, kind: &'static str) {
     let mut open = false;
     for mut node in std::mem::take(nodes) {
-        let is_run = matches!(node.name(), (Ns::W, "r") | (Ns::Math, "oMath" | "oMathPara"));
+        let is_run = matches!(
+            node.name(),
+            (Ns::W, "r") | (Ns::Math, "oMath" | "oMathPara")
+        );
         if is_run {
             if kind == "del" {
                 retag(&mut node, true);
@@ -116,7 +126,10 @@ fn mark_inside(transaction: &mut Transaction, node: &mut Xml, kind: &'static str
             let code = node.get("instr").unwrap_or_default().into_owned();
             let runs = super::run::field(&code, std::mem::take(node.nodes_mut()));
             *node = transaction.revision(kind).children(runs);
-            return node.nodes_mut().iter_mut().for_each(|run| retag(run, kind == "del"));
+            return node
+                .nodes_mut()
+                .iter_mut()
+                .for_each(|run| retag(run, kind == "del"));
         }
         // The mark of such a paragraph is a section break, which stays.
         "p" if node.w("pPr").is_some_and(|it| it.w("sectPr").is_some()) => None,
@@ -134,16 +147,33 @@ fn mark_inside(transaction: &mut Transaction, node: &mut Xml, kind: &'static str
 
 /// Children of properties that a record of former properties neither holds nor replaces.
 pub fn is_beside_formatting(tag: &str) -> bool {
-    is_revision(tag) || matches!(tag, "rPr" | "sectPr" | "headerReference" | "footerReference")
+    is_revision(tag)
+        || matches!(
+            tag,
+            "rPr" | "sectPr" | "headerReference" | "footerReference"
+        )
 }
 
 /// Changes the `pPr` or `rPr` of `owner`. If `tracked`, what they were is recorded.
-pub fn change_properties(transaction: &mut Transaction, owner: &mut Xml, tag: &'static str, tracked: bool, change: impl FnOnce(&mut Xml)) {
-    let record_tag = if tag == "pPr" { "pPrChange" } else { "rPrChange" };
+pub fn change_properties(
+    transaction: &mut Transaction,
+    owner: &mut Xml,
+    tag: &'static str,
+    tracked: bool,
+    change: impl FnOnce(&mut Xml),
+) {
+    let record_tag = if tag == "pPr" {
+        "pPrChange"
+    } else {
+        "rPrChange"
+    };
     let properties = owner.ensure(tag);
     // An earlier record already holds the original.
     let record = properties.remove(record_tag).or_else(|| {
-        let former = properties.nodes().iter().filter(|it| !is_beside_formatting(it.tag()));
+        let former = properties
+            .nodes()
+            .iter()
+            .filter(|it| !is_beside_formatting(it.tag()));
         tracked.then(|| {
             let mut old = w(tag);
             old.nodes_mut().extend(former.cloned());

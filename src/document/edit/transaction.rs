@@ -26,7 +26,11 @@ pub struct Span {
 impl Span {
     pub fn new(part: &str, parent: &[usize], range: Range<usize>) -> Self {
         let (part, parent) = (part.to_owned(), parent.to_vec());
-        Self { part, parent, range }
+        Self {
+            part,
+            parent,
+            range,
+        }
     }
 
     /// The one element at `path`.
@@ -101,7 +105,9 @@ impl<'a> Transaction<'a> {
 
     /// A number that no bookmark, comment, drawing or tracked change has.
     pub fn serial(&mut self) -> i64 {
-        let serials = self.serials.get_or_insert_with(|| Serials::of(self.document));
+        let serials = self
+            .serials
+            .get_or_insert_with(|| Serials::of(self.document));
         serials.fresh()
     }
 
@@ -149,7 +155,15 @@ impl<'a> Transaction<'a> {
         }
         let length = bytes.len();
         let (part, new) = (name.to_owned(), Some(Bytes(bytes)));
-        self.apply(Step::Part { part, old: None, new }, 0, length)
+        self.apply(
+            Step::Part {
+                part,
+                old: None,
+                new,
+            },
+            0,
+            length,
+        )
     }
 
     /// And without blocks when it is removed, since only a splice records their ids.
@@ -159,7 +173,15 @@ impl<'a> Transaction<'a> {
         let bytes = package.bytes(name)?;
         let length = bytes.len();
         let (part, old) = (name.to_owned(), Some(Bytes(bytes)));
-        self.apply(Step::Part { part, old, new: None }, length, 0)
+        self.apply(
+            Step::Part {
+                part,
+                old,
+                new: None,
+            },
+            length,
+            0,
+        )
     }
 
     /// The root of a part that opening the document did not parse. Its elements now count.
@@ -253,7 +275,13 @@ impl<'a> Transaction<'a> {
         Ok(())
     }
 
-    pub fn insert(&mut self, part: &str, path: &[usize], index: usize, elements: &[Xml]) -> Result<(), Error> {
+    pub fn insert(
+        &mut self,
+        part: &str,
+        path: &[usize],
+        index: usize,
+        elements: &[Xml],
+    ) -> Result<(), Error> {
         self.rewrite(&Span::new(part, path, index..index), elements.to_vec())
     }
 
@@ -264,7 +292,11 @@ impl<'a> Transaction<'a> {
     }
 
     /// Removes the children of a part's root that `unwanted` picks.
-    pub fn prune(&mut self, part: &str, mut unwanted: impl FnMut(&Xml) -> bool) -> Result<(), Error> {
+    pub fn prune(
+        &mut self,
+        part: &str,
+        mut unwanted: impl FnMut(&Xml) -> bool,
+    ) -> Result<(), Error> {
         self.load(part)?;
         self.modify(part, ROOT, |_, root| {
             root.nodes_mut().retain(|child| !unwanted(child));

@@ -52,7 +52,11 @@ written!(
     /// `A3`, `A4`, `A5`, `Letter`, `Legal`, or such as `15cm x 20cm`.
     Paper((i64, i64)), paper, "a paper size such as \"A4\", \"Letter\" or \"15cm x 20cm\""
 );
-written!(Cells(Area), area, "a range of cells such as \"B2\", \"A1:C3\", \"2:4\" or \"B:C\"");
+written!(
+    Cells(Area),
+    area,
+    "a range of cells such as \"B2\", \"A1:C3\", \"2:4\" or \"B:C\""
+);
 
 /// Twentieths of a point.
 pub fn twips(text: &str) -> Option<i64> {
@@ -158,5 +162,7 @@ pub fn one_or_more<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Len
         value => vec![value],
     };
     let lengths = values.into_iter().map(Length::try_from);
-    lengths.collect::<Result<_, _>>().map_err(serde::de::Error::custom)
+    lengths
+        .collect::<Result<_, _>>()
+        .map_err(serde::de::Error::custom)
 }

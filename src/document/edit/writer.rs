@@ -66,7 +66,12 @@ pub struct Writer<'a, 't> {
 }
 
 impl<'a, 't> Writer<'a, 't> {
-    pub fn prepare(transaction: &'a mut Transaction<'t>, blocks: &'a [Block], definitions: &'a Notes, setting: &Setting) -> Result<Self, Error> {
+    pub fn prepare(
+        transaction: &'a mut Transaction<'t>,
+        blocks: &'a [Block],
+        definitions: &'a Notes,
+        setting: &Setting,
+    ) -> Result<Self, Error> {
         let mut needed = Vec::new();
         let mut spans: Vec<&Span> = Vec::new();
         for block in blocks {
@@ -91,24 +96,43 @@ impl<'a, 't> Writer<'a, 't> {
         let items = blocks.iter().filter_map(|block| block.item);
         let mut markers: Vec<_> = items.map(|item| (item.marker, item.level)).collect();
         let first = markers.first().map(|it| it.0);
-        let joined = first.and_then(|marker| Some((marker, lists::joined(transaction, setting.neighbour.as_ref()?, marker)?)));
+        let joined = first.and_then(|marker| {
+            Some((
+                marker,
+                lists::joined(transaction, setting.neighbour.as_ref()?, marker)?,
+            ))
+        });
         markers.retain(|it| joined.as_ref().is_none_or(|joined| joined.0 != it.0));
         let mut lists = lists::define(transaction, &markers)?;
         lists.extend(joined);
 
         let part = &setting.span.part;
-        let has_image = spans.iter().any(|it| matches!(it.object, Some(Object::Image(_))));
+        let has_image = spans
+            .iter()
+            .any(|it| matches!(it.object, Some(Object::Image(_))));
         let linked = has_image || spans.iter().any(|span| span.link.is_some());
         let mut notes = None;
-        if spans.iter().any(|it| matches!(it.object, Some(Object::Note(_)))) {
+        if spans
+            .iter()
+            .any(|it| matches!(it.object, Some(Object::Note(_))))
+        {
             if *part != transaction.document().main || is_boxed(transaction, setting.span)? {
-                return Err(Error::invalid_operation("Word allows footnotes only in the body"));
+                return Err(Error::invalid_operation(
+                    "Word allows footnotes only in the body",
+                ));
             }
             notes = Some(NewNotes::begin(transaction)?);
         }
-        let measured = has_image || blocks.iter().any(|it| matches!(it.content, Content::Table(_)));
+        let measured = has_image
+            || blocks
+                .iter()
+                .any(|it| matches!(it.content, Content::Table(_)));
         Ok(Self {
-            width: if measured { super::page::room(transaction, setting.span)? } else { 0 },
+            width: if measured {
+                super::page::room(transaction, setting.span)?
+            } else {
+                0
+            },
             in_margin: matches!(transaction.element(part, ROOT)?.local(), "hdr" | "ftr"),
             dialect: transaction.document().dialect,
             links: (linked.then(|| NewRelationships::begin(transaction, part))).transpose()?,
@@ -199,18 +223,29 @@ impl<'a, 't> Writer<'a, 't> {
         let image = match (&span.object, &mut self.notes) {
             (Some(Object::Image(image)), _) => image,
             (Some(Object::Note(label)), Some(notes)) => {
-                return Ok(vec![notes.mark(self.definitions.get(label).map_or(&[], |it| it))]);
+                return Ok(vec![
+                    notes.mark(self.definitions.get(label).map_or(&[], |it| it)),
+                ]);
             }
-            _ if self.in_margin && !span.marks.code => return Ok(with_page_fields(&run, &span.text)),
+            _ if self.in_margin && !span.marks.code => {
+                return Ok(with_page_fields(&run, &span.text));
+            }
             _ => return Ok(vec![run.children(run_content(&span.text))]),
         };
         let links = self.links.as_mut().expect("`prepare` saw every picture");
         let stored = match self.pictures.entry(&image.source) {
             Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => entry.insert(pictures::store(self.transaction, &image.source, links)?),
+            Entry::Vacant(entry) => {
+                entry.insert(pictures::store(self.transaction, &image.source, links)?)
+            }
         };
         if let Some(stored) = stored {
-            return Ok(vec![run.child(pictures::drawing(self.transaction, stored, image, self.width))]);
+            return Ok(vec![run.child(pictures::drawing(
+                self.transaction,
+                stored,
+                image,
+                self.width,
+            ))]);
         }
         // Nothing is fetched. In an edit, a name without bytes is a mistake that can be put right.
         if !self.transaction.is_creating && !image.source.contains("://") {
@@ -219,10 +254,15 @@ impl<'a, 't> Writer<'a, 't> {
                 image.source
             )));
         }
-        let label = if image.alt.is_empty() { &image.source } else { &image.alt };
+        let label = if image.alt.is_empty() {
+            &image.source
+        } else {
+            &image.alt
+        };
         let mut run = run.children(run_content(label));
         if let (None, Some(link)) = (&span.link, make_link(&image.source, "")?) {
-            run.ensure("rPr").put(w("rStyle").val(Style::Link.ensure(self.transaction)?));
+            run.ensure("rPr")
+                .put(w("rStyle").val(Style::Link.ensure(self.transaction)?));
             run = hyperlink(&link, links).child(run);
         }
         Ok(vec![run])
@@ -322,7 +362,9 @@ fn with_page_fields(run: &Xml, text: &str) -> Vec<Xml> {
     let filled = |text: &str| run.clone().children(run_content(text));
     for piece in text.split_inclusive('}') {
         let fields = [("{page}", "PAGE"), ("{pages}", "NUMPAGES")].into_iter();
-        let found = fields.into_iter().find_map(|(name, code)| Some((piece.strip_suffix(name)?, code)));
+        let found = fields
+            .into_iter()
+            .find_map(|(name, code)| Some((piece.strip_suffix(name)?, code)));
         let plain = found.map_or(piece, |it| it.0);
         runs.extend((!plain.is_empty()).then(|| filled(plain)));
         if let Some((_, code)) = found {

@@ -132,7 +132,11 @@ impl Xml {
     }
 
     fn own_ns(&self) -> Ns {
-        if matches!(self.ns, Ns::W | Ns::W15) { self.ns } else { Ns::None }
+        if matches!(self.ns, Ns::W | Ns::W15) {
+            self.ns
+        } else {
+            Ns::None
+        }
     }
 
     pub fn get_in(&self, ns: Ns, name: &str) -> Option<Cow<'_, str>> {

@@ -40,14 +40,26 @@ impl Element {
 
     /// The relationships that its attributes refer to.
     pub fn relationship_ids(&self) -> Vec<String> {
-        if self.ns() == Ns::W && !self.slice(self.0.attributes, self.0.content).contains(":id") {
+        if self.ns() == Ns::W
+            && !self
+                .slice(self.0.attributes, self.0.content)
+                .contains(":id")
+        {
             return Vec::new();
         }
         let refers = |name| match split_name(name) {
             ("", _) => false,
-            (prefix, local) => local == "relid" || self.scope().resolve(prefix).is_some_and(|it| it.ns == Ns::R),
+            (prefix, local) => {
+                local == "relid"
+                    || self
+                        .scope()
+                        .resolve(prefix)
+                        .is_some_and(|it| it.ns == Ns::R)
+            }
         };
-        (self.raw_attributes().into_iter()).filter_map(|(name, id)| refers(name).then_some(id)).collect()
+        (self.raw_attributes().into_iter())
+            .filter_map(|(name, id)| refers(name).then_some(id))
+            .collect()
     }
 
     /// The declarations that this element got from its ancestors and would lack in `outer`.
