@@ -45,14 +45,14 @@ impl Gatherer {
         Ok(())
     }
 
-    /// Looks at every `markdown` field of some operations.
+    /// Looks at every text in some operations but the literal ones.
     pub fn ops(&mut self, value: &Value) -> Result<(), Failure> {
         match value {
+            Value::String(text) => self.markdown(text),
             Value::Array(items) => items.iter().try_for_each(|item| self.ops(item)),
-            Value::Object(fields) => fields.iter().try_for_each(|field| match field {
-                (name, Value::String(text)) if name == "markdown" => self.markdown(text),
-                (_, other) => self.ops(other),
-            }),
+            Value::Object(fields) => (fields.iter())
+                .filter(|(name, _)| !matches!(name.as_str(), "find" | "with" | "text" | "section"))
+                .try_for_each(|(_, value)| self.ops(value)),
             _ => Ok(()),
         }
     }
@@ -77,6 +77,8 @@ impl Gatherer {
                 }
                 "it is neither PNG nor JPEG"
             }
+            // A read names images so, and the document may well hold this one.
+            _ if address.starts_with("word/media/") => return Ok(()),
             _ => "there is no such file",
         };
         let address = tables::printable(address);

@@ -211,3 +211,15 @@ fn macros_are_kept_by_the_types_that_can_hold_them() {
         assert_eq!(text(&reopened), "x\ny\n");
     }
 }
+
+#[test]
+fn html_keeps_its_own_images_and_its_exponents() {
+    let png = "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+    let content =
+        format!(r#"10<sup>3</sup> H<sub>2</sub>O <u>x</u> <img alt="Dot" width="40" src="{png}">"#);
+    let imported = import(format!("<p>{content}"), "a.html", None).unwrap();
+    assert!(imported.warnings.is_empty());
+    assert!(markdown(&imported.document).starts_with("10<sup>3</sup> H<sub>2</sub>O x ![Dot]("));
+    let page = html(&imported.document);
+    assert!(page.contains(&content), "{page}");
+}

@@ -240,3 +240,45 @@ fn call_answers_each_line_with_a_line() {
     );
     assert_eq!(output.status.code(), Some(65));
 }
+
+#[test]
+fn only_images_below_the_markdowns_own_folder_go_with_it() {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+    let user = User::new();
+    let png = BASE64_STANDARD.decode(crate::editing::PNG).unwrap();
+    fs::create_dir_all(user.home.join("report/art")).unwrap();
+    let write = |name: &str, bytes: &[u8]| fs::write(user.home.join(name), bytes).unwrap();
+    write("report/art/a b.png", &png);
+    write("private.png", &png);
+    symlink("../private.png", user.home.join("report/link.png")).unwrap();
+    write(
+        "report/r.md",
+        b"![In](art/a%20b.png) ![Up](../private.png) ![Link](link.png)",
+    );
+    write(
+        "report/ops.json",
+        br#"[{"op":"append","markdown":"![Op](<art/a b.png>) ![Named](private.png)"}]"#,
+    );
+
+    let created = user.feed(&["create", "report/r.md"], b"");
+    let warnings = String::from_utf8(created.stderr).unwrap();
+    assert_eq!(warnings.matches("outside").count(), 2, "{warnings}");
+    let session = String::from_utf8(created.stdout).unwrap();
+    let session = session.trim();
+    user.run(&[
+        "edit",
+        session,
+        "--ops",
+        "report/ops.json",
+        "--image",
+        "private.png",
+    ]);
+    let images = user.run(&["read", session, "--format", "images"]);
+    let described = |line| serde_json::from_str::<Value>(line).unwrap()["alt"].clone();
+    assert_eq!(
+        images.lines().map(described).collect::<Vec<_>>(),
+        ["In", "Op", "Named"]
+    );
+    assert_eq!(user.run(&["revert", session, "1"]), "revision 3\n");
+    assert!(user.run(&["history", session]).contains("reverted to 1"));
+}

@@ -7,6 +7,7 @@ mod service;
 
 mod bad_input;
 mod cli;
+mod editing;
 mod files;
 mod revisions;
 mod sessions;

@@ -15,12 +15,7 @@ pub struct Unit<'a> {
 
 impl<'a> Unit<'a> {
     /// The units of a part. The elements in `opened` are cut up too, whatever they are.
-    pub fn all(
-        story: Story,
-        part: &'a str,
-        root: &'a Element,
-        opened: &[Identity],
-    ) -> Vec<Self> {
+    pub fn all(story: Story, part: &'a str, root: &'a Element, opened: &[Identity]) -> Vec<Self> {
         let mut units = Vec::new();
         let whole = Self {
             story,

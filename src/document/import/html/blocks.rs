@@ -12,6 +12,9 @@ use crate::document::limits::{MAX_DEPTH, MAX_MARKDOWN_BYTES};
 use crate::document::read::{Place, Span, fenced, is_safe_address, picture, spans_to_markdown};
 use crate::document::{Error, Images};
 
+/// An image that asks to be wider than the text is fitted to it instead.
+const MAX_PIXELS: u16 = 600;
+
 #[rustfmt::skip]
 const UNSEEN: &[&str] = &[
     "head", "script", "style", "template", "title", "datalist", "rp", "noembed", "noframes",
@@ -281,7 +284,11 @@ impl Converter {
         let description = element.attr("alt").unwrap_or_default();
         if let Some(bytes) = source.and_then(embedded_image) {
             let name = format!("image{}", self.images.len() + 1);
-            let mut span = Span::verbatim(picture(description, &name));
+            let pixels = style(element, "width").or(element.attr("width").map(String::from));
+            let pixels = pixels.and_then(|it| it.trim_end_matches("px").parse::<u16>().ok());
+            let size = pixels.filter(|it| (1..=MAX_PIXELS).contains(it));
+            let size = size.map(|it| format!("{{width={}pt}}", f32::from(it) * 0.75));
+            let mut span = Span::verbatim(picture(description, &name) + &size.unwrap_or_default());
             span.link = context.link.clone();
             span.add_to(&mut self.spans);
             self.images.insert(name, bytes);
@@ -346,7 +353,9 @@ impl Converter {
 
 /// A blank line before a sublist would space out the list around it, so it is left out if it can be.
 fn follow(markdown: &mut String, block: &str) {
-    let item = ["- ", "+ ", "1. ", "1) "].iter().find_map(|it| block.strip_prefix(it));
+    let item = ["- ", "+ ", "1. ", "1) "]
+        .iter()
+        .find_map(|it| block.strip_prefix(it));
     let interrupts = item.is_some_and(|it| it.starts_with(|first| first != '\n'));
     if !markdown.is_empty() {
         markdown.push_str(if interrupts { "\n" } else { "\n\n" });

@@ -13,8 +13,13 @@ fn continues(cell: &Cell) -> bool {
 
 /// Like Word, it turns the text white on a dark colour.
 fn shading(fill: &str) -> String {
-    let channels = hex::decode(fill).unwrap_or_default().into_iter().zip([3, 6, 1]);
-    let brightness: u32 = channels.map(|(value, weight)| u32::from(value) * weight).sum();
+    let channels = hex::decode(fill)
+        .unwrap_or_default()
+        .into_iter()
+        .zip([3, 6, 1]);
+    let brightness: u32 = channels
+        .map(|(value, weight)| u32::from(value) * weight)
+        .sum();
     let ink = if brightness < 1280 { "white" } else { "black" };
     format!(" style=\"background: #{fill}; color: {ink}\"")
 }
@@ -51,8 +56,7 @@ impl<'a> Page<'a> {
                         .extend((count > 1).then(|| format!(" {name}=\"{count}\"")));
                 }
                 let fill = cell.properties.and_then(|it| colour(it.w("shd")?, "fill"));
-                self.out
-                    .extend(fill.map(|fill| shading(&fill)));
+                self.out.extend(fill.map(|fill| shading(&fill)));
                 self.out.push('>');
                 self.blocks(&cell.blocks)?;
                 self.out.extend(["</", tag, ">"]);
