@@ -19,7 +19,9 @@ def local(name: str) -> str:
 
 
 def find(element: Element | None, *path: str) -> Element | None:
-    return None if element is None else element.find("/".join("{*}" + it for it in path))
+    return (
+        None if element is None else element.find("/".join("{*}" + it for it in path))
+    )
 
 
 def attribute(element: Element | None, name: str) -> str | None:
@@ -31,7 +33,9 @@ def related(archive: zipfile.ZipFile, source: str) -> Iterator[tuple[str, str]]:
     folder, file = posixpath.split(source)
     listing = archive.read(posixpath.join(folder, "_rels", file + ".rels"))
     for entry in ElementTree.fromstring(listing):
-        target = posixpath.normpath(posixpath.join(folder, entry.attrib["Target"])).lstrip("/")
+        target = posixpath.normpath(
+            posixpath.join(folder, entry.attrib["Target"])
+        ).lstrip("/")
         if target in archive.namelist():
             yield entry.attrib["Type"].rpartition("/")[2], target
 
@@ -39,7 +43,9 @@ def related(archive: zipfile.ZipFile, source: str) -> Iterator[tuple[str, str]]:
 class Extraction:
     def __init__(self, styles: Element | None) -> None:
         every = [] if styles is None else styles
-        self.styles = {attribute(it, "styleId"): it for it in every if local(it.tag) == "style"}
+        self.styles = {
+            attribute(it, "styleId"): it for it in every if local(it.tag) == "style"
+        }
         self.text: list[str] = []
         self.notes: set[tuple[str, str | None]] = set()
         self.in_code: list[bool] = []
@@ -63,7 +69,10 @@ class Extraction:
             in_hidden_paragraph = self.styled_hidden(find(element, "pPr", "pStyle"))
         elif name == "r":
             own = self.hidden(element)
-            styled = self.styled_hidden(find(element, "rPr", "rStyle")) != in_hidden_paragraph
+            styled = (
+                self.styled_hidden(find(element, "rPr", "rStyle"))
+                != in_hidden_paragraph
+            )
             if (styled if own is None else own) and find(element, "fldChar") is None:
                 return
         elif name == "fldChar":
@@ -94,10 +103,17 @@ def stretches(path: str) -> list[str]:
             others = []
 
         def roots(*kinds: str) -> list[Element]:
-            return [ElementTree.fromstring(archive.read(it)) for kind, it in others if kind in kinds]
+            return [
+                ElementTree.fromstring(archive.read(it))
+                for kind, it in others
+                if kind in kinds
+            ]
 
         extraction = Extraction(next(iter(roots("styles")), None))
-        for root in [ElementTree.fromstring(archive.read(main)), *roots("header", "footer")]:
+        for root in [
+            ElementTree.fromstring(archive.read(main)),
+            *roots("header", "footer"),
+        ]:
             extraction.walk(root)
         for root in roots("footnotes") + roots("endnotes"):
             for note in root:
