@@ -1,7 +1,5 @@
 //! Cuts a story into the pieces at which a read can begin and end, without walking into them.
 
-use std::collections::HashSet;
-
 use crate::document::xml::{Element, Identity, Ns};
 use crate::document::{BlockId, Story};
 
@@ -17,12 +15,7 @@ pub struct Unit<'a> {
 
 impl<'a> Unit<'a> {
     /// The units of a part. The elements in `opened` are cut up too, whatever they are.
-    pub fn all(
-        story: Story,
-        part: &'a str,
-        root: &'a Element,
-        opened: &HashSet<Identity>,
-    ) -> Vec<Self> {
+    pub fn all(story: Story, part: &'a str, root: &'a Element, opened: &[Identity]) -> Vec<Self> {
         let mut units = Vec::new();
         let whole = Self {
             story,
@@ -37,7 +30,7 @@ impl<'a> Unit<'a> {
     fn cut(
         self,
         next_row: &mut Option<(&'a Element, usize)>,
-        opened: &HashSet<Identity>,
+        opened: &[Identity],
         units: &mut Vec<Self>,
     ) {
         for element in self.element.children() {

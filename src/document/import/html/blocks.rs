@@ -12,6 +12,9 @@ use crate::document::limits::{MAX_DEPTH, MAX_MARKDOWN_BYTES};
 use crate::document::read::{Place, Span, fenced, is_safe_address, picture, spans_to_markdown};
 use crate::document::{Error, Images};
 
+/// An image that asks to be wider than the text is fitted to it instead.
+const MAX_PIXELS: u16 = 600;
+
 #[rustfmt::skip]
 const UNSEEN: &[&str] = &[
     "head", "script", "style", "template", "title", "datalist", "rp", "noembed", "noframes",
@@ -106,7 +109,11 @@ impl Converter {
         let outer = take(&mut self.blocks);
         fill(self)?;
         self.end_paragraph();
-        Ok(replace(&mut self.blocks, outer).join("\n\n"))
+        let mut markdown = String::new();
+        for block in replace(&mut self.blocks, outer) {
+            follow(&mut markdown, &block);
+        }
+        Ok(markdown)
     }
 
     pub fn end_paragraph(&mut self) {
@@ -249,7 +256,7 @@ impl Converter {
             let is_item = element.is_some_and(|it| it.value().name() == "li" && !is_unseen(it));
             match items.last_mut() {
                 _ if content.is_empty() && !is_item => {}
-                Some(last) if !is_item => last.extend(["\n\n", &content]),
+                Some(last) if !is_item => follow(last, &content),
                 _ => items.push(content),
             }
         }
@@ -277,7 +284,11 @@ impl Converter {
         let description = element.attr("alt").unwrap_or_default();
         if let Some(bytes) = source.and_then(embedded_image) {
             let name = format!("image{}", self.images.len() + 1);
-            let mut span = Span::verbatim(picture(description, &name));
+            let pixels = style(element, "width").or(element.attr("width").map(String::from));
+            let pixels = pixels.and_then(|it| it.trim_end_matches("px").parse::<u16>().ok());
+            let size = pixels.filter(|it| (1..=MAX_PIXELS).contains(it));
+            let size = size.map(|it| format!("{{width={}pt}}", f32::from(it) * 0.75));
+            let mut span = Span::verbatim(picture(description, &name) + &size.unwrap_or_default());
             span.link = context.link.clone();
             span.add_to(&mut self.spans);
             self.images.insert(name, bytes);
@@ -338,6 +349,18 @@ impl Converter {
         }
         Ok(())
     }
+}
+
+/// A blank line before a sublist would space out the list around it, so it is left out if it can be.
+fn follow(markdown: &mut String, block: &str) {
+    let item = ["- ", "+ ", "1. ", "1) "]
+        .iter()
+        .find_map(|it| block.strip_prefix(it));
+    let interrupts = item.is_some_and(|it| it.starts_with(|first| first != '\n'));
+    if !markdown.is_empty() {
+        markdown.push_str(if interrupts { "\n" } else { "\n\n" });
+    }
+    markdown.push_str(block);
 }
 
 /// The PNG or JPEG file in a `data:` URL.
