@@ -19,6 +19,7 @@ use crate::client::{Client, Endpoint};
 use crate::config::Config;
 use crate::protocol::{Convert, Format, Health, PoolStatus};
 use crate::render;
+use crate::render::office::{self, Unavailable};
 use crate::system::layout;
 
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -79,7 +80,7 @@ pub fn run(global: &Global) -> Result<(), Failure> {
         findings.store(&state_dir, &config);
     }
     findings.fonts();
-    findings.libreoffice();
+    findings.libreoffice(&config);
     if status.is_some() {
         findings.conversion(endpoint);
     }
@@ -233,14 +234,15 @@ impl Findings {
         self.warning("fonts", format!("none for {}", uses.join("; ")), &mend);
     }
 
-    fn libreoffice(&mut self) {
-        match Path::new("/usr/lib/libreoffice/program/libswlo.so").exists() {
-            true => self.ok("libreoffice", "installed"),
-            false => self.warning(
+    fn libreoffice(&mut self, config: &Config) {
+        match office::locate(&config.render) {
+            Ok(_) => self.ok("libreoffice", "installed, and can be confined"),
+            Err(Unavailable::NotInstalled) => self.warning(
                 "libreoffice",
                 "not installed",
                 "apt install libreoffice-writer",
             ),
+            Err(cause) => self.warning("libreoffice", cause, "boot a kernel with Landlock enabled"),
         }
     }
 

@@ -1,5 +1,6 @@
 //! Gives the engine what `create` and `edit` need from outside it: images, the time and pages.
 
+use std::cell::RefCell;
 use std::fs;
 use std::path::Path;
 use std::time::SystemTime;
@@ -8,6 +9,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use crate::document::{Document, EditContext, Images, Limits};
 use crate::protocol::{Code, Create, Edit, EncodedImages, Error};
+use crate::render::{self, Office};
 use crate::store;
 
 pub fn decode_images(images: &EncodedImages) -> Result<Images, Error> {
@@ -48,11 +50,13 @@ pub fn create(
 pub fn in_context<T>(
     edit: &Edit,
     limits: Limits,
+    office: &RefCell<Office>,
     work: impl FnOnce(&EditContext) -> Result<T, crate::document::Error>,
 ) -> Result<T, Error> {
     let context = EditContext {
         track: edit.track.as_ref().map(|track| &*track.author),
         images: &decode_images(&edit.images)?,
+        paginate: &|document| render::page_numbers(document, &mut office.borrow_mut()),
         ..EditContext::new(limits, SystemTime::now())
     };
     Ok(work(&context)?)

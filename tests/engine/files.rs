@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 use std::io::{Cursor, Read, Write};
 
-use docworker::document::{Document, Edited, Error, Limits, Op, ReadFormat, View};
+use docworker::document::{
+    Document, EditContext, Edited, Error, Limits, Op, OpResult, ReadFormat, View,
+};
+use serde_json::Value;
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
@@ -136,4 +139,71 @@ pub fn refused(document: &mut Document, op: Op) -> Error {
     let error = document.edit(&[op], &Default::default()).unwrap_err();
     assert!(document.to_docx().unwrap() == before, "changed by: {error}");
     error
+}
+
+pub fn ops(list: Value) -> Vec<Op> {
+    serde_json::from_value(if list.is_array() {
+        list
+    } else {
+        Value::Array(vec![list])
+    })
+    .unwrap()
+}
+
+pub fn png(width: u32, height: u32) -> Vec<u8> {
+    let mut bytes = Cursor::new(Vec::new());
+    image::RgbImage::new(width, height)
+        .write_to(&mut bytes, image::ImageFormat::Png)
+        .unwrap();
+    bytes.into_inner()
+}
+
+/// Runs one operation or a list of them. The image `logo.png` is supplied.
+pub fn attempt(document: &mut Document, list: Value, track: Option<&str>) -> Result<Edited, Error> {
+    let images = [("logo.png".to_owned(), png(40, 20))].into();
+    document.edit(
+        &ops(list),
+        &EditContext {
+            track,
+            images: &images,
+            paginate: &crate::design::paragraph_numbers,
+            ..Default::default()
+        },
+    )
+}
+
+#[track_caller]
+pub fn apply(document: &mut Document, list: Value) -> Vec<OpResult> {
+    attempt(document, list, None).unwrap().results
+}
+
+#[track_caller]
+pub fn track(document: &mut Document, list: Value) -> Vec<OpResult> {
+    attempt(document, list, Some("Legal")).unwrap().results
+}
+
+/// The message of an edit that must fail and must leave the file as it was.
+#[track_caller]
+pub fn refusal(document: &mut Document, list: Value, track: Option<&str>) -> String {
+    let before = document.to_snapshot().unwrap();
+    let error = attempt(document, list, track).unwrap_err();
+    assert!(
+        document.to_snapshot().unwrap() == before,
+        "changed by: {error}"
+    );
+    error.message
+}
+
+/// The id of the first paragraph that holds `text`.
+#[track_caller]
+pub fn id_of(document: &Document, text: &str) -> String {
+    document.find(text).unwrap().matches[0]
+        .block
+        .unwrap()
+        .to_string()
+}
+
+pub fn listing(document: &Document, format: &str) -> Vec<Value> {
+    let format = serde_json::from_value(format.into()).unwrap();
+    serde_json::from_str(&document.read(format, View::Final).unwrap()).unwrap()
 }

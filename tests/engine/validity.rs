@@ -10,7 +10,7 @@ use crate::parts::{case, corpus, have_command};
 
 const APPENDED: &str = "# Appended\n\n1. One\n2. Two\n   - [Link](https://example.com/new)\n\n| A | B |\n| --- | --- |\n| 1 | 2 |\n";
 
-fn check(folder: &Path) {
+pub fn check(folder: &Path) {
     let imports = ["python3", "-c", "import docx, openxml_audit"];
     if have_command("python3 with python-docx and openxml-audit", &imports) {
         let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/engine/check.py");
@@ -28,7 +28,7 @@ fn check(folder: &Path) {
     }
 }
 
-fn keep(folder: &Path, name: &str, input: Option<&[u8]>, output: &Document) {
+pub fn keep(folder: &Path, name: &str, input: Option<&[u8]>, output: &Document) {
     if let Some(input) = input {
         std::fs::write(folder.join(format!("{name}.in.docx")), input).unwrap();
     }

@@ -10,6 +10,7 @@ mod markdown;
 mod markup;
 mod numbering;
 mod numerals;
+pub(crate) mod numerals;
 mod outline;
 mod range;
 mod reader;

@@ -4,10 +4,10 @@ use std::io;
 use std::time::{Duration, Instant, SystemTime};
 
 use super::{Engine, given, timed, to_json};
-use crate::document::Document;
+use crate::document::{Document, Imported};
 use crate::ids::{Revision, SessionKey};
 use crate::protocol::worker::{Job, Mutation};
-use crate::protocol::{Answer, Code, Empty, Error, Timing};
+use crate::protocol::{Answer, Code, Empty, Error, Opened, Timing};
 use crate::recall;
 use crate::store::{self, Folder, Kind, Log, Record};
 use crate::system::clock::Deadline;
@@ -22,15 +22,16 @@ impl Engine {
         &mut self,
         job: &Job,
         name: &str,
-        build: impl FnOnce() -> Result<Document, Error>,
+        build: impl FnOnce() -> Result<Imported, Error>,
     ) -> Result<Answer, Error> {
         let (key, mutation) = mutation_of(job);
         let mut document = None;
         let folder = match self.lock(job, key) {
             Err(store::Error::NotFound) => {
-                let built = document.insert(timed(&mut self.timing.load_ms, build)?);
+                let imported = timed(&mut self.timing.load_ms, build)?;
+                let (built, warnings) = (document.insert(imported.document), imported.warnings);
                 let docx = timed(&mut self.timing.serialize_ms, || built.to_snapshot())?;
-                let answer = Answer::new(&Empty {}).at(key.id, Revision::FIRST);
+                let answer = Answer::new(&Opened { warnings }).at(key.id, Revision::FIRST);
                 let record = record(Kind::Create, mutation, &answer, Vec::new());
                 fault::point("commit", &job.request_id);
                 timed(&mut self.timing.save_ms, || {
