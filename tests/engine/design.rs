@@ -175,3 +175,20 @@ fn contents_are_counted_with_themselves_and_with_later_operations() {
     );
     assert_eq!(text(&document), "One\t2\nThree\t3\nOne\nThree\n");
 }
+
+#[test]
+fn the_showcase_is_valid() {
+    let ops = include_str!("../../docs/examples/showcase.json").replace("orders.png", "logo.png");
+    let mut document = create("");
+    apply(&mut document, serde_json::from_str(&ops).unwrap());
+    let folder = tempfile::tempdir().unwrap();
+    crate::validity::keep(folder.path(), "showcase", None, &document);
+    crate::validity::check(folder.path());
+}
+
+#[test]
+fn the_manual_shows_every_operation_as_it_is_written() {
+    let examples = include_str!("../../docs/editing.md").lines().filter(|it| it.starts_with("{\"op\""));
+    let kinds = examples.map(|line| std::mem::discriminant(&ops(serde_json::from_str(line).unwrap())[0]));
+    assert_eq!(kinds.collect::<std::collections::HashSet<_>>().len(), 14);
+}

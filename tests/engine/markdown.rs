@@ -30,9 +30,10 @@ fn nothing_is_dropped_silently() {
         ("\u{FEFF}# a\r\n\r\nb\r\nc  \r\nd\r\n", "a\nb c\nd\n"),
         ("a <b>c</b><br>d", "a <b>c</b>\nd\n"),
         ("<div>\n<!-- a -->\n</div>", "<div>\n<!-- a -->\n</div>\n"),
-        ("a[^1]\n\n[^1]: Note", "a[^1]\n[^1]: Note\n"),
+        ("a[^1]\n\n[^1]: Note", "a[1]\n\n[1] Note\n"),
+        ("a[^1]\n\n[^2]: Note", "a[^1]\n[^2]: Note\n"),
         (
-            "![alt](data:image/png;base64,AAAA) [](https://a.example)",
+            "![alt](https://a.example/b.png) [](https://a.example)",
             "alt https://a.example\n",
         ),
         ("1. [x] a", "1. ☒ a\n"),

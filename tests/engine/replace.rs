@@ -50,9 +50,9 @@ fn several_matches_need_all_and_the_error_says_where() {
     let mut document = open_case("every-story.docx");
     let error = refused(&mut document, replace("Acme", "Globex", false));
     assert_eq!(error.kind, ErrorKind::AmbiguousMatch);
-    let start = r#"ops[0]: "Acme" occurs 8 times (body: "Body Acme"; "#;
+    let start = r#"ops[0]: "Acme" occurs 8 times (body b1: "Body Acme"; "#;
     assert!(error.message.starts_with(start), "{error}");
-    assert!(error.message.contains(r#"text box: "Box Acme""#), "{error}");
+    assert!(error.message.contains(r#"text box b8: "Box Acme""#), "{error}");
 
     edit(&mut document, replace("Box Acme", "Crate", false));
     edit(&mut document, replace("Anchor ", "", false));

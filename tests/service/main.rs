@@ -14,6 +14,7 @@ mod formats;
 mod libreoffice;
 mod revisions;
 mod sessions;
+mod showcase;
 
 // These hold or kill workers at fault points, which a release build does not have.
 #[cfg(debug_assertions)]

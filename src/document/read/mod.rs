@@ -9,7 +9,6 @@ mod listing;
 mod markdown;
 mod markup;
 mod numbering;
-mod numerals;
 pub(crate) mod numerals;
 mod outline;
 mod range;
