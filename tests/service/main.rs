@@ -8,11 +8,13 @@ mod service;
 mod bad_input;
 mod batch;
 mod cli;
+mod editing;
 mod files;
 mod formats;
 mod libreoffice;
 mod revisions;
 mod sessions;
+mod showcase;
 
 // These hold or kill workers at fault points, which a release build does not have.
 #[cfg(debug_assertions)]

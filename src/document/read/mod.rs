@@ -10,6 +10,7 @@ mod markdown;
 mod markup;
 mod numbering;
 pub(crate) mod numerals;
+mod outline;
 mod range;
 mod reader;
 mod rtf;
@@ -22,6 +23,7 @@ use std::collections::HashSet;
 pub(super) use html::is_safe_address;
 pub(super) use inline::{Place, Span, picture, spans_to_markdown};
 pub(super) use markdown::fenced;
+pub(super) use outline::Entry;
 pub(super) use styles::Styles;
 
 use super::story::{Flow, Unit};

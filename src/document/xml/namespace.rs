@@ -20,11 +20,14 @@ pub enum Ns {
     Compatibility,
     Drawing,
     WordDrawing,
+    Picture,
     Chart,
     Diagram,
     Vml,
     Relationships,
     ContentTypes,
+    CoreProperties,
+    DublinCore,
 }
 
 /// The two dialects of Office Open XML.
@@ -70,12 +73,17 @@ const KNOWN: &[(Ns, &str, &str, Option<&str>)] = &[
         Some("http://purl.oclc.org/ooxml/drawingml/main")),
     (Ns::WordDrawing, "wp", "http://schemas.openxmlformats.org/drawingml/2006/wordprocessingDrawing",
         Some("http://purl.oclc.org/ooxml/drawingml/wordprocessingDrawing")),
+    (Ns::Picture, "pic", "http://schemas.openxmlformats.org/drawingml/2006/picture",
+        Some("http://purl.oclc.org/ooxml/drawingml/picture")),
     (Ns::Chart, "c", "http://schemas.openxmlformats.org/drawingml/2006/chart",
         Some("http://purl.oclc.org/ooxml/drawingml/chart")),
     (Ns::Diagram, "dgm", "http://schemas.openxmlformats.org/drawingml/2006/diagram",
         Some("http://purl.oclc.org/ooxml/drawingml/diagram")),
     (Ns::Vml, "v", "urn:schemas-microsoft-com:vml", None),
     (Ns::Relationships, "", "http://schemas.openxmlformats.org/package/2006/relationships", None),
+    (Ns::CoreProperties, "cp",
+        "http://schemas.openxmlformats.org/package/2006/metadata/core-properties", None),
+    (Ns::DublinCore, "dc", "http://purl.org/dc/elements/1.1/", None),
     (Ns::ContentTypes, "", "http://schemas.openxmlformats.org/package/2006/content-types", None),
 ];
 
