@@ -42,7 +42,7 @@ def related(archive: zipfile.ZipFile, source: str) -> Iterator[tuple[str, str]]:
 
 class Extraction:
     def __init__(self, styles: Element | None) -> None:
-        every = [] if styles is None else styles
+        every = [] if styles is None else list(styles)
         self.styles = {
             attribute(it, "styleId"): it for it in every if local(it.tag) == "style"
         }
