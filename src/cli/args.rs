@@ -7,8 +7,9 @@ use serde::de::{DeserializeOwned, value};
 
 use super::editing::{CreateArgs, EditArgs, FindArgs, ReadArgs};
 use super::failure::Failure;
+use super::{convert, export};
 use crate::client::{Client, Endpoint, UserService};
-use crate::protocol::{Format, MutationId, SessionId};
+use crate::protocol::{MutationId, SessionId};
 
 /// Create, edit and convert Word documents
 #[derive(clap::Parser)]
@@ -59,6 +60,12 @@ pub enum Subcommand {
     Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
     Worker,
+    #[command(hide = true)]
+    Libreoffice {
+        program: PathBuf,
+        scratch: PathBuf,
+        fonts: Vec<PathBuf>,
+    },
     #[command(hide = true, subcommand)]
     Systemd(Role),
     #[command(hide = true)]
@@ -76,13 +83,8 @@ pub enum Role {
 /// The subcommands that are one request each.
 #[derive(clap::Subcommand)]
 pub enum Request {
-    /// Convert a Word or Markdown file, with no session
-    Convert {
-        #[command(flatten)]
-        input: Input,
-        #[command(flatten)]
-        output: Output,
-    },
+    /// Convert a file, or many into a folder, with no session
+    Convert(convert::Arguments),
     /// Start a session with a new document, and print its id
     Create {
         #[command(flatten)]
@@ -90,10 +92,12 @@ pub enum Request {
         #[command(flatten)]
         once: Once,
     },
-    /// Start a session with a copy of a Word or Markdown file, and print its id
+    /// Start a session with a copy of a file, and print its id
     Open {
+        /// A Word, ODT, RTF, Markdown, HTML or text file
+        input: PathBuf,
         #[command(flatten)]
-        input: Input,
+        reading: export::Reading,
         #[command(flatten)]
         once: Once,
     },
@@ -129,8 +133,10 @@ pub enum Request {
     /// Write a session's document to a file
     Export {
         session: SessionId,
+        /// The file to write, replaced atomically
+        output: PathBuf,
         #[command(flatten)]
-        output: Output,
+        writing: export::Writing,
     },
     /// Write a managed export to a file
     Fetch { export: String, output: PathBuf },
@@ -144,24 +150,6 @@ pub enum Request {
     },
     /// Show the router and its workers
     Status,
-}
-
-#[derive(clap::Args)]
-pub struct Input {
-    /// A Word file, or Markdown if its name ends in .md
-    pub input: PathBuf,
-    /// Read the input as Markdown, whatever its name
-    #[arg(long)]
-    pub from_markdown: bool,
-}
-
-#[derive(clap::Args)]
-pub struct Output {
-    /// The file to write, replaced atomically
-    pub output: PathBuf,
-    /// docx, pdf, markdown or text [default: by the output's name]
-    #[arg(long)]
-    pub format: Option<Format>,
 }
 
 #[derive(clap::Args)]

@@ -107,7 +107,7 @@ impl CreateArgs {
         let markdown = text.or(self.markdown).unwrap_or_default();
         let mut gatherer = Gatherer::new(self.file.as_deref(), &self.image)?;
         gatherer.markdown(&markdown)?;
-        let label = self.file.as_deref().map(super::commands::label);
+        let label = self.file.as_deref().map(files::label);
         Ok(Create {
             markdown,
             name: self.name.or(label).unwrap_or_default(),

@@ -3,8 +3,10 @@
 mod args;
 mod call;
 mod commands;
+mod convert;
 mod doctor;
 mod editing;
+mod export;
 mod failure;
 mod files;
 mod health;
@@ -49,6 +51,11 @@ fn run(Args { global, command }: Args) -> Result<(), Failure> {
         Subcommand::Doctor => doctor::run(&global),
         Subcommand::Completions { shell } => manuals::print_completions(shell),
         Subcommand::Worker => service::work(),
+        Subcommand::Libreoffice {
+            program,
+            scratch,
+            fonts,
+        } => crate::render::office::serve(&program, &scratch, fonts),
         Subcommand::Systemd(args::Role::Router) => systemd::route(),
         Subcommand::Systemd(args::Role::Worker) => systemd::work(),
         Subcommand::Systemd(args::Role::Generator { output }) => systemd::generate_units(&output),

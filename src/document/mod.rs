@@ -27,6 +27,8 @@ pub use op::{Content, Excerpt, Find, Found, Match, Read, ReadFormat, Story, View
 pub use place::Place;
 pub use word_type::{WordType, Written};
 
+pub(crate) use read::numerals::numeral;
+
 use package::{CONTENT_TYPES, Compression, Package};
 use xml::{Dialect, Ns};
 

@@ -3,12 +3,15 @@
 mod command;
 mod editing;
 mod error;
+mod files;
 pub mod frame;
+mod pages;
 mod reply;
 mod request;
 mod status;
 pub mod worker;
 
+pub use crate::config::Renderer;
 pub use crate::document::{
     BlockId, Content, Excerpt, Find, Found, Match, Op, OpResult, Read, ReadFormat, View,
 };
@@ -16,6 +19,8 @@ pub use crate::ids::{MutationId, Revision, SessionId};
 pub use command::*;
 pub use editing::*;
 pub use error::{Code, Error};
+pub use files::*;
+pub use pages::Pages;
 pub use reply::{Answer, Reply, Timing};
 pub use request::{Malformed, Request};
 pub use status::{Health, PoolStatus, WorkerState, WorkerStatus};

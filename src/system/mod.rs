@@ -1,6 +1,7 @@
 //! Linux and systemd: descriptors over sockets, pidfds, memory, the clock, notify and the journal.
 
 pub mod clock;
+pub mod confine;
 pub mod fault;
 pub mod layout;
 pub mod log;

@@ -2,18 +2,21 @@
 
 mod session;
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::io;
 use std::path::Path;
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use super::hot::Hot;
 use super::janitor::Janitor;
 use super::{editing, files, history};
-use crate::document::{Document, Limits};
+use crate::document::{Document, Imported, Limits};
 use crate::ids::SessionKey;
 use crate::protocol::worker::{Done, Job, Welcome};
-use crate::protocol::{Answer, Command, Edited, Error, Format, Reverted, Timing};
+use crate::protocol::{Answer, Command, Edited, Error, Export, Reverted, Timing};
+use crate::render::office::{Office, Setup};
 use crate::store::Store;
 
 pub struct Engine {
@@ -22,6 +25,7 @@ pub struct Engine {
     max_output: u64,
     hot: HashMap<SessionKey, Hot>,
     janitor: Janitor,
+    office: Rc<RefCell<Office>>,
     /// Of the command in hand.
     timing: Timing,
 }
@@ -29,7 +33,15 @@ pub struct Engine {
 impl Engine {
     pub fn new(welcome: &Welcome) -> io::Result<Self> {
         let store = Store::new(welcome.state_dir.clone());
+        let office = Office::new(Setup {
+            settings: welcome.render.clone(),
+            // This link leads to the worker's own release even after the file has been replaced.
+            executable: "/proc/self/exe".into(),
+            staging: store.staging(),
+            max_bytes: welcome.max_output,
+        });
         Ok(Self {
+            office: Rc::new(RefCell::new(office)),
             janitor: Janitor::start(store.clone())?,
             store,
             limits: Limits {
@@ -84,19 +96,23 @@ impl Engine {
 
     fn execute(&mut self, job: &Job, command: Command) -> Result<Answer, Error> {
         let (limits, max_output) = (self.limits, self.max_output);
-        let export = |document: &Document, format: Format, timing: &mut Timing| {
+        let office = Rc::clone(&self.office);
+        office.borrow_mut().set_deadline(job.deadline);
+        let import =
+            |open| files::import(given(&job.input), open, limits, &mut office.borrow_mut());
+        let export = |document: &Document, asked: &Export, timing: &mut Timing| {
             timed(&mut timing.serialize_ms, || {
-                files::export(document, format, given(&job.output), max_output)
+                let office = &mut office.borrow_mut();
+                files::export(document, asked, given(&job.output), max_output, office)
             })
-            .map(|exported| Answer::new(&exported))
         };
         match command {
             Command::Create(create) => self.create(job, &create.name, || {
-                editing::create(&create, job.input.as_deref(), limits)
+                let document = editing::create(&create, job.input.as_deref(), limits)?;
+                let warnings = Vec::new();
+                Ok(Imported { document, warnings })
             }),
-            Command::Open(open) => self.create(job, &open.name, || {
-                files::import(given(&job.input), &open.name, limits)
-            }),
+            Command::Open(open) => self.create(job, &open.name, || import(&open)),
             Command::Read(read) => self.look(job, |document, timing| {
                 let excerpt = timed(&mut timing.execute_ms, || document.excerpt(&read))?;
                 Ok(timed(&mut timing.serialize_ms, || Answer::new(&excerpt)))
@@ -106,22 +122,29 @@ impl Engine {
                 Ok(Answer::new(&found))
             }),
             Command::Export(asked) => self.look(job, |document, timing| {
-                export(document, asked.format, timing)
+                Ok(Answer::new(&export(document, &asked, timing)?))
             }),
             Command::Convert(convert) => {
-                let document = timed(&mut self.timing.load_ms, || {
-                    files::import(given(&job.input), &convert.name, limits)
-                })?;
-                export(&document, convert.format, &mut self.timing)
+                let (open, asked) = convert.into_steps();
+                let imported = timed(&mut self.timing.load_ms, || import(&open))?;
+                let mut exported = export(&imported.document, &asked, &mut self.timing)?;
+                exported
+                    .warnings
+                    .retain(|it| !imported.warnings.contains(it));
+                exported.warnings.extend(imported.warnings);
+                Ok(Answer::new(&exported))
             }
             Command::Edit(edit) if edit.dry_run => self.examine(job, |document, _, timing| {
                 let ops = timed(&mut timing.execute_ms, || {
-                    editing::in_context(&edit, limits, |it| document.dry_run(&edit.ops, it))
+                    editing::in_context(&edit, limits, &office, |it| {
+                        document.dry_run(&edit.ops, it)
+                    })
                 })?;
                 Ok(Answer::new(&Edited { ops, dry_run: true }))
             }),
             Command::Edit(edit) => self.edit(job, |document, _| {
-                let edited = editing::in_context(&edit, limits, |it| document.edit(&edit.ops, it))?;
+                let edited =
+                    editing::in_context(&edit, limits, &office, |it| document.edit(&edit.ops, it))?;
                 let answer = Answer::new(&Edited {
                     ops: edited.results,
                     dry_run: false,

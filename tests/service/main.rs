@@ -6,9 +6,12 @@ mod parts;
 mod service;
 
 mod bad_input;
+mod batch;
 mod cli;
 mod editing;
 mod files;
+mod formats;
+mod libreoffice;
 mod revisions;
 mod sessions;
 

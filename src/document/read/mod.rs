@@ -9,7 +9,7 @@ mod listing;
 mod markdown;
 mod markup;
 mod numbering;
-mod numerals;
+pub(crate) mod numerals;
 mod range;
 mod reader;
 mod rtf;
