@@ -10,19 +10,9 @@ use crate::document::{Document, Error};
 const MAIN: &str = "word/document.xml";
 const DIALECT: Dialect = Dialect::Transitional;
 
-/// A4 with margins of an inch. The body has no paragraph, so the first one appended comes first.
+/// The body has no paragraph, so the first one appended comes first.
 fn main_part() -> Xml {
-    let sides = ["top", "right", "bottom", "left"].into_iter();
-    let margins = sides.fold(w("pgMar"), |margins, side| margins.set(side, 1440));
-    let section = w("sectPr")
-        .child(w("pgSz").set("w", 11906).set("h", 16838))
-        .child(
-            margins
-                .set("header", 708)
-                .set("footer", 708)
-                .set("gutter", 0),
-        );
-    w("document").child(w("body").child(section))
+    w("document").child(w("body").child(super::page::default_section()))
 }
 
 fn styles() -> Xml {

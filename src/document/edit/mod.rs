@@ -1,24 +1,53 @@
 //! Runs a batch of operations, all or nothing.
 
-mod append;
 mod blank;
+mod blocks;
+mod carve;
+mod comments;
+mod compose;
+mod contents;
 mod context;
+mod controls;
+mod diff;
+mod dispatch;
+mod formatting;
+mod grid;
+mod headers;
 mod hunks;
+mod inline;
 mod lists;
 mod markdown;
+mod notes;
 mod op;
+mod page;
 mod parts;
+mod pictures;
+mod properties;
+mod reference;
 mod replace;
+mod resolve;
+mod restyle;
 mod run;
+mod seams;
+mod select;
+mod serials;
 mod styles;
+mod sweep;
+mod table;
+mod target;
+mod text_boxes;
 mod theme;
+mod track;
 mod transaction;
+mod values;
+mod writer;
 
 use super::change::{Direction, undo};
-use super::{Change, Document, Error, Limits};
+use super::{Change, Document, Error, Limits, Place};
 pub use context::{EditContext, Images, Paginate};
 pub use op::{Edited, Op, OpResult};
 pub(super) use run::run_content;
+pub(super) use serials::Serials;
 use transaction::Transaction;
 
 impl Document {
@@ -26,22 +55,15 @@ impl Document {
     ///
     /// There is no need to keep a clone for rollback, and one makes the edit copy the body's index.
     pub fn edit(&mut self, ops: &[Op], context: &EditContext) -> Result<Edited, Error> {
-        let mut transaction = Transaction::begin(self, context.limits);
-        let results = ops.iter().enumerate().map(|(index, op)| {
-            run_op(&mut transaction, op).map_err(|error| error.at(format_args!("ops[{index}]")))
-        });
-        let results = results.collect::<Result<_, _>>()?;
+        let mut transaction = Transaction::begin(self, context);
+        let results = run_all(&mut transaction, ops)?;
         let change = transaction.commit();
         Ok(Edited { results, change })
     }
 
     /// What [`Self::edit`] would report. The document is left as it was.
     pub fn dry_run(&mut self, ops: &[Op], context: &EditContext) -> Result<Vec<OpResult>, Error> {
-        let last_id = self.last_id;
-        let edited = self.edit(ops, context)?;
-        undo(&edited.change.steps, &mut self.package);
-        self.last_id = last_id;
-        Ok(edited.results)
+        run_all(&mut Transaction::begin(self, context), ops)
     }
 
     /// Creates a document with the built-in styles. Empty Markdown gives a blank one.
@@ -60,18 +82,31 @@ impl Document {
         markdown: &str,
         context: &EditContext,
     ) -> Result<Self, Error> {
+        let context = EditContext {
+            track: None,
+            ..*context
+        };
+        let is_own = reference.is_some();
         let mut document = reference.map_or_else(blank::document, Ok)?;
-        let mut transaction = Transaction::begin(&mut document, context.limits);
-        append::append(&mut transaction, markdown)?;
+        let mut transaction = Transaction::begin(&mut document, &context);
+        transaction.is_creating = true;
+        if is_own {
+            reference::empty(&mut transaction)?;
+        }
+        dispatch::append(&mut transaction, markdown)?;
         transaction.commit();
-        Ok(document)
+        document.with_new_ids()
     }
 
     /// Creates a document with the built-in styles around a body that needs no other part.
     pub(super) fn from_blocks(blocks: &[super::xml::Xml], limits: Limits) -> Result<Self, Error> {
         let mut document = blank::document()?;
         let main = document.main.clone();
-        let mut transaction = Transaction::begin(&mut document, limits);
+        let context = EditContext {
+            limits,
+            ..EditContext::default()
+        };
+        let mut transaction = Transaction::begin(&mut document, &context);
         transaction.insert(&main, &[0, 0], 0, blocks)?;
         transaction.commit();
         Ok(document)
@@ -89,27 +124,33 @@ impl Document {
             }
         }
         self.last_id = self.last_id.max(change.last_id());
+        // The change may bring back numbers that were thought free.
+        self.serials = None;
         Ok(())
     }
 }
 
-fn run_op(transaction: &mut Transaction, op: &Op) -> Result<OpResult, Error> {
-    match op {
-        Op::Append { markdown } => match append::append(transaction, markdown)? {
-            0 => Err(Error::invalid_operation(
-                "\"markdown\" holds nothing to append",
-            )),
-            blocks => Ok(OpResult {
-                count: blocks,
-                ..OpResult::default()
-            }),
-        },
-        Op::Replace { find, with, all } => {
-            let replaced = replace::replace(transaction, find, with, *all)?;
-            Ok(OpResult {
-                count: replaced,
-                ..OpResult::default()
-            })
-        }
+fn run_all(transaction: &mut Transaction, ops: &[Op]) -> Result<Vec<OpResult>, Error> {
+    if let Some(author) = transaction.context.track {
+        track::check_author(author).map_err(|error| error.at("track"))?;
     }
+    let at = |index: usize| move |error: Error| error.at(format_args!("ops[{index}]"));
+    let mut results = Vec::new();
+    for (index, op) in ops.iter().enumerate() {
+        let count = dispatch::run(transaction, op).map_err(at(index))?;
+        sweep::sweep(transaction).map_err(at(index))?;
+        let mut result = std::mem::take(&mut transaction.result);
+        result.changes.sort_unstable();
+        results.push(OpResult { count, ..result });
+    }
+    // Any operation can move the pages, so tables of contents are filled in after all of them.
+    if let Some(index) = ops.iter().rposition(|op| matches!(op, Op::Toc(_))) {
+        let levels = match &ops[index] {
+            Op::Toc(op) if op.place == Place::default() => op.levels,
+            _ => None,
+        };
+        results[index].count = contents::refresh(transaction, levels).map_err(at(index))?;
+        sweep::sweep(transaction).map_err(at(index))?;
+    }
+    Ok(results)
 }
