@@ -20,6 +20,21 @@ pub struct Marks {
     pub italic: bool,
     pub strike: bool,
     pub code: bool,
+    pub superscript: bool,
+    pub subscript: bool,
+    pub underline: bool,
+}
+
+impl Marks {
+    /// The mark that an HTML element stands for, among those that Markdown has no other way to say.
+    pub fn of_tag(&mut self, name: &str) -> Option<&mut bool> {
+        match name {
+            "sup" => Some(&mut self.superscript),
+            "sub" => Some(&mut self.subscript),
+            "u" => Some(&mut self.underline),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Debug, PartialEq, Eq)]

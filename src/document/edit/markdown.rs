@@ -177,7 +177,14 @@ impl State {
             Event::End(tag) => self.end(tag, source, range),
             Event::Code(text) => self.text(&text, true),
             Event::Html(html) => self.text(&with_breaks(&html), false),
-            Event::InlineHtml(html) => self.text(&with_breaks(&html.replace('\n', " ")), false),
+            Event::InlineHtml(html) => {
+                let name = html.trim_matches(['<', '/', '>']);
+                match self.open.last_mut().and_then(|it| it.0.of_tag(name)) {
+                    Some(mark) => *mark = !html.starts_with("</"),
+                    None => self.text(&with_breaks(&html.replace('\n', " ")), false)?,
+                }
+                Ok(())
+            }
             Event::Text(text) | Event::InlineMath(text) | Event::DisplayMath(text) => {
                 self.text(&normalize_line_ends(&text), false)
             }

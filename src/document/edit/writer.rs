@@ -279,7 +279,10 @@ impl<'a, 't> Writer<'a, 't> {
             ("strike", marks.strike),
         ];
         // A run has one style, so linked code shows its link by a line of its own.
-        let underline = (marks.code && span.link.is_some()).then(|| w("u").val("single"));
+        let underline =
+            (marks.underline || marks.code && span.link.is_some()).then(|| w("u").val("single"));
+        let script =
+            (marks.superscript.then_some("superscript")).or(marks.subscript.then_some("subscript"));
         let properties = w("rPr")
             .children(span_style(span).map(|style| self.style("rStyle", style)))
             .children(
@@ -288,7 +291,8 @@ impl<'a, 't> Writer<'a, 't> {
                     .filter(|(_, on)| *on)
                     .map(|(name, _)| w(name)),
             )
-            .children(underline);
+            .children(underline)
+            .children(script.map(|it| w("vertAlign").val(it)));
         w("r").children(properties.unless_childless())
     }
 

@@ -54,18 +54,28 @@ impl Span {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Wrapper {
     Link,
+    /// An HTML element.
+    Tag(&'static str),
     Strike,
     Bold,
     Italic,
 }
 
 impl Wrapper {
-    const ALL: [Self; 4] = [Self::Link, Self::Strike, Self::Bold, Self::Italic];
+    /// These can stand anywhere.
+    const BRACKETS: [Self; 4] = [
+        Self::Link,
+        Self::Tag("sup"),
+        Self::Tag("sub"),
+        Self::Tag("u"),
+    ];
+    const EMPHASIS: [Self; 3] = [Self::Strike, Self::Bold, Self::Italic];
 
     /// How many spans it covers from the first.
     fn extent(self, spans: &[Span]) -> usize {
         let covers = |span: &&Span| match self {
             Self::Link => span.link.is_some() && span.link == spans[0].link,
+            Self::Tag(name) => { span.marks }.of_tag(name).is_some_and(|on| *on),
             Self::Strike => span.marks.strike,
             Self::Bold => span.marks.bold,
             Self::Italic => span.marks.italic,
@@ -93,7 +103,7 @@ pub fn spans_to_markdown(spans: &[Span], place: Place) -> String {
         wrap(spans, wrappers, outside, &mut out);
         finish(&out, place)
     };
-    let plain = render(&[Wrapper::Link], char::is_whitespace);
+    let plain = render(&Wrapper::BRACKETS, char::is_whitespace);
     if !spans
         .iter()
         .any(|it| it.marks.bold || it.marks.italic || it.marks.strike)
@@ -104,8 +114,9 @@ pub fn spans_to_markdown(spans: &[Span], place: Place) -> String {
     // move inside the punctuation at their edges, and failing that the emphasis is left out.
     let punctuation = |it: char| !it.is_alphanumeric() && !"\\`*_~[]()<>&#|!".contains(it);
     let expected = parsed_text(&plain);
+    let all = [&Wrapper::BRACKETS[..], &Wrapper::EMPHASIS].concat();
     let attempts = [char::is_whitespace, punctuation].into_iter();
-    let mut attempts = attempts.map(|outside| render(&Wrapper::ALL, outside));
+    let mut attempts = attempts.map(|outside| render(&all, outside));
     (attempts.find(|markdown| parsed_text(markdown) == expected)).unwrap_or(plain)
 }
 
@@ -131,6 +142,8 @@ fn span(reader: &mut Reader, piece: &Piece) -> Result<Span, Error> {
         PieceKind::Picture(part) => Some(picture(&piece.text, part)),
     };
     let verbatim = markdown.is_some();
+    // The mark of a note is raised anyway.
+    marks.superscript &= !verbatim;
     // A code span holds neither Markdown nor a line break.
     marks.code &= !verbatim && piece.text != "\n";
     let text = markdown.unwrap_or_else(|| piece.text.to_string());
@@ -183,9 +196,13 @@ fn wrap(mut spans: &[Span], wrappers: &[Wrapper], outside: fn(char) -> bool, out
             (Wrapper::Link, Some(link)) => {
                 push_bracketed(&format!("[{inner}]({})", target(link)), out)
             }
-            (Wrapper::Strike, _) => emphasize(&inner, "~~", outside, out),
-            (Wrapper::Bold, _) => emphasize(&inner, "**", outside, out),
-            _ => emphasize(&inner, "*", outside, out),
+            (Wrapper::Tag(name), _) => {
+                let tags = [&*format!("<{name}>"), &format!("</{name}>")];
+                emphasize(&inner, tags, char::is_whitespace, out);
+            }
+            (Wrapper::Strike, _) => emphasize(&inner, ["~~"; 2], outside, out),
+            (Wrapper::Bold, _) => emphasize(&inner, ["**"; 2], outside, out),
+            _ => emphasize(&inner, ["*"; 2], outside, out),
         }
     }
 }
@@ -198,12 +215,12 @@ fn push_bracketed(markdown: &str, out: &mut String) {
     out.push_str(markdown);
 }
 
-fn emphasize(inner: &str, delimiter: &str, outside: fn(char) -> bool, out: &mut String) {
+fn emphasize(inner: &str, delimiters: [&str; 2], outside: fn(char) -> bool, out: &mut String) {
     let rest = inner.trim_start_matches(outside);
     let core = rest.trim_end_matches(outside);
-    let delimiter = if core.is_empty() { "" } else { delimiter };
+    let [opening, closing] = if core.is_empty() { [""; 2] } else { delimiters };
     let (before, after) = (&inner[..inner.len() - rest.len()], &rest[core.len()..]);
-    out.extend([before, delimiter, core, delimiter, after]);
+    out.extend([before, opening, core, closing, after]);
 }
 
 pub fn longest_backtick_run(text: &str) -> usize {

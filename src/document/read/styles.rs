@@ -90,7 +90,13 @@ impl<'a> Styles<'a> {
             layers.find_map(|layer| layer.switch(name)) == Some(true)
         };
         let mut names = styles.iter().filter_map(|style| style.value_of("name"));
+        let inherited = styles.iter().filter_map(|style| style.w("rPr"));
+        let script = (format.into_iter().chain(inherited)).find_map(|it| it.value_of("vertAlign"));
         Marks {
+            superscript: script.as_deref() == Some("superscript"),
+            subscript: script.as_deref() == Some("subscript"),
+            // Links and blanks to fill in are underlined, and tags around them would be noise.
+            underline: false,
             bold: on("b"),
             italic: on("i"),
             strike: on("strike") || on("dstrike"),

@@ -82,7 +82,10 @@ impl Context {
                 let address = address.filter(|address| is_safe_address(address));
                 inner.link = address.map(|it| Link::new(it, None, element.attr("title")).into());
             }
-            _ => {}
+            other => marks
+                .of_tag(other)
+                .into_iter()
+                .for_each(|mark| *mark = true),
         }
         if let Some(weight) = style(element, "font-weight") {
             marks.bold = weight.starts_with("bold") || weight.parse().is_ok_and(|it: u16| it > 500);

@@ -106,15 +106,14 @@ impl<'a> Page<'a> {
         let marks = styles.marks(piece.format);
         let value = |name| styles.of_run(piece.format, name)?.w_attribute("val");
         let is_set = |name| value(name).is_some_and(|it| it != "none");
-        let position = value("vertAlign").unwrap_or_default();
         let simple = [
             ("strong", marks.bold),
             ("em", marks.italic),
             ("s", marks.strike),
             ("u", is_set("u") && piece.link.is_none()),
             ("mark", is_set("highlight")),
-            ("sup", position == "superscript"),
-            ("sub", position == "subscript"),
+            ("sup", marks.superscript),
+            ("sub", marks.subscript),
             ("code", marks.code),
         ];
         tags.extend(
