@@ -188,7 +188,10 @@ fn the_showcase_is_valid() {
 
 #[test]
 fn the_manual_shows_every_operation_as_it_is_written() {
-    let examples = include_str!("../../docs/editing.md").lines().filter(|it| it.starts_with("{\"op\""));
-    let kinds = examples.map(|line| std::mem::discriminant(&ops(serde_json::from_str(line).unwrap())[0]));
+    let examples = include_str!("../../docs/editing.md")
+        .lines()
+        .filter(|it| it.starts_with("{\"op\""));
+    let kinds =
+        examples.map(|line| std::mem::discriminant(&ops(serde_json::from_str(line).unwrap())[0]));
     assert_eq!(kinds.collect::<std::collections::HashSet<_>>().len(), 14);
 }

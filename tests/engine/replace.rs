@@ -52,7 +52,10 @@ fn several_matches_need_all_and_the_error_says_where() {
     assert_eq!(error.kind, ErrorKind::AmbiguousMatch);
     let start = r#"ops[0]: "Acme" occurs 8 times (body b1: "Body Acme"; "#;
     assert!(error.message.starts_with(start), "{error}");
-    assert!(error.message.contains(r#"text box b8: "Box Acme""#), "{error}");
+    assert!(
+        error.message.contains(r#"text box b8: "Box Acme""#),
+        "{error}"
+    );
 
     edit(&mut document, replace("Box Acme", "Crate", false));
     edit(&mut document, replace("Anchor ", "", false));

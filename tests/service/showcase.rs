@@ -11,12 +11,16 @@ use crate::service::Service;
 fn the_showcase_has_contents_with_its_real_page_numbers() {
     let service = Service::start("");
     let folder = Path::new(env!("CARGO_BIN_EXE_docworker")).parent().unwrap();
-    let output = Command::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/examples/showcase.sh"))
-        .env("PATH", format!("{}:{}", folder.display(), std::env::var("PATH").unwrap()))
-        .env("DOCWORKER_SOCKET", service.socket())
-        .current_dir(service.path(""))
-        .output()
-        .unwrap();
+    let output =
+        Command::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/examples/showcase.sh"))
+            .env(
+                "PATH",
+                format!("{}:{}", folder.display(), std::env::var("PATH").unwrap()),
+            )
+            .env("DOCWORKER_SOCKET", service.socket())
+            .current_dir(service.path(""))
+            .output()
+            .unwrap();
     assert!(output.status.success(), "{output:?}");
     let bytes = std::fs::read(service.path("showcase.docx")).unwrap();
     let document = Document::open(bytes, Limits::default()).unwrap();
