@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// A fresh name that nobody can guess: 32 hexadecimal digits.
@@ -17,7 +18,10 @@ pub(crate) fn random_bytes<const N: usize>() -> [u8; N] {
 }
 
 /// A session's name: 32 hexadecimal digits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+#[schemars(with = "String")]
 pub struct SessionId(#[serde(with = "hex")] pub(crate) [u8; 16]);
 
 impl fmt::Display for SessionId {
@@ -36,19 +40,89 @@ impl FromStr for SessionId {
     }
 }
 
-/// The user that a session belongs to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Owner(pub u32);
+/// One of the parties that a user acts for, such as a token of the HTTP service.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Tenant([u8; 32]);
+
+impl fmt::Display for Tenant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(String::from_utf8_lossy(&self.0).trim_end_matches('\0'))
+    }
+}
+
+/// The name becomes part of a folder's, so it is kept plain.
+impl FromStr for Tenant {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let mut name = [0; 32];
+        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
+        if !(1..=name.len()).contains(&text.len()) || !text.bytes().all(is_plain) {
+            return Err("the name must have 1 to 32 ASCII letters, digits, `-` or `_`");
+        }
+        name[..text.len()].copy_from_slice(text.as_bytes());
+        Ok(Self(name))
+    }
+}
+
+impl TryFrom<String> for Tenant {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse()
+    }
+}
+
+impl From<Tenant> for String {
+    fn from(tenant: Tenant) -> Self {
+        tenant.to_string()
+    }
+}
+
+/// Who a session belongs to: a user, or one of a user's tenants. Written `1000` or `1000.billing`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Owner {
+    pub uid: u32,
+    pub tenant: Option<Tenant>,
+}
 
 impl Owner {
+    pub const ROOT: Self = Self::user(0);
+
+    pub const fn user(uid: u32) -> Self {
+        Self { uid, tenant: None }
+    }
+
+    /// A tenant of root's is not.
     pub fn is_root(self) -> bool {
-        self.0 == 0
+        self == Self::ROOT
+    }
+
+    /// Whether this one may know which of `other`'s sessions the workers hold.
+    pub fn oversees(self, other: Self) -> bool {
+        self.is_root() || self == other || self == Self::user(other.uid)
     }
 }
 
 impl fmt::Display for Owner {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
+        match self.tenant {
+            Some(tenant) => write!(f, "{}.{tenant}", self.uid),
+            None => self.uid.fmt(f),
+        }
+    }
+}
+
+impl FromStr for Owner {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (uid, tenant) = (text.split_once('.')).map_or((text, None), |(a, b)| (a, Some(b)));
+        Ok(Self {
+            uid: uid.parse().map_err(|_| "an owner starts with a uid")?,
+            tenant: tenant.map(str::parse).transpose()?,
+        })
     }
 }
 
@@ -61,7 +135,9 @@ pub struct SessionKey {
 }
 
 /// How many mutations a session has taken, counting the one that made it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 pub struct Revision(pub u64);
 
 impl Revision {
@@ -80,7 +156,7 @@ impl fmt::Display for Revision {
 }
 
 /// The client's name for one mutation. Sending it again never applies the mutation again.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub struct MutationId(String);
 

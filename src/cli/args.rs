@@ -150,6 +150,12 @@ pub enum Request {
     },
     /// Show the router and its workers
     Status,
+    /// Print the router's metrics, in the text format of Prometheus
+    Metrics {
+        /// Print OpenMetrics instead
+        #[arg(long)]
+        openmetrics: bool,
+    },
 }
 
 #[derive(clap::Args)]

@@ -4,7 +4,7 @@ use super::args::{Global, Request};
 use super::failure::Failure;
 use super::{convert, export, files, tables};
 use crate::client::{Call, Client, Response};
-use crate::protocol::{self, Close, History, List, Payload, Revert, Revision, Status};
+use crate::protocol::{self, Close, History, List, Metrics, Payload, Revert, Revision, Status};
 
 pub fn run(request: Request, global: &Global) -> Result<(), Failure> {
     let client = &mut global.client()?;
@@ -82,6 +82,9 @@ pub fn run(request: Request, global: &Global) -> Result<(), Failure> {
             global.show(call, |_| String::new())
         }
         Request::Status => global.show(client.request(Status {}), |it| tables::status(&it.result)),
+        Request::Metrics { openmetrics } => {
+            global.show(client.request(Metrics { openmetrics }), |it| it.result.text)
+        }
     }
 }
 

@@ -7,6 +7,7 @@ use bytesize::ByteSize;
 use serde_json::Value;
 
 use crate::client::Response;
+use crate::ids::Owner;
 use crate::protocol::{Edited, Found, Listed, PoolStatus, Revision, Revisions};
 
 pub fn status(status: &PoolStatus) -> String {
@@ -65,7 +66,11 @@ pub fn sessions(sessions: &[Listed]) -> String {
     let rows = sessions.iter().map(|listed| {
         [
             listed.session.to_string(),
-            listed.owner.to_string(),
+            Owner {
+                uid: listed.owner,
+                tenant: listed.tenant,
+            }
+            .to_string(),
             or_dash(listed.revision),
             or_dash(listed.modified.map(ago)),
             (listed.error.as_ref()).map_or(listed.name.clone(), ToString::to_string),

@@ -32,7 +32,7 @@ use std::time::{Duration, Instant};
 pub use call::{Call, Response};
 pub use endpoint::{Endpoint, UserService};
 
-use crate::protocol::{self, Code, MutationId, Payload, Reply, Request, frame};
+use crate::protocol::{self, Code, MutationId, Payload, Reply, Request, Tenant, frame};
 
 /// How long a service that has gone away is waited for.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -69,6 +69,7 @@ pub struct Client {
     /// Once the service has been seen, its absence is taken for a restart.
     has_connected: bool,
     sent: u64,
+    tenant: Option<Tenant>,
 }
 
 impl Client {
@@ -78,7 +79,13 @@ impl Client {
             stream: None,
             has_connected: false,
             sent: 0,
+            tenant: None,
         }
+    }
+
+    /// Later requests are made for this one of the user's tenants, or for the user.
+    pub fn act_for(&mut self, tenant: Option<Tenant>) {
+        self.tenant = tenant;
     }
 
     pub fn request<P: Payload>(&mut self, payload: P) -> Call<'_, P> {
@@ -96,6 +103,7 @@ impl Client {
         if request.command.is_mutation() {
             request.mutation_id.get_or_insert_with(MutationId::random);
         }
+        request.tenant = self.tenant.or(request.tenant);
         let frame = frame::encode(&request);
         let unanswered = |cause: String| Error::Unanswered {
             cause,

@@ -4,6 +4,7 @@ use std::fmt;
 use std::num::NonZeroU32;
 use std::str::FromStr;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::package::{Compression, Package, relationships_part};
@@ -16,7 +17,9 @@ const OPENING: &str = "<!--docworker block ids ";
 const CLOSING: &str = "-->";
 
 /// Names a paragraph or a table, as `b12`. No other block of the document ever gets the same id.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(try_from = "String", into = "String")]
 pub struct BlockId(NonZeroU32);
 

@@ -1,5 +1,6 @@
 //! The one way to say where in a document.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{BlockId, Story};
@@ -9,7 +10,7 @@ pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 /// Blocks, or text. `block`, `section` and `story` each name blocks; with `find` they narrow it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Place {
     /// A paragraph or table.

@@ -2,6 +2,7 @@
 
 use std::time::SystemTime;
 
+use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +10,7 @@ use super::editing::{Create, Edit, Edited, History, Revert, Reverted, Revisions}
 use super::files::{Convert, Export, Exported, Fetch, Open, Opened, Password};
 use super::{Code, Error, PoolStatus, is_default, request::parse_naming_fields};
 use crate::document::{Excerpt, Find, Found, Read};
-use crate::ids::{Owner, Revision, SessionId};
+use crate::ids::{Revision, SessionId, Tenant};
 
 /// A command's payload, tied to the type of its result.
 pub trait Payload: Into<Command> {
@@ -70,6 +71,7 @@ commands! {
     "list": List -> Listing,
     "close": Close -> Empty,
     "status": Status -> PoolStatus,
+    "metrics": Metrics -> Exposition,
 }
 
 impl Command {
@@ -149,7 +151,7 @@ pub struct Delivery {
 }
 
 /// Lists the caller's open sessions in the order of their ids.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct List {
     /// The `next` of the previous page.
@@ -158,18 +160,31 @@ pub struct List {
 }
 
 /// Ends a session and deletes its document.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Close {}
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Status {}
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Empty {}
+/// Gets the router's figures since it started.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Metrics {
+    /// In OpenMetrics, rather than in the older text format of Prometheus.
+    pub openmetrics: bool,
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Exposition {
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Empty {}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Listing {
     pub sessions: Vec<Listed>,
     /// Present when there are more.
@@ -177,14 +192,19 @@ pub struct Listing {
     pub next: Option<SessionId>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Listed {
     pub session: SessionId,
-    pub owner: Owner,
+    /// A uid.
+    pub owner: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    #[schemars(with = "Option<String>")]
+    pub tenant: Option<Tenant>,
     pub name: String,
     /// Absent, like `modified`, when the session cannot be read; `error` then says why.
     pub revision: Option<Revision>,
     #[serde(with = "humantime_serde")]
+    #[schemars(with = "Option<String>")]
     pub modified: Option<SystemTime>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub error: Option<Error>,

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::SystemTime;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::is_default;
@@ -13,7 +14,7 @@ use crate::ids::{MutationId, Revision};
 pub type EncodedImages = BTreeMap<String, String>;
 
 /// Starts a session with a new document.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Create {
     #[serde(skip_serializing_if = "is_default")]
@@ -30,7 +31,7 @@ pub struct Create {
 }
 
 /// Applies every operation, or none.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Edit {
     pub ops: Vec<Op>,
@@ -53,13 +54,13 @@ impl From<Vec<Op>> for Edit {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Track {
     pub author: String,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Edited {
     /// What each operation changed, in order.
     pub ops: Vec<OpResult>,
@@ -68,11 +69,11 @@ pub struct Edited {
 }
 
 /// Lists the latest revisions.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct History {}
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Revisions {
     /// The newest first.
     pub revisions: Vec<PastRevision>,
@@ -80,10 +81,11 @@ pub struct Revisions {
     pub oldest: Revision,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct PastRevision {
     pub revision: Revision,
     #[serde(with = "humantime_serde")]
+    #[schemars(with = "String")]
     pub time: SystemTime,
     pub mutation_id: MutationId,
     /// The number of operations in the edit.
@@ -94,13 +96,13 @@ pub struct PastRevision {
 }
 
 /// Makes a new revision that equals an earlier one.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Revert {
     pub revision: Revision,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Reverted {
     pub reverted_to: Revision,
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::document::{self, ErrorKind};
@@ -82,9 +83,10 @@ impl fmt::Display for Code {
 }
 
 /// The message may quote the document, so it is for the request's sender and never for a log.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, thiserror::Error)]
 #[error("{message} ({code})")]
 pub struct Error {
+    #[schemars(with = "String")]
     pub code: Code,
     pub message: String,
     pub retryable: bool,

@@ -3,13 +3,14 @@
 use std::fmt;
 use std::time::SystemTime;
 
+use schemars::JsonSchema;
 use serde::de::value::{Error as NameError, StrDeserializer};
 use serde::{Deserialize, Serialize};
 
 use super::{EncodedImages, Pages, Renderer, is_default};
 
 /// Starts a session with a file, given as `base64` or as an attached descriptor.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Open {
     /// A label for `list`, never opened as a path. Its ending tells Markdown, HTML and text apart.
@@ -26,7 +27,7 @@ pub struct Open {
 }
 
 /// Writes a session's document as a file.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Export {
     pub format: Format,
@@ -52,7 +53,7 @@ pub struct Export {
 }
 
 /// [`Open`] and [`Export`] in one step, with no session. The fields are theirs.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Convert {
     #[serde(default, skip_serializing_if = "is_default")]
@@ -124,7 +125,7 @@ pub struct Fetch {
     pub inline: bool,
 }
 
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
 pub struct Password(pub String);
 
@@ -134,7 +135,7 @@ impl fmt::Debug for Password {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Format {
     #[default]
@@ -204,7 +205,7 @@ impl std::str::FromStr for Format {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Opened {
     /// What the file had and the document lacks.
@@ -212,7 +213,7 @@ pub struct Opened {
     pub warnings: Vec<String>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Exported {
     pub format: Format,
@@ -229,6 +230,7 @@ pub struct Exported {
     #[serde(skip_serializing_if = "is_default")]
     pub export: Option<String>,
     #[serde(with = "humantime_serde", skip_serializing_if = "is_default")]
+    #[schemars(with = "Option<String>")]
     pub expires: Option<SystemTime>,
     #[serde(skip_serializing_if = "is_default")]
     pub base64: Option<String>,

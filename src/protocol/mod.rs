@@ -15,7 +15,7 @@ pub use crate::config::Renderer;
 pub use crate::document::{
     BlockId, Content, Excerpt, Find, Found, Match, Op, OpResult, Read, ReadFormat, View,
 };
-pub use crate::ids::{MutationId, Revision, SessionId};
+pub use crate::ids::{MutationId, Revision, SessionId, Tenant};
 pub use command::*;
 pub use editing::*;
 pub use error::{Code, Error};

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::{Code, Command, Error, VERSION, is_default};
-use crate::ids::{MutationId, Revision, SessionId};
+use crate::ids::{MutationId, Revision, SessionId, Tenant};
 
 const MAX_ID: usize = 200;
 
@@ -25,6 +25,9 @@ pub struct Request {
     pub deadline_ms: Option<u32>,
     #[serde(skip_serializing_if = "is_default")]
     pub background: bool,
+    /// Act for this one of the user's tenants, which has sessions of its own.
+    #[serde(skip_serializing_if = "is_default")]
+    pub tenant: Option<Tenant>,
 }
 
 /// A body that is no request, with its `id` if that much could be read.
@@ -46,6 +49,7 @@ struct Envelope<'a> {
     deadline_ms: Option<u32>,
     #[serde(default)]
     background: bool,
+    tenant: Option<Tenant>,
     #[serde(borrow)]
     payload: Option<&'a RawValue>,
 }
@@ -68,6 +72,7 @@ impl Request {
             expected_revision: None,
             deadline_ms: None,
             background: false,
+            tenant: None,
         }
     }
 
@@ -112,6 +117,7 @@ impl Request {
             expected_revision: envelope.expected_revision,
             deadline_ms: envelope.deadline_ms,
             background: envelope.background,
+            tenant: envelope.tenant,
             ..Self::new(envelope.id, command)
         })
     }

@@ -41,6 +41,8 @@ pub struct WorkerStatus {
     pub restarts: u64,
     /// Only those that the caller may see.
     pub hot_sessions: Vec<SessionId>,
+    /// How many it holds, whoever they belong to.
+    pub hot_count: usize,
     #[serde(with = "humantime_serde")]
     pub last_used: Option<SystemTime>,
     pub memory_bytes: Option<u64>,

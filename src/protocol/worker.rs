@@ -79,4 +79,6 @@ pub struct Done {
     pub timing: Timing,
     /// The memory that the job's document takes, if the worker still holds it.
     pub hot_bytes: Option<u64>,
+    /// Whether the document was in memory and current, if the job needed a stored one.
+    pub cache_hit: Option<bool>,
 }

@@ -41,6 +41,7 @@ pub struct Frame {
 struct Staged {
     scratch: Scratch,
     hash: Sha256,
+    bytes: u64,
     reservation: Option<Reservation>,
 }
 
@@ -49,7 +50,12 @@ pub fn no_room() -> Error {
 }
 
 /// Returns once the request has its place in line, so a connection's requests keep their order.
-pub async fn admit(frame: Frame, client: Client, mut responder: Responder, shared: &Rc<Shared>) {
+pub async fn admit(
+    frame: Frame,
+    mut client: Client,
+    mut responder: Responder,
+    shared: &Rc<Shared>,
+) {
     let received = Instant::now();
     let large = frame.body.len() > SHORT_FRAME;
     let body = frame.body;
@@ -61,6 +67,7 @@ pub async fn admit(frame: Frame, client: Client, mut responder: Responder, share
         }
     };
     responder.id = Some(request.id.clone());
+    client.owner.tenant = request.tenant;
     if request.command.is_mutation() {
         let id = request.mutation_id.get_or_insert_with(MutationId::random);
         responder.mutation_id = Some(id.clone());
@@ -70,6 +77,7 @@ pub async fn admit(frame: Frame, client: Client, mut responder: Responder, share
     }
     match &request.command {
         Command::Status(_) => return shared.tell(Message::Status(client.owner, responder)),
+        Command::Metrics(asked) => return shared.tell(Message::Metrics(asked.clone(), responder)),
         Command::List(list) => return lookup::list(list, client.owner, responder, shared).await,
         Command::Fetch(fetch) => return lookup::fetch(fetch, client.owner, responder, shared),
         _ => {}
@@ -88,6 +96,7 @@ pub async fn admit(frame: Frame, client: Client, mut responder: Responder, share
         Err(error) => return refuse_input(responder, error, client),
     };
 
+    let file_bytes = staged.as_ref().map_or(0, |it| it.bytes);
     let Request { mut command, .. } = request;
     let session = match &request.mutation_id {
         Some(id) if command.makes_session() => Some(shared.claim.session_for(client.owner, id)),
@@ -136,6 +145,8 @@ pub async fn admit(frame: Frame, client: Client, mut responder: Responder, share
         deadline: own_deadline,
         digest: (!exempt).then_some(digest),
     };
+    let input_bytes = file_bytes + order.len() as u64;
+    shared.metrics.input.observe(input_bytes as f64);
     let file_reservation = staged.as_mut().and_then(|it| it.reservation.take());
     let pending = Pending {
         job,
@@ -157,7 +168,8 @@ pub fn refuse_input(responder: Responder, error: Error, client: Client) {
     let Error { code, .. } = error;
     tracing::info!(
         message_id = code.is_bad_input().then_some(id::REFUSED_INPUT),
-        uid = %client.owner,
+        uid = client.owner.uid,
+        tenant = client.owner.tenant.map(display),
         request_id = responder.id,
         %code,
         "refused a request: {code}"
@@ -201,10 +213,11 @@ async fn stage(
             (staged.await?, Some(reservation))
         }
     };
-    let (scratch, hash) = staged;
+    let (scratch, hash, bytes) = staged;
     Ok(Some(Staged {
         scratch,
         hash,
+        bytes,
         reservation,
     }))
 }
@@ -214,7 +227,7 @@ fn stage_base64(
     text: String,
     max: u64,
     store: &Store,
-) -> Result<(Scratch, Sha256), Error> {
+) -> Result<(Scratch, Sha256, u64), Error> {
     let mut text = text.into_bytes();
     // The usual tools break their output into lines.
     text.retain(|byte| !byte.is_ascii_whitespace());
@@ -224,7 +237,7 @@ fn stage_base64(
     check_size(bytes.len() as u64, max)?;
     let (scratch, mut staged) = store.stage().map_err(store::Error::Io)?;
     staged.write_all(&bytes).map_err(store::Error::Io)?;
-    Ok((scratch, Sha256::new_with_prefix(bytes)))
+    Ok((scratch, Sha256::new_with_prefix(&bytes), bytes.len() as u64))
 }
 
 /// A pipe or a device could go on for ever, or never start.
@@ -239,7 +252,7 @@ fn measure(file: File, max: u64) -> Result<(File, u64), Error> {
 }
 
 /// Copies the whole file, and leaves the position that it shares with the client alone.
-fn stage_file(file: &File, size: u64, store: &Store) -> Result<(Scratch, Sha256), Error> {
+fn stage_file(file: &File, size: u64, store: &Store) -> Result<(Scratch, Sha256, u64), Error> {
     const CHUNK: usize = 64 << 10;
     let (scratch, mut staged) = store.stage().map_err(store::Error::Io)?;
     let mut hash = Sha256::new();
@@ -250,7 +263,7 @@ fn stage_file(file: &File, size: u64, store: &Store) -> Result<(Scratch, Sha256)
         hash.update(&chunk);
         staged.write_all(chunk).map_err(store::Error::Io)?;
     }
-    Ok((scratch, hash))
+    Ok((scratch, hash, size))
 }
 
 fn unreadable(error: io::Error) -> Error {

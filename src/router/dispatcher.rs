@@ -16,13 +16,14 @@ use super::scheduler::{Action, Client, Event, JobId, Refusal, Scheduler, Ticket}
 use crate::config::Pool;
 use crate::ids::{Owner, SessionKey, WorkerIndex};
 use crate::protocol::worker::{Done, Order};
-use crate::protocol::{Answer, Error, Timing, WorkerState, frame};
+use crate::protocol::{Answer, Error, Exposition, Metrics, Timing, WorkerState, frame};
 use crate::system::log::id;
 use crate::system::notify::Pulse;
 
 pub enum Message {
     Submit(Ticket, Box<Pending>),
     Status(Owner, Responder),
+    Metrics(Metrics, Responder),
     Disconnect(Client),
     Ready(WorkerIndex, u32),
     Done(WorkerIndex, Box<Done>),
@@ -94,6 +95,18 @@ impl Dispatcher {
                     responder.send(Ok(Answer::new(&status.await)), Timing::default(), None);
                 });
             }
+            Message::Metrics(asked, responder) => {
+                let status = (self.roster).status(&self.scheduler, &self.shared, Owner::ROOT);
+                let metrics = Rc::clone(&self.shared.metrics);
+                spawn_local(async move {
+                    let text = metrics.encode(&status.await, asked.openmetrics);
+                    responder.send(
+                        Ok(Answer::new(&Exposition { text })),
+                        Timing::default(),
+                        None,
+                    );
+                });
+            }
             Message::Leaving(worker) => self.schedule(Event::Leaving(worker), None),
             Message::Resize(pool) => self.schedule(Event::Resize(pool), None),
             Message::Disconnect(client) => self.schedule(Event::Disconnect(client), None),
@@ -103,6 +116,7 @@ impl Dispatcher {
                 self.schedule(Event::Ready(worker), None);
             }
             Message::Done(worker, done) => {
+                self.shared.metrics.finished(&done);
                 let job = self.roster.worker(worker).job.take();
                 self.end(job.expect("it was given one"), done.outcome, done.timing);
                 let hot_bytes = done.hot_bytes;
@@ -125,6 +139,7 @@ impl Dispatcher {
             }
             Message::Consulted(job, outcome) => {
                 if let Some(pending) = self.jobs.get_mut(&job) {
+                    self.shared.metrics.consulted(&outcome);
                     pending.reply(outcome, Timing::default(), &self.shared);
                 }
             }
@@ -142,12 +157,19 @@ impl Dispatcher {
         for action in self.scheduler.handle(event, Instant::now()) {
             match action {
                 Action::Start(worker) => {
+                    self.shared.metrics.starts.inc();
                     self.roster.worker(worker).link =
                         Some(Link::start(worker, Rc::clone(&self.shared)));
                 }
                 Action::Dispatch { worker, job } => {
                     let pending = self.jobs.get_mut(&job).expect("it was submitted");
-                    pending.dispatched = Some((worker, pending.received.elapsed()));
+                    let waited = pending.received.elapsed();
+                    let again = pending.dispatched.replace((worker, waited)).is_some();
+                    // A job that makes its session has an output, and no delivery.
+                    let is_new = pending.output.is_some() && pending.delivery.is_none();
+                    let stored = pending.job.session.filter(|_| !is_new);
+                    let at_home = stored.map(|session| self.scheduler.holds(worker, session));
+                    self.shared.metrics.dispatched(waited, again, at_home);
                     let order = Rc::clone(&pending.order);
                     self.roster.link(worker).send(order, Some(job));
                     let place = self.roster.worker(worker);
@@ -158,6 +180,7 @@ impl Dispatcher {
                     session,
                     cold,
                 } => {
+                    self.shared.metrics.unloaded(cold);
                     let order = frame::encode(&Order::Unload { session, cold });
                     self.roster.link(worker).send(Rc::new(order), None);
                 }
@@ -170,9 +193,13 @@ impl Dispatcher {
                 } => {
                     let job = job.map(|job| &self.jobs[&job].job);
                     self.roster.report(worker, ending, job, gone());
+                    self.shared.metrics.worker_ended(ending);
                     self.report_rest(worker);
                 }
-                Action::Refuse(job, why) => self.end(job, Err(why.into()), Timing::default()),
+                Action::Refuse(job, why) => {
+                    self.shared.metrics.refused(why);
+                    self.end(job, Err(why.into()), Timing::default());
+                }
                 Action::Overdue(job) => self.overdue(job),
                 Action::Reconcile(job, why) if gone().ended => self.reconcile(job, why.into()),
                 Action::Reconcile(job, _) => self.reconcile(job, job::outcome_unknown()),
@@ -188,6 +215,7 @@ impl Dispatcher {
     fn overdue(&mut self, job: JobId) {
         let shared = Rc::clone(&self.shared);
         let pending = self.jobs.get_mut(&job).expect("it is running");
+        shared.metrics.timeouts.add("deadline");
         let late = Refusal::Deadline.into();
         if pending.job.mutation.is_none() {
             return pending.reply(Err(late), Timing::default(), &shared);
@@ -201,7 +229,9 @@ impl Dispatcher {
         let mut pending = self.jobs.remove(&job).expect("a job ends once");
         spawn_local(async move {
             let outcome = pending.consult_log(&shared.store, LOCK_WAIT_AFTER_DEATH, otherwise);
-            pending.reply(outcome.await, Timing::default(), &shared);
+            let outcome = outcome.await;
+            shared.metrics.consulted(&outcome);
+            pending.reply(outcome, Timing::default(), &shared);
             let session = pending.job.session.expect("a mutation has a session");
             shared.tell(Message::Reconciled(session));
         });

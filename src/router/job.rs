@@ -54,6 +54,8 @@ impl Pending {
             (outcome, _) => (outcome, None),
         };
         self.log(&outcome, timing);
+        let file_bytes = attachment.as_ref().map_or(0, |it| it.exported.bytes);
+        (shared.metrics).answered(self.command, &outcome, file_bytes);
         responder.send(outcome, timing, attachment);
     }
 
@@ -66,9 +68,12 @@ impl Pending {
             (None, None) => write!(f, "ok"),
         });
         tracing::info!(
-            message_id = code.filter(|code| code.is_bad_input()).map(|_| id::REFUSED_INPUT),
+            message_id = code
+                .filter(|code| code.is_bad_input())
+                .map(|_| id::REFUSED_INPUT),
             command = self.command,
-            uid = %self.client.owner,
+            uid = self.client.owner.uid,
+            tenant = self.client.owner.tenant.map(display),
             request_id = self.job.request_id,
             session_id = self.job.session.map(|key| display(key.id)),
             mutation_id = self.job.mutation.as_ref().map(|it| it.id.as_str()),

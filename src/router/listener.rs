@@ -36,7 +36,7 @@ fn welcome(
 ) -> io::Result<()> {
     let peer = stream.peer_cred()?;
     let client = Client {
-        owner: Owner(peer.uid()),
+        owner: Owner::user(peer.uid()),
         pid: peer.pid().unwrap_or(0).cast_unsigned(),
         connection: shared.serial(),
     };

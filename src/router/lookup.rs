@@ -28,7 +28,8 @@ fn page(store: &Store, viewer: Owner, after: Option<SessionId>) -> io::Result<An
         let readable = summary.as_ref().ok();
         Some(Listed {
             session: key.id,
-            owner: key.owner,
+            owner: key.owner.uid,
+            tenant: key.owner.tenant,
             name: readable.map(|it| it.name.clone()).unwrap_or_default(),
             revision: readable.map(|it| it.revision),
             modified: readable.map(|it| it.modified),

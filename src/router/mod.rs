@@ -9,6 +9,7 @@ mod job;
 mod link;
 mod listener;
 mod lookup;
+mod metrics;
 mod outbox;
 mod roster;
 mod scheduler;
@@ -35,6 +36,7 @@ use crate::store::{Claim, Store};
 use crate::system::{notify, ready};
 use budget::Budget;
 use dispatcher::{Dispatcher, Message};
+use metrics::Metrics;
 use supervisor::Supervisor;
 use sweeper::Sweeper;
 use tally::Tally;
@@ -63,6 +65,7 @@ struct Shared {
     supervisor: Box<dyn Supervisor>,
     budget: Rc<Budget>,
     sweeper: Sweeper,
+    metrics: Rc<Metrics>,
     dispatcher: mpsc::UnboundedSender<Message>,
     connections: Tally,
     /// Connections that have yet to send a request.
@@ -109,6 +112,7 @@ impl Router {
         let shared = Rc::new(Shared {
             budget: Budget::new(self.config.pool.max_in_flight.as_u64()),
             sweeper: Sweeper::new(self.config.store.max_exports.as_u64()),
+            metrics: Rc::new(Metrics::new()),
             config: self.config,
             store: self.store,
             claim: self.claim,

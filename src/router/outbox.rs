@@ -9,6 +9,7 @@ use tokio::sync::{OwnedSemaphorePermit, mpsc};
 use tokio::time::timeout;
 
 use super::budget::{Budget, Reservation};
+use super::metrics::Metrics;
 use super::tally::Held;
 use super::{Shared, admission, blocking};
 use crate::protocol::{Answer, Error, Exported, MutationId, Reply, Timing, frame};
@@ -22,6 +23,7 @@ pub struct Responder {
     pub mutation_id: Option<MutationId>,
     outbox: Outbox,
     budget: Rc<Budget>,
+    metrics: Rc<Metrics>,
     owed: Owed,
 }
 
@@ -59,6 +61,7 @@ impl Responder {
             mutation_id: None,
             outbox,
             budget: Rc::clone(&shared.budget),
+            metrics: Rc::clone(&shared.metrics),
             owed: Owed {
                 _place: place,
                 _unanswered: shared.unanswered.hold(),
@@ -67,6 +70,7 @@ impl Responder {
     }
 
     pub fn refuse(self, error: Error) {
+        self.metrics.refusals.add(error.code);
         self.send(Err(error), Timing::default(), None);
     }
 

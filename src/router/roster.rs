@@ -66,7 +66,8 @@ impl Roster {
         shared: &Shared,
         viewer: Owner,
     ) -> impl Future<Output = PoolStatus> + use<> {
-        let administrator = viewer.is_root() || viewer.0 == nix::unistd::geteuid().as_raw();
+        let administrator =
+            viewer.is_root() || viewer == Owner::user(nix::unistd::geteuid().as_raw());
         let workers = scheduler.slots().map(|(slot, state)| {
             let worker = self.worker(slot.index);
             WorkerStatus {
@@ -77,6 +78,7 @@ impl Roster {
                 interactive: slot.interactive,
                 restarts: slot.restarts,
                 hot_sessions: scheduler.hot_sessions(slot.index, viewer),
+                hot_count: scheduler.hot_sessions(slot.index, Owner::ROOT).len(),
                 last_used: worker.last_used,
                 memory_bytes: None,
                 last_failure: worker.last_failure.clone().filter(|_| administrator),

@@ -59,7 +59,7 @@ pub async fn sweep_sessions(shared: &Shared) -> ! {
     loop {
         let store = shared.store.clone();
         blocking(move || {
-            for key in store.sessions_of(Owner(0)).unwrap_or_default() {
+            for key in store.sessions_of(Owner::ROOT).unwrap_or_default() {
                 match store.expire(key, retention) {
                     Ok(()) | Err(store::Error::NotFound | store::Error::Busy) => {}
                     Err(error) => tracing::warn!(session_id = %key.id, "cannot be swept: {error}"),

@@ -46,7 +46,7 @@ impl Store {
 
     fn owners_open_to(&self, viewer: Owner) -> io::Result<Vec<Owner>> {
         if viewer.is_root() {
-            Ok(names_in(&self.sessions())?.into_iter().map(Owner).collect())
+            names_in(&self.sessions())
         } else {
             Ok(vec![viewer])
         }

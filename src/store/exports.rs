@@ -68,7 +68,8 @@ impl Store {
         if name.len() > 64 || !name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'.') {
             return Err(io::ErrorKind::NotFound.into());
         }
-        Ok(self.exports().join(format!("{owner}-{name}")))
+        // Not by tenant: the name is what lets a download link work without one.
+        Ok(self.exports().join(format!("{}-{name}", owner.uid)))
     }
 }
 

@@ -9,7 +9,7 @@ use super::*;
 use crate::ids::{Digest, Revision, SessionId};
 
 const KEY: SessionKey = SessionKey {
-    owner: Owner(7),
+    owner: Owner::user(7),
     id: SessionId([0; 16]),
 };
 

@@ -28,6 +28,7 @@ pub struct Engine {
     office: Rc<RefCell<Office>>,
     /// Of the command in hand.
     timing: Timing,
+    cache_hit: Option<bool>,
 }
 
 impl Engine {
@@ -50,6 +51,7 @@ impl Engine {
             max_output: welcome.max_output,
             hot: HashMap::new(),
             timing: Timing::default(),
+            cache_hit: None,
         })
     }
 
@@ -72,6 +74,7 @@ impl Engine {
             outcome,
             timing: std::mem::take(&mut self.timing),
             hot_bytes,
+            cache_hit: self.cache_hit.take(),
         }
     }
 
@@ -161,7 +164,7 @@ impl Engine {
                 Ok((Answer::new(&Reverted { reverted_to }), to_json(&change)))
             }),
             Command::Close(_) => self.close(job),
-            Command::Fetch(_) | Command::List(_) | Command::Status(_) => {
+            Command::Fetch(_) | Command::List(_) | Command::Status(_) | Command::Metrics(_) => {
                 unreachable!("the router answers these itself")
             }
         }

@@ -21,11 +21,7 @@ impl Hot {
         }
     }
 
-    /// What `folder` holds now: `cached` if that is still it.
-    pub fn current(cached: Option<Self>, folder: &Folder) -> Result<Self, store::Error> {
-        if let Some(hot) = cached.filter(|hot| hot.log.is_current(folder)) {
-            return Ok(hot);
-        }
+    pub fn load(folder: &Folder) -> Result<Self, store::Error> {
         let (log, contents) = folder.load()?;
         Ok(Self::new(log, contents.map(rebuild).transpose()?))
     }

@@ -18,6 +18,8 @@ mod showcase;
 
 // These hold or kill workers at fault points, which a release build does not have.
 #[cfg(debug_assertions)]
+mod metrics;
+#[cfg(debug_assertions)]
 mod recovery;
 #[cfg(debug_assertions)]
 mod scheduling;

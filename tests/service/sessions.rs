@@ -206,3 +206,21 @@ fn no_content_reaches_the_log() {
     assert!(log.contains("ambiguous_match") && log.contains("invalid_request"));
     assert!(!log.contains("Confidential"));
 }
+
+#[test]
+fn each_tenant_has_its_own_sessions() {
+    let service = Service::start("");
+    let ask = |tenant: &str, request| service.call(with(request, json!({"tenant": tenant})));
+    let create = json!({"command": "create", "mutation_id": "same"});
+    let (first, second) = (ask("a", create.clone()), ask("b", create.clone()));
+    assert_ne!(ok(&first)["session"], ok(&second)["session"]);
+    let session = first["session"].as_str().unwrap();
+    ok(&ask("a", read(session)));
+    fails(&ask("b", read(session)), "not_found");
+    fails(&ask("a", read(&service.create("the user's"))), "not_found");
+    for command in ["list", "status"] {
+        let shows = |tenant| ask(tenant, json!({"command": command})).to_string();
+        assert!(shows("a").contains(session) && !shows("b").contains(session));
+    }
+    fails(&ask("../0", create), "invalid_request");
+}

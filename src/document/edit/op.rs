@@ -1,5 +1,6 @@
 //! The operations of an edit, and what they report.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::values::{Cells, Color, Length, LineSpacing, Paper};
@@ -13,7 +14,7 @@ macro_rules! fields {
         $($(#[$field_about:meta])* $field:ident: $kind:ty,)*
     }) => {
         $(#[$about])*
-        #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+        #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
         #[serde(default, deny_unknown_fields)]
         pub struct $name {
             $(#[serde(flatten)] pub $place: Place,)?
@@ -24,14 +25,14 @@ macro_rules! fields {
 
 macro_rules! choices {
     ($($name:ident { $($choice:ident),* })*) => {$(
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
         #[serde(rename_all = "snake_case")]
         pub enum $name { $($choice),* }
     )*};
 }
 
 /// One step of an edit.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "op", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Op {
     /// Adds to the end of the body.

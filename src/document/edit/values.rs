@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
@@ -12,8 +13,9 @@ const MAX_TWIPS: f64 = 31_680.0;
 macro_rules! written {
     ($(#[$about:meta])* $name:ident($meaning:ty), $parse:ident, $example:literal) => {
         $(#[$about])*
-        #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
         #[serde(try_from = "Value", into = "String")]
+        #[schemars(with = "String")]
         pub struct $name(pub(super) $meaning, String);
 
         impl TryFrom<Value> for $name {

@@ -155,8 +155,9 @@ impl Scheduler {
                 self.queue.push(ticket);
                 newcomer = Some(ticket);
             }
-            Event::Disconnect(client) => self
-                .refuse_queued(|_, ticket| (ticket.client == client).then_some(Refusal::Cancelled)),
+            Event::Disconnect(client) => self.refuse_queued(|_, ticket| {
+                (ticket.client.connection == client.connection).then_some(Refusal::Cancelled)
+            }),
             Event::Ready(worker) => self.slot(worker).ready(now),
             Event::Finished { worker, hot_bytes } => self.finished(worker, hot_bytes, now),
             Event::Gone { worker, took } => self.gone(worker, took, now),
@@ -217,10 +218,14 @@ impl Scheduler {
 
     pub fn hot_sessions(&self, worker: WorkerIndex, viewer: Owner) -> Vec<SessionId> {
         let held = self.affinity.held_by(worker);
-        let visible = held.filter(|key| viewer.is_root() || key.owner == viewer);
+        let visible = held.filter(|key| viewer.oversees(key.owner));
         let mut ids: Vec<_> = visible.map(|key| key.id).collect();
         ids.sort();
         ids
+    }
+
+    pub fn holds(&self, worker: WorkerIndex, session: SessionKey) -> bool {
+        (self.affinity.home(session)).is_some_and(|home| home.worker == worker)
     }
 
     fn slot(&mut self, worker: WorkerIndex) -> &mut Slot {

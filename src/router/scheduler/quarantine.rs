@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use super::Ticket;
-use crate::ids::{Digest, Owner};
+use crate::ids::Digest;
 
 /// Three, so that an innocent read which meets two unrelated deaths is not taken for the cause.
 const STRIKES: u32 = 3;
@@ -20,7 +20,7 @@ struct Suspect {
 
 #[derive(Default)]
 pub struct Quarantine {
-    suspects: HashMap<(Owner, Digest), Suspect>,
+    suspects: HashMap<(u32, Digest), Suspect>,
 }
 
 impl Quarantine {
@@ -48,6 +48,6 @@ impl Quarantine {
     }
 }
 
-fn key(ticket: &Ticket) -> Option<(Owner, Digest)> {
-    Some((ticket.client.owner, ticket.digest?))
+fn key(ticket: &Ticket) -> Option<(u32, Digest)> {
+    Some((ticket.client.owner.uid, ticket.digest?))
 }

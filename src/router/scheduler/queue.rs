@@ -17,17 +17,18 @@ pub struct Waiting {
     pub passed_over: Option<Instant>,
 }
 
-/// Those who share a turn. Opening more connections or forking earns a client nothing.
+/// Those who share a turn. Opening more connections, forking or naming tenants earns a user
+/// nothing.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Group {
-    User(Owner),
+    User(u32),
     Process(Owner, u32),
     Connection(u64),
 }
 
 fn groups(client: Client) -> [Group; 3] {
     [
-        Group::User(client.owner),
+        Group::User(client.owner.uid),
         Group::Process(client.owner, client.pid),
         Group::Connection(client.connection),
     ]

@@ -18,14 +18,14 @@ fn ms(milliseconds: u64) -> Duration {
 
 fn key(session: u8) -> SessionKey {
     SessionKey {
-        owner: Owner(1),
+        owner: Owner::user(1),
         id: SessionId([session; 16]),
     }
 }
 
 fn client(owner: u32, pid: u32, connection: u64) -> Client {
     Client {
-        owner: Owner(owner),
+        owner: Owner::user(owner),
         pid,
         connection,
     }

@@ -136,7 +136,10 @@ impl Engine {
         let start = Instant::now();
         let cached = self.hot.remove(&key);
         let folder = self.lock(job, key)?;
-        self.hot.insert(key, Hot::current(cached, &folder)?);
+        let cached = cached.filter(|hot| hot.log.is_current(&folder));
+        self.cache_hit = Some(cached.is_some());
+        let hot = cached.map_or_else(|| Hot::load(&folder), Ok)?;
+        self.hot.insert(key, hot);
         self.timing.load_ms = Timing::milliseconds(start.elapsed());
         Ok(folder)
     }
