@@ -10,7 +10,7 @@
 //! let session = client.request(Create::default()).send()?.session.unwrap();
 //!
 //! let ops = vec![Op::Append { markdown: "Total: **12**".into() }];
-//! client.request(Edit { ops }).session(session).send()?;
+//! client.request(Edit::from(ops)).session(session).send()?;
 //!
 //! let export = Export { format: Format::Pdf, ..Export::default() };
 //! let mut pdf = client.request(export).session(session).send()?.file.unwrap();

@@ -6,9 +6,9 @@ use memchr::memmem::Finder;
 use regex::{Regex, RegexBuilder};
 
 use super::limits::{MAX_CONTEXT, MAX_MATCHES, MAX_PATTERN_BYTES};
-use super::story::{Block, FieldId, Flow, Paragraph, PieceKind};
+use super::story::{Block, FieldId, Paragraph, PieceKind};
 use super::xml::{Element, check_characters, normalize_line_ends};
-use super::{BlockId, Document, Error, Find, Found, Match, Story, View};
+use super::{Document, Error, Find, Found, Match, Story, View};
 
 /// Stands for what is visible and is not text. No needle can hold it, so no match crosses it.
 const BARRIER: char = '\0';
@@ -37,15 +37,26 @@ impl Document {
                 format!("context: at most {MAX_CONTEXT} characters; read the block instead");
             return Err(Error::too_large(message));
         }
-        let flows = self.flows(View::Final)?;
-        let search = Search::run(&flows, &needle);
-        Ok(Found {
-            matches: search
-                .in_context(&needle, context)
-                .take(MAX_MATCHES)
-                .collect(),
-            total: search.total,
-        })
+        let (mut matches, mut total) = (Vec::new(), 0);
+        let mut haystack = Haystack::default();
+        for flow in self.flows(View::Final)? {
+            each_paragraph(&flow.blocks, flow.story, &mut |paragraph, story| {
+                haystack.load(paragraph);
+                for range in needle.find_in(&haystack.text) {
+                    total += 1;
+                    matches.extend((total <= MAX_MATCHES).then(|| Match {
+                        block: paragraph.id(),
+                        text: find.regex.then(|| {
+                            shorten(&haystack.text[range.clone()], MAX_CONTEXT)
+                                .replace(BARRIER, " ")
+                        }),
+                        story,
+                        context: haystack.around(&range, context),
+                    }));
+                }
+            });
+        }
+        Ok(Found { matches, total })
     }
 }
 
@@ -134,12 +145,6 @@ impl<'a> Haystack<'a> {
         }
     }
 
-    /// The indexes of the segments that hold part of `range`.
-    pub fn overlapping(&self, range: &Range<usize>) -> Range<usize> {
-        let first = (self.segments).partition_point(|it| it.range.end <= range.start);
-        first..(self.segments).partition_point(|it| it.range.start < range.end)
-    }
-
     pub fn context(&self, range: &Range<usize>) -> String {
         self.around(range, CONTEXT)
     }
@@ -168,92 +173,22 @@ pub fn quote(text: &str) -> String {
     format!("{:?}", shorten(text, QUOTED))
 }
 
-/// A paragraph with at least one match.
-pub struct Hit<'a> {
-    pub part: &'a str,
-    /// None in a spare copy, whose matches are replaced and not counted.
-    story: Option<Story>,
-    block: Option<BlockId>,
-    pub haystack: Haystack<'a>,
-    pub count: usize,
-}
-
-#[derive(Default)]
-pub struct Search<'a> {
-    pub hits: Vec<Hit<'a>>,
-    pub total: usize,
-    scratch: Haystack<'a>,
-}
-
-impl<'a> Search<'a> {
-    pub fn run(flows: &[Flow<'a>], needle: &Needle) -> Self {
-        let mut search = Self::default();
-        for flow in flows {
-            search.visit(&flow.blocks, flow.part, Some(flow.story), needle);
-        }
-        search
-    }
-
-    fn visit(
-        &mut self,
-        blocks: &[Block<'a>],
-        part: &'a str,
-        story: Option<Story>,
-        needle: &Needle,
-    ) {
-        for block in blocks {
-            match block {
-                Block::Paragraph(paragraph) => {
-                    self.scratch.load(paragraph);
-                    let count = needle.find_in(&self.scratch.text).count();
-                    if count > 0 {
-                        self.total += story.map_or(0, |_| count);
-                        let haystack = std::mem::take(&mut self.scratch);
-                        self.hits.push(Hit {
-                            part,
-                            story,
-                            block: paragraph.id(),
-                            haystack,
-                            count,
-                        });
-                    }
+/// Visits each paragraph that is shown, in tables and text boxes too, with its story.
+pub fn each_paragraph<'a, S: Copy + From<Story>>(
+    blocks: &[Block<'a>],
+    story: S,
+    visit: &mut impl FnMut(&Paragraph<'a>, S),
+) {
+    for block in blocks {
+        match block {
+            Block::Paragraph(paragraph) => visit(paragraph, story),
+            Block::Table(table) => {
+                for cell in table.rows.iter().flatten() {
+                    each_paragraph(&cell.blocks, story, visit);
                 }
-                Block::Table(table) => {
-                    for cell in table.rows.iter().flatten() {
-                        self.visit(&cell.blocks, part, story, needle);
-                    }
-                }
-                Block::TextBox(blocks) => {
-                    self.visit(blocks, part, story.and(Some(Story::TextBox)), needle);
-                }
-                Block::Copy(blocks) => self.visit(blocks, part, None, needle),
-                Block::Graphic(_) => {}
             }
+            Block::TextBox(blocks) => each_paragraph(blocks, Story::TextBox.into(), visit),
+            Block::Graphic(_) => {}
         }
-    }
-
-    pub fn matches(&self, needle: &Needle) -> impl Iterator<Item = Match> {
-        self.in_context(needle, CONTEXT)
-    }
-
-    fn in_context(&self, needle: &Needle, context: usize) -> impl Iterator<Item = Match> {
-        let visible = (self.hits.iter()).filter_map(|hit| Some((hit.story?, hit)));
-        visible.flat_map(
-            move |(
-                story,
-                Hit {
-                    block, haystack, ..
-                },
-            )| {
-                needle.find_in(&haystack.text).map(move |range| Match {
-                    block: *block,
-                    text: (needle.pattern.as_ref()).map(|_| {
-                        shorten(&haystack.text[range.clone()], MAX_CONTEXT).replace(BARRIER, " ")
-                    }),
-                    story,
-                    context: haystack.around(&range, context),
-                })
-            },
-        )
     }
 }

@@ -1,6 +1,6 @@
 //! Appending to a document that already exists.
 
-use docworker::document::{ErrorKind, OpResult};
+use docworker::document::ErrorKind;
 
 use crate::files::*;
 
@@ -13,13 +13,8 @@ fn a_file_without_styles_or_numbering_gets_only_what_it_needs() {
     assert_eq!(names(&document), before);
 
     let edited = edit(&mut document, append("# Terms\n\n- one\n- two"));
-    assert_eq!(
-        edited.results,
-        [OpResult {
-            count: 3,
-            ..Default::default()
-        }]
-    );
+    let result = &edited.results[0];
+    assert_eq!((result.count, result.blocks.len()), (3, 3));
     let expected = "One plain paragraph.\n\nPlain **text**.\n\n# Terms\n\n- one\n- two\n";
     assert_eq!(markdown(&open(document.to_docx().unwrap())), expected);
     let styles = xml(&document, "word/styles.xml");

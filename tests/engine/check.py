@@ -4,8 +4,8 @@ Takes a folder. `NAME.out.docx` may have only the findings that `NAME.in.docx`
 has, and none if there is no such file. Prints every other finding and fails.
 """
 
+import re
 import sys
-from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -13,14 +13,27 @@ import docx
 from openxml_audit import OpenXmlValidator
 
 
-def findings(path: Path) -> Counter[str]:
+def is_mistaken(error) -> bool:
+    """A row's properties may hold nothing but a tracked change. The validator wants more."""
+    return (
+        error.path.endswith("/trPr[1]")
+        and error.description == "Required sequence content is missing"
+    )
+
+
+def findings(path: Path) -> set[str]:
     # A validator caches by the address of a package, so a reused one mixes files up.
     errors = OpenXmlValidator(max_errors=100_000).validate(path).errors
-    found = Counter(f"{error.part_uri}: {error.description}" for error in errors)
+    # Splitting a faulty run repeats its finding, and one finding counts and lists styles.
+    found = {
+        re.sub(r"\d+ style\(s\).*", "styles", f"{error.part_uri}: {error.description}")
+        for error in errors
+        if not is_mistaken(error)
+    }
     try:
         docx.Document(str(path))
     except (KeyError, ValueError, SyntaxError, AttributeError):
-        found["python-docx cannot open it"] += 1
+        found.add("python-docx cannot open it")
     return found
 
 

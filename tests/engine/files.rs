@@ -205,5 +205,9 @@ pub fn id_of(document: &Document, text: &str) -> String {
 
 pub fn listing(document: &Document, format: &str) -> Vec<Value> {
     let format = serde_json::from_value(format.into()).unwrap();
-    serde_json::from_str(&document.read(format, View::Final).unwrap()).unwrap()
+    let lines = document.read(format, View::Final).unwrap();
+    lines
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }

@@ -21,13 +21,12 @@ const CONTENT: [&str; 7] = [
 const TRACKABLE: usize = 12;
 const KINDS: usize = 26;
 
-fn ids(value: &Value, found: &mut Vec<String>) {
-    found.extend(value["id"].as_str().map(str::to_owned));
-    match value {
-        Value::Array(items) => items.iter().for_each(|it| ids(it, found)),
-        Value::Object(fields) => fields.values().for_each(|it| ids(it, found)),
-        _ => {}
-    }
+fn ids(document: &Document, format: &str) -> Vec<String> {
+    let items = listing(document, format);
+    items
+        .iter()
+        .filter_map(|it| Some(it["id"].as_str()?.to_owned()))
+        .collect()
 }
 
 /// What operations can aim at.
@@ -39,13 +38,7 @@ struct Targets {
 
 impl Targets {
     fn of(document: &Document) -> Self {
-        let (mut blocks, mut tables) = (Vec::new(), Vec::new());
-        ids(&listing(document, "blocks").into(), &mut blocks);
-        tables.extend(
-            listing(document, "tables")
-                .iter()
-                .filter_map(|it| it["id"].as_str().map(str::to_owned)),
-        );
+        let (blocks, tables) = (ids(document, "blocks"), ids(document, "tables"));
         let words = text(document)
             .split_whitespace()
             .take(500)
@@ -270,11 +263,12 @@ fn every_kind_of_operation_leaves_real_files_valid() {
         let input = std::fs::read(path).unwrap();
         let (mut random, mut document) = (Rng::with_seed(seed), open(input.clone()));
         let targets = Targets::of(&document);
-        // Accepting and deleting come first, so that they hide nothing that the others write.
-        let first = [KINDS - 1, 12];
-        for kind in first
+        // Deleting a range comes first, and only every third file has its changes resolved,
+        // so that these two do not hide what the others write.
+        let kinds = 0..KINDS - usize::from(seed % 3 > 0);
+        for kind in [TRACKABLE]
             .into_iter()
-            .chain((0..KINDS).filter(|it| !first.contains(it)))
+            .chain(kinds.filter(|it| *it != TRACKABLE))
         {
             let track = (kind < TRACKABLE && random.bool()).then_some("Legal");
             let done = (0..3)

@@ -136,7 +136,8 @@ fn a_file_without_styles_or_comments_takes_a_heading_a_list_and_a_thread() {
     assert_eq!(comments[1]["reply_to"], id, "{comments:?}");
     assert_eq!(text(&document), "One plain paragraph.\nHeading\n• item\n");
     let folder = tempfile::tempdir().unwrap();
-    crate::validity::keep(folder.path(), "thread", None, &document);
+    let input = crate::parts::case("minimal.docx");
+    crate::validity::keep(folder.path(), "thread", Some(&input), &document);
     crate::validity::check(folder.path());
 
     apply(

@@ -1,5 +1,7 @@
 //! The content that an operation gives, and how it is fitted to the place where it goes.
 
+use std::collections::BTreeMap;
+
 use super::markdown::{self, Block, Markdown, Notes, Object};
 use super::parts::NewRelationships;
 use super::run::{extra_elements, run_content};
@@ -200,7 +202,7 @@ pub fn likeness(paragraph: &Xml) -> (Option<Xml>, Option<Xml>) {
     )
 }
 
-/// The run with the most text, links aside. In an empty paragraph, its mark.
+/// A run with the formatting that most of the text has, links aside. In an empty paragraph, its mark.
 pub fn model_run(paragraph: &Xml) -> Option<Xml> {
     let inserted = paragraph
         .nodes()
@@ -208,11 +210,16 @@ pub fn model_run(paragraph: &Xml) -> Option<Xml> {
         .filter(|it| it.is("ins"))
         .flat_map(Xml::nodes);
     let runs = paragraph.nodes().iter().chain(inserted);
-    let length = |run: &Xml| Some(run.w("t")?.content().len());
-    let longest = runs
-        .filter(|it| length(it).is_some())
-        .max_by_key(|it| length(it));
-    Some(w("r").child(longest.or(paragraph.w("pPr"))?.w("rPr")?.clone()))
+    let mut looks = BTreeMap::new();
+    for run in runs {
+        let Some(text) = run.w("t") else { continue };
+        let format = run.w("rPr").into_iter().flat_map(Xml::nodes);
+        let format = format.filter(|it| !is_revision(it.tag()));
+        let look = Vec::from_iter(format.map(|it| (it.tag(), it.get("val").or(it.get("ascii")))));
+        looks.entry(look).or_insert((0, run)).0 += text.content().len();
+    }
+    let commonest = looks.into_values().max_by_key(|it| it.0).map(|it| it.1);
+    Some(w("r").child(commonest.or(paragraph.w("pPr"))?.w("rPr")?.clone()))
 }
 
 /// Gives new runs the formatting of the first run in `model`, under their own.

@@ -326,9 +326,9 @@ impl<'a> Formatter<'a> {
                     }
                     "tblPr" => {
                         tables += 1;
-                        table_style
-                            .into_iter()
-                            .for_each(|id| drop(node.put(w("tblStyle").val(id))));
+                        if let Some(id) = table_style {
+                            node.put(w("tblStyle").val(id));
+                        }
                     }
                     _ => {}
                 }

@@ -183,10 +183,11 @@ pub fn adjust(nodes: &mut [Xml], format: &Format) -> Result<(), Error> {
                 (Ns::Drawing, "ext") if node.get("cx").is_some() => {
                     node.assign("cx", size.0).assign("cy", size.1);
                 }
-                (Ns::WordDrawing, "docPr") => format
-                    .alt
-                    .iter()
-                    .for_each(|alt| drop(node.assign("descr", alt))),
+                (Ns::WordDrawing, "docPr") => {
+                    if let Some(alt) = &format.alt {
+                        node.assign("descr", alt);
+                    }
+                }
                 _ => {}
             }
             true

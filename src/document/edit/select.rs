@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::target;
 use super::transaction::{ROOT, Span, Transaction};
-use crate::document::search::{Haystack, Needle, quote};
+use crate::document::search::{Haystack, Needle, each_paragraph, quote};
 use crate::document::story::{Block, FieldId};
 use crate::document::xml::{Element, Identity, Ns};
 use crate::document::{Document, Error, ErrorKind, Place, Story, View};
@@ -91,36 +91,26 @@ struct Finder<'a> {
 impl Finder<'_> {
     fn visit(&mut self, blocks: &[Block], part: &str, story: Option<Story>) {
         let mut haystack = Haystack::default();
-        for block in blocks {
-            match block {
-                Block::Paragraph(_) if story.zip(self.place.story).is_some_and(|(a, b)| a != b) => {
-                }
-                Block::Paragraph(paragraph) => {
-                    haystack.load(paragraph);
-                    let mut matches = Vec::new();
-                    for range in self.needle.find_in(&haystack.text) {
-                        self.total += 1;
-                        if self.total <= PLACES_LISTED {
-                            let story = story.map(|it| format!("{it} ")).unwrap_or_default();
-                            let id = paragraph.id().map(String::from).unwrap_or_default();
-                            self.listed
-                                .push(format!("{story}{id}: {:?}", haystack.context(&range)));
-                        }
-                        let wanted = self.place.occurrence.is_none_or(|it| it == self.total);
-                        matches.extend(wanted.then_some(range));
-                    }
-                    self.hits
-                        .extend((!matches.is_empty()).then(|| Hit::new(part, &haystack, matches)));
-                }
-                Block::Table(table) => {
-                    for cell in table.rows.iter().flatten() {
-                        self.visit(&cell.blocks, part, story);
-                    }
-                }
-                Block::TextBox(blocks) => self.visit(blocks, part, Some(Story::TextBox)),
-                Block::Copy(_) | Block::Graphic(_) => {}
+        each_paragraph(blocks, story, &mut |paragraph, story| {
+            if story.zip(self.place.story).is_some_and(|(a, b)| a != b) {
+                return;
             }
-        }
+            haystack.load(paragraph);
+            let mut matches = Vec::new();
+            for range in self.needle.find_in(&haystack.text) {
+                self.total += 1;
+                if self.total <= PLACES_LISTED {
+                    let story = story.map(|it| format!("{it} ")).unwrap_or_default();
+                    let id = paragraph.id().map(String::from).unwrap_or_default();
+                    self.listed
+                        .push(format!("{story}{id}: {:?}", haystack.context(&range)));
+                }
+                let wanted = self.place.occurrence.is_none_or(|it| it == self.total);
+                matches.extend(wanted.then_some(range));
+            }
+            self.hits
+                .extend((!matches.is_empty()).then(|| Hit::new(part, &haystack, matches)));
+        });
     }
 
     fn check_count(&mut self) -> Result<(), Error> {

@@ -52,7 +52,9 @@ fn orphans(transaction: &mut Transaction) -> Result<BTreeSet<Reference>, Error> 
     if !lost.is_empty() {
         for part in transaction.document().text_parts()? {
             let root = transaction.load(&part)?;
-            references(&part, root.children(), |it| drop(lost.remove(&it)));
+            references(&part, root.children(), |it| {
+                lost.remove(&it);
+            });
         }
     }
     Ok(lost)

@@ -82,7 +82,7 @@ impl Writer<'_, '_> {
                     let text = self.reader.graphic_lines(part)?.join("\n");
                     self.push(json!({"type": "embedded", "text": text}), story, cell)?;
                 }
-                Block::Graphic(_) | Block::Copy(_) => {}
+                Block::Graphic(_) => {}
             }
         }
         Ok(())

@@ -97,7 +97,6 @@ impl Writer {
                         self.emit(Vec::new(), 0, &escape(line.trim(), Place::Paragraph), false);
                     }
                 }
-                Block::Copy(_) => {}
             }
         }
         Ok(())
@@ -317,7 +316,6 @@ fn cell_lines(reader: &mut Reader, blocks: &[Block]) -> Result<Vec<String>, Erro
                 let words = reader.graphic_lines(part)?;
                 lines.extend(words.iter().map(|line| escape(line, Place::Cell)));
             }
-            Block::Copy(_) => {}
         }
     }
     lines.retain(|line| !line.is_empty());

@@ -38,7 +38,6 @@ pub fn write(reader: &mut Reader, blocks: &[Block]) -> Result<String, Error> {
                         .map(|line| line + "\n"),
                 );
             }
-            Block::Copy(_) => {}
         }
     }
     Ok(out)

@@ -35,10 +35,8 @@ pub struct Flow<'a> {
 pub enum Block<'a> {
     Paragraph(Paragraph<'a>),
     Table(Table<'a>),
-    /// Follows the paragraph that anchors it, as do the next two.
+    /// Follows the paragraph that anchors it, as does the next.
     TextBox(Vec<Block<'a>>),
-    /// The same content again, stored for older programs.
-    Copy(Vec<Block<'a>>),
     /// The name of a part that holds a chart, a diagram, or a file that Word merges in on opening.
     Graphic(&'a str),
 }
@@ -236,7 +234,7 @@ pub fn each_block<'b, 'a>(
                 }
             }
             Block::TextBox(blocks) => each_block(blocks, Story::TextBox, visit),
-            Block::Paragraph(_) | Block::Copy(_) | Block::Graphic(_) => {}
+            Block::Paragraph(_) | Block::Graphic(_) => {}
         }
     }
 }

@@ -418,9 +418,6 @@ impl<'a> Walker<'a> {
         for branch in element.children() {
             if self.output.len() == before {
                 self.children(branch, context);
-            } else {
-                let blocks = self.story(branch);
-                self.anchor(Block::Copy(blocks));
             }
         }
     }

@@ -144,7 +144,6 @@ impl<'a> Page<'a> {
                         self.out.extend(["<p>", &escape(&line), "</p>\n"]);
                     }
                 }
-                Block::Copy(_) => {}
             }
         }
         self.close_lists(&mut lists, |_| true);
