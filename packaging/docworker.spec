@@ -55,6 +55,7 @@ if [ -d /run/systemd/system ]; then
     else
         # The sockets stay open, so clients wait. The workers exit with the router.
         systemctl try-restart docworker-router.service || :
+        systemctl try-restart docworker-processors.service || :
     fi
 fi
 

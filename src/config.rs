@@ -1,5 +1,7 @@
 //! The configuration file, turned into validated types once.
 
+mod processors;
+
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -8,12 +10,17 @@ use bytesize::ByteSize;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use processors::{Nats, Priority, Processor, Source, is_name};
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     pub pool: Pool,
     pub store: Store,
     pub render: Render,
+    pub nats: Nats,
+    #[serde(rename = "processor", skip_serializing_if = "Vec::is_empty")]
+    pub processors: Vec<Processor>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -157,6 +164,7 @@ impl Config {
             toml::from_str(text).map_err(|error| error.to_string().trim_end().to_owned())?;
         config.check_ranges()?;
         config.check_agreement()?;
+        processors::check(&config.processors, &config.nats)?;
         Ok(config)
     }
 
@@ -187,9 +195,7 @@ impl Config {
         ];
         let retention = store.retention.map(|age| ("store.retention", age));
         for (key, duration) in durations.into_iter().chain(retention) {
-            if duration.is_zero() || duration > Duration::from_hours(100 * 366 * 24) {
-                return Err(format!("{key} must be above zero and at most 100 years"));
-            }
+            check_duration(key, duration)?;
         }
         // A frame's length has 32 bits, and must hold either of these as base64.
         for (key, size) in [
@@ -223,6 +229,13 @@ impl Config {
         }
         Ok(())
     }
+}
+
+fn check_duration(key: &str, duration: Duration) -> Result<(), String> {
+    if duration.is_zero() || duration > Duration::from_hours(100 * 366 * 24) {
+        return Err(format!("{key} must be above zero and at most 100 years"));
+    }
+    Ok(())
 }
 
 #[cfg(test)]

@@ -50,6 +50,10 @@ pub enum Subcommand {
     Config(ConfigCommand),
     /// Run the router and its workers in the foreground
     Serve(Serve),
+    /// Run the configured processors, which work off watched folders and queues
+    Process(super::process::ConfigFile),
+    /// Send a job to a queue in NATS, and print its id or wait for its result
+    Submit(super::submit::Arguments),
     /// Stop your own service; the next command starts it again
     Stop,
     /// Say whether the service is healthy, without waking a worker
@@ -77,6 +81,7 @@ pub enum Subcommand {
 pub enum Role {
     Router,
     Worker,
+    Processors,
     Generator { output: PathBuf },
 }
 

@@ -1,5 +1,7 @@
 //! `docworker doctor`: looks at everything that the service needs, and says how to mend it.
 
+mod processors;
+
 use std::fmt::Display;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
@@ -79,6 +81,7 @@ pub fn run(global: &Global) -> Result<(), Failure> {
     if let Some(state_dir) = state_dir {
         findings.store(&state_dir, &config);
     }
+    findings.processors(&config, &endpoint, status.as_ref());
     findings.fonts();
     findings.libreoffice(&config);
     if status.is_some() {

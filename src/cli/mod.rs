@@ -9,10 +9,13 @@ mod editing;
 mod export;
 mod failure;
 mod files;
+mod grants;
 mod health;
 mod images;
 mod manuals;
+mod process;
 mod service;
+mod submit;
 mod systemd;
 mod tables;
 
@@ -46,6 +49,8 @@ fn run(Args { global, command }: Args) -> Result<(), Failure> {
             service::check_config(file, &global)
         }
         Subcommand::Serve(serve) => service::serve(&serve, &global),
+        Subcommand::Process(file) => process::run(&file, &global),
+        Subcommand::Submit(arguments) => submit::run(&arguments, &global),
         Subcommand::Stop => service::stop(),
         Subcommand::Health => health::run(&global),
         Subcommand::Doctor => doctor::run(&global),
@@ -58,6 +63,7 @@ fn run(Args { global, command }: Args) -> Result<(), Failure> {
         } => crate::render::office::serve(&program, &scratch, fonts),
         Subcommand::Systemd(args::Role::Router) => systemd::route(),
         Subcommand::Systemd(args::Role::Worker) => systemd::work(),
+        Subcommand::Systemd(args::Role::Processors) => process::run_as_unit(),
         Subcommand::Systemd(args::Role::Generator { output }) => systemd::generate_units(&output),
         Subcommand::ManPages { folder } => manuals::write_pages(&folder),
     }

@@ -89,7 +89,25 @@ pub fn generate_units(output: &Path) -> Result<(), Failure> {
                 symlink(units.join("docworker@.socket"), instance)?;
             }
         }
-        io::Result::Ok(())
+        generate_processors(units, output)
     };
     link().map_err(Exit::CannotCreate.at(output))
+}
+
+/// Makes the target want the processors if there are any, and lets them reach what they need.
+fn generate_processors(units: &Path, output: &Path) -> io::Result<()> {
+    // With a mistake in the file they cannot start, and the next reload comes after its mending.
+    let config = Config::load(layout::config()).unwrap_or_default();
+    if config.processors.is_empty() {
+        return Ok(());
+    }
+    let unit = layout::PROCESSORS_UNIT;
+    symlink(
+        units.join(unit),
+        output.join("docworker.target.wants").join(unit),
+    )?;
+    let folder = output.join(format!("{unit}.d"));
+    fs::create_dir_all(&folder)?;
+    let grants = super::grants::drop_in(&config.processors, &config.nats);
+    fs::write(folder.join("grants.conf"), grants)
 }

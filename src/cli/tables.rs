@@ -59,6 +59,46 @@ pub fn status(status: &PoolStatus) -> String {
             );
         }
     }
+    text + &processors(&status.processors)
+}
+
+fn processors(all: &[crate::protocol::ProcessorStatus]) -> String {
+    if all.is_empty() {
+        return String::new();
+    }
+    let header = [
+        "PROCESSOR",
+        "INSTANCES",
+        "STATE",
+        "LAST PROGRESS",
+        "DONE",
+        "FAILED",
+        "RESETS",
+        "STUCK",
+    ];
+    let rows = all.iter().map(|it| {
+        [
+            it.name.clone(),
+            it.instances.to_string(),
+            it.state.to_string(),
+            or_dash(it.last_progress.map(ago)),
+            it.done.to_string(),
+            it.failed.to_string(),
+            it.resets.to_string(),
+            it.stuck.to_string(),
+        ]
+    });
+    let mut text = format!("\n{}", table(header, rows));
+    for (name, problem) in all
+        .iter()
+        .filter_map(|it| Some((&it.name, it.problem.as_ref()?)))
+    {
+        let _ = writeln!(
+            text,
+            "\n{}",
+            printable(&format!("{name} is blocked: {problem}"))
+        );
+    }
     text
 }
 

@@ -55,8 +55,13 @@ impl<'a, P: Payload> Call<'a, P> {
     }
 
     pub fn deadline(mut self, wait: impl Into<Option<Duration>>) -> Self {
-        let milliseconds = |wait: Duration| wait.as_millis().try_into().unwrap_or(u32::MAX);
         self.request.deadline_ms = wait.into().map(milliseconds);
+        self
+    }
+
+    /// Like [`Self::deadline`], but time in the queue does not count. Not for mutations.
+    pub fn run_limit(mut self, limit: Duration) -> Self {
+        self.request.run_limit_ms = Some(milliseconds(limit));
         self
     }
 
@@ -87,4 +92,8 @@ impl<'a, P: Payload> Call<'a, P> {
             reply,
         })
     }
+}
+
+fn milliseconds(time: Duration) -> u32 {
+    time.as_millis().try_into().unwrap_or(u32::MAX)
 }

@@ -68,6 +68,7 @@ pub struct Client {
     stream: Option<UnixStream>,
     /// Once the service has been seen, its absence is taken for a restart.
     has_connected: bool,
+    restart_patience: Duration,
     sent: u64,
     tenant: Option<Tenant>,
 }
@@ -78,6 +79,7 @@ impl Client {
             endpoint,
             stream: None,
             has_connected: false,
+            restart_patience: PATIENCE,
             sent: 0,
             tenant: None,
         }
@@ -86,6 +88,13 @@ impl Client {
     /// Later requests are made for this one of the user's tenants, or for the user.
     pub fn act_for(&mut self, tenant: Option<Tenant>) {
         self.tenant = tenant;
+    }
+
+    /// How long to wait for a service that has gone away, in place of 30 seconds.
+    #[must_use]
+    pub fn with_patience(mut self, patience: Duration) -> Self {
+        self.restart_patience = patience;
+        self
     }
 
     pub fn request<P: Payload>(&mut self, payload: P) -> Call<'_, P> {
@@ -147,7 +156,7 @@ impl Client {
 
     fn patience(&self) -> Duration {
         match self.has_connected {
-            true => PATIENCE,
+            true => self.restart_patience,
             false => self.endpoint.first_patience(),
         }
     }

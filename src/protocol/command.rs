@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::editing::{Create, Edit, Edited, History, Revert, Reverted, Revisions};
 use super::files::{Convert, Export, Exported, Fetch, Open, Opened, Password};
-use super::{Code, Error, PoolStatus, is_default, request::parse_naming_fields};
+use super::{Code, Error, PoolStatus, Report, is_default, request::parse_naming_fields};
 use crate::document::{Excerpt, Find, Found, Read};
 use crate::ids::{Revision, SessionId, Tenant};
 
@@ -72,6 +72,7 @@ commands! {
     "close": Close -> Empty,
     "status": Status -> PoolStatus,
     "metrics": Metrics -> Exposition,
+    "report": Report -> Empty,
 }
 
 impl Command {

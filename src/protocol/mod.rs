@@ -6,6 +6,7 @@ mod error;
 mod files;
 pub mod frame;
 mod pages;
+mod processors;
 mod reply;
 mod request;
 mod status;
@@ -15,12 +16,14 @@ pub use crate::config::Renderer;
 pub use crate::document::{
     BlockId, Content, Excerpt, Find, Found, Match, Op, OpResult, Read, ReadFormat, View,
 };
+pub use crate::format::Format;
 pub use crate::ids::{MutationId, Revision, SessionId, Tenant};
 pub use command::*;
 pub use editing::*;
 pub use error::{Code, Error};
 pub use files::*;
 pub use pages::Pages;
+pub use processors::{ProcessorState, ProcessorStatus, Report};
 pub use reply::{Answer, Reply, Timing};
 pub use request::{Malformed, Request};
 pub use status::{Health, PoolStatus, WorkerState, WorkerStatus};

@@ -23,6 +23,9 @@ pub struct Request {
     /// Counted from the router's receipt of the request.
     #[serde(skip_serializing_if = "is_default")]
     pub deadline_ms: Option<u32>,
+    /// Counted from when a worker takes the request. Not for mutations.
+    #[serde(skip_serializing_if = "is_default")]
+    pub run_limit_ms: Option<u32>,
     #[serde(skip_serializing_if = "is_default")]
     pub background: bool,
     /// Act for this one of the user's tenants, which has sessions of its own.
@@ -47,6 +50,7 @@ struct Envelope<'a> {
     mutation_id: Option<MutationId>,
     expected_revision: Option<Revision>,
     deadline_ms: Option<u32>,
+    run_limit_ms: Option<u32>,
     #[serde(default)]
     background: bool,
     tenant: Option<Tenant>,
@@ -71,6 +75,7 @@ impl Request {
             mutation_id: None,
             expected_revision: None,
             deadline_ms: None,
+            run_limit_ms: None,
             background: false,
             tenant: None,
         }
@@ -109,6 +114,11 @@ impl Request {
                 "`{name}` takes no `session` and no `expected_revision`"
             ));
         }
+        if envelope.run_limit_ms.is_some() && command.is_mutation() {
+            return invalid(format!(
+                "`{name}` is a mutation, and takes no `run_limit_ms`"
+            ));
+        }
         let session = envelope.session.map(|text| text.parse()).transpose();
         Ok(Self {
             session: session
@@ -116,6 +126,7 @@ impl Request {
             mutation_id: envelope.mutation_id.filter(|_| command.is_mutation()),
             expected_revision: envelope.expected_revision,
             deadline_ms: envelope.deadline_ms,
+            run_limit_ms: envelope.run_limit_ms,
             background: envelope.background,
             tenant: envelope.tenant,
             ..Self::new(envelope.id, command)

@@ -18,6 +18,8 @@ pub struct PoolStatus {
     /// Requests that wait for a worker.
     pub queued: usize,
     pub workers: Vec<WorkerStatus>,
+    /// As their hosts last reported them.
+    pub processors: Vec<super::ProcessorStatus>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

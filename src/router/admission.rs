@@ -80,6 +80,7 @@ pub async fn admit(
         Command::Metrics(asked) => return shared.tell(Message::Metrics(asked.clone(), responder)),
         Command::List(list) => return lookup::list(list, client.owner, responder, shared).await,
         Command::Fetch(fetch) => return lookup::fetch(fetch, client.owner, responder, shared),
+        Command::Report(report) => return shared.reports.take(report, client, responder).await,
         _ => {}
     }
     // The worker's reading is taken first, so that it has passed by the time the router's has.
@@ -143,6 +144,9 @@ pub async fn admit(
         short,
         background: request.background,
         deadline: own_deadline,
+        run_limit: request
+            .run_limit_ms
+            .map(|ms| Duration::from_millis(ms.into())),
         digest: (!exempt).then_some(digest),
     };
     let input_bytes = file_bytes + order.len() as u64;

@@ -57,6 +57,7 @@ pub async fn serve(stream: UnixStream, client: Client, shared: Rc<Shared>) {
     if ending.is_err_and(|error| error.kind() == io::ErrorKind::TimedOut) {
         tracing::warn!(uid = %client.owner, pid = client.pid, "dropped a client that stalled");
     }
+    connection.shared.reports.forget(client);
     connection.shared.tell(Message::Disconnect(client));
 }
 

@@ -2,7 +2,7 @@
 //! status at each scrape. `docs/metrics.md` lists both.
 
 use std::fmt::Display;
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use prometheus_client::encoding::{prometheus_text, text};
 use prometheus_client::metrics::counter::{ConstCounter, Counter};
@@ -13,7 +13,9 @@ use prometheus_client::registry::{Metric, Registry};
 
 use super::scheduler::{Ending, Refusal};
 use crate::protocol::worker::Done;
-use crate::protocol::{Answer, Code, Error, Health, PoolStatus, WorkerState};
+use crate::protocol::{
+    Answer, Code, Error, Health, PoolStatus, ProcessorState, ProcessorStatus, WorkerState,
+};
 
 type Labels = Vec<(&'static str, String)>;
 
@@ -154,6 +156,7 @@ impl Metrics {
     pub fn encode(&self, status: &PoolStatus, openmetrics: bool) -> String {
         let mut registry = Registry::with_prefix("docworker");
         register_status(&mut registry, status);
+        register_processors(&mut registry, &status.processors);
         self.register(&mut registry);
         let mut encoded = String::new();
         match openmetrics {
@@ -203,6 +206,34 @@ fn register_status(registry: &mut Registry, status: &PoolStatus) {
     registry.register("worker_memory_bytes", "Memory of each worker", gauges("worker", memory));
     registry.register("hot_sessions", "Documents in each worker's memory", gauges("worker", hot));
     registry.register("worker_restarts", "Starts after a failure", ConstCounter::new(restarts));
+}
+
+/// Two hosts may report one name, as when one stands by. Their figures are then added.
+#[rustfmt::skip]
+fn register_processors(registry: &mut Registry, processors: &[ProcessorStatus]) {
+    use ProcessorState::{Blocked, Idle, Working};
+    let [states, progress, stuck] = [(); 3].map(|()| Family::<Labels, Gauge>::default());
+    let [inputs, resets] = [(); 2].map(|()| Family::<Labels, Counter>::default());
+    for it in processors {
+        let name = labels("processor", &it.name);
+        let and = |more: Labels| [name.clone(), more].concat();
+        for state in [Idle, Working, Blocked] {
+            states.get_or_create(&and(labels("state", state))).inc_by((state == it.state).into());
+        }
+        for (result, count) in [("done", it.done), ("failed", it.failed)] {
+            inputs.get_or_create(&and(labels("result", result))).inc_by(count);
+        }
+        resets.get_or_create(&name).inc_by(it.resets);
+        stuck.get_or_create(&name).inc_by(it.stuck as i64);
+        if let Some(time) = it.last_progress.and_then(|time| time.duration_since(UNIX_EPOCH).ok()) {
+            progress.get_or_create(&name).set(time.as_secs().cast_signed());
+        }
+    }
+    registry.register("processor_state", "1 for the state that a processor is in", states);
+    registry.register("processor_last_progress_timestamp_seconds", "When it last moved", progress);
+    registry.register("processor_inputs", "Files and jobs that it has finished", inputs);
+    registry.register("processor_resets", "Runners that were replaced", resets);
+    registry.register("processor_stuck_threads", "Replaced threads that have not ended", stuck);
 }
 
 fn gauges(

@@ -11,6 +11,7 @@ mod listener;
 mod lookup;
 mod metrics;
 mod outbox;
+mod reports;
 mod roster;
 mod scheduler;
 pub mod supervisor;
@@ -66,6 +67,7 @@ struct Shared {
     budget: Rc<Budget>,
     sweeper: Sweeper,
     metrics: Rc<Metrics>,
+    reports: reports::Reports,
     dispatcher: mpsc::UnboundedSender<Message>,
     connections: Tally,
     /// Connections that have yet to send a request.
@@ -113,6 +115,7 @@ impl Router {
             budget: Budget::new(self.config.pool.max_in_flight.as_u64()),
             sweeper: Sweeper::new(self.config.store.max_exports.as_u64()),
             metrics: Rc::new(Metrics::new()),
+            reports: reports::Reports::default(),
             config: self.config,
             store: self.store,
             claim: self.claim,

@@ -92,6 +92,7 @@ impl Roster {
             state_dir: shared.store.root().display().to_string(),
             queued: scheduler.queued(),
             workers: workers.collect(),
+            processors: shared.reports.all(),
         };
         blocking(move || {
             status.memory_bytes = memory::proportional(status.pid);

@@ -2,8 +2,9 @@
 
 /// Acts on the file `$DOCWORKER_FAULTS/<point>@<request>`, if there is one.
 ///
-/// A file that says `kill` kills this process every time, and `kill once` only the first. Any other
-/// holds the thread until the file is gone, with this process's id in `<file>.held`.
+/// A file that says `kill` kills this process every time, and `kill once` only the first; `panic
+/// once` panics. Any other holds the thread until the file is gone, with this process's id in
+/// `<file>.held`; after `hold once`, later threads pass.
 #[cfg(debug_assertions)]
 pub fn point(point: &str, request: &str) {
     use nix::sys::signal::{Signal, raise};
@@ -16,8 +17,12 @@ pub fn point(point: &str, request: &str) {
     let Ok(order) = fs::read_to_string(&file) else {
         return;
     };
-    if order == "kill once" {
+    if order == "kill once" || order == "panic once" {
         fs::remove_file(&file).expect("the fault file is removable");
+    }
+    assert!(order != "panic once", "fault injected at {point}");
+    if order == "hold once" && file.with_added_extension("held").exists() {
+        return;
     }
     if order.starts_with("kill") {
         eprintln!("fault injected at {point}");

@@ -6,6 +6,8 @@ pub const ROUTER_SOCKET: &str = "/run/docworker/router.sock";
 pub const STATE_DIR: &str = "/var/lib/docworker";
 /// The name of both the service's user and the clients' group.
 pub const ACCOUNT: &str = "docworker";
+pub const PROCESSORS_ACCOUNT: &str = "docworker-processors";
+pub const PROCESSORS_UNIT: &str = "docworker-processors.service";
 
 /// The system service's configuration file. Without one, the defaults apply.
 pub fn config() -> Option<&'static Path> {

@@ -63,6 +63,11 @@ pub fn ready() {
     send(&[NotifyState::Ready]);
 }
 
+/// Has systemd act now as it would once the watchdog had starved.
+pub fn trigger_watchdog() {
+    send(&[NotifyState::WatchdogTrigger]);
+}
+
 fn send(states: &[NotifyState<'_>]) {
     if let Err(error) = sd_notify::notify(states) {
         tracing::warn!("systemd could not be notified: {error}");

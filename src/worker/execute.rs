@@ -164,7 +164,11 @@ impl Engine {
                 Ok((Answer::new(&Reverted { reverted_to }), to_json(&change)))
             }),
             Command::Close(_) => self.close(job),
-            Command::Fetch(_) | Command::List(_) | Command::Status(_) | Command::Metrics(_) => {
+            Command::Fetch(_)
+            | Command::List(_)
+            | Command::Status(_)
+            | Command::Metrics(_)
+            | Command::Report(_) => {
                 unreachable!("the router answers these itself")
             }
         }

@@ -20,6 +20,8 @@ mod showcase;
 #[cfg(debug_assertions)]
 mod metrics;
 #[cfg(debug_assertions)]
+mod processors;
+#[cfg(debug_assertions)]
 mod recovery;
 #[cfg(debug_assertions)]
 mod scheduling;

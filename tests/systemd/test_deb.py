@@ -305,6 +305,76 @@ def test_a_stopped_service_is_an_error_and_leaves_nothing_running(machine):
     machine.sh("systemctl start docworker.target")
 
 
+def test_a_watched_folder_needs_only_its_settings_and_the_manuals_rights(machine):
+    unit = "docworker-processors.service"
+    apply = f"systemctl daemon-reload && systemctl restart {unit}"
+    manual = (TOP / "docs/processors.md").read_text()
+    watched, queue = re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)[:2]
+    rights = re.search(r"```sh\n(groupadd.*?)```", manual, re.DOTALL)[1]
+
+    def verdicts(check):
+        findings = json.loads(machine.run("docworker doctor --json").stdout)
+        return {it["verdict"] for it in findings if it["check"] == check}
+
+    def processors():
+        return {it["name"]: it for it in machine.status("alice")["processors"]}
+
+    def confined():
+        report = machine.sh(f"systemd-analyze security --threshold=20 {unit}")
+        print(report.splitlines()[-1])
+        return machine.show(unit, "MainPID")
+
+    def shares_the_network(pid):
+        return len(set(machine.sh(f"readlink /proc/{{1,{pid}}}/ns/net").split())) == 1
+
+    assert machine.show(unit, "ActiveState") == "inactive"
+    machine.configure(watched)
+    machine.sh("mkdir -p /srv/documents/{in,out,other}")
+    assert verdicts("folders") == verdicts("processors") == {"problem"}
+    machine.sh(f"{rights}usermod -aG documents alice; {apply}")
+    machine.sh(
+        "cd /srv/documents/in; cp /srv/contract.docx Secret.docx;"
+        "head -c 900 Secret.docx > cut.docx; ln -s /etc/passwd link.txt",
+        "alice",
+    )
+    wait_for("the files", lambda: processors().get("to-pdf", {}).get("failed") == 2)
+    wait_for("the result", lambda: processors()["to-pdf"]["done"] == 1)
+    assert machine.sh("head -c 5 /srv/documents/out/*", "alice") == "%PDF-"
+    assert "invalid_document" in machine.sh(
+        "cd /srv/documents/in; rm done/Secret.docx; cat failed/cut.docx.txt", "alice"
+    )
+    assert verdicts("folders") == verdicts("processors") == {"ok"}
+    assert len(machine.journal("PROCESSOR=to-pdf CODE=invalid_document")) == 2
+    assert "Secret" not in str(machine.journal(f"--unit={unit}"))
+
+    verified = machine.run(f"systemd-analyze verify --man=no {unit}")
+    assert (verified.returncode, verified.stdout, verified.stderr) == (0, "", "")
+    pid = confined()
+    assert machine.sh(f"ps -o user:30= -p {pid}") == "docworker-processors"
+    seen = machine.sh(f"cd /proc/{pid}/root; echo srv/* srv/documents/*")
+    assert seen == "srv/documents srv/documents/in srv/documents/out"
+    assert machine.run(f"ls /proc/{pid}/root/var/lib").returncode
+    assert not shares_the_network(pid)
+
+    # It starts with the target, and comes back from a kill.
+    machine.sh("systemctl stop docworker.target; systemctl start docworker.target")
+    wait_for("the start", processors)
+    machine.sh(f"systemctl kill --signal=KILL {unit}")
+    machine.sh("cp /srv/contract.docx /srv/documents/in/Secret.docx", "alice")
+    wait_for("another", (machine.root / "srv/documents/out/Secret (2).pdf").exists)
+
+    machine.configure(queue.replace("queue.example", "127.0.0.1"))
+    machine.sh(apply)
+    assert shares_the_network(confined())
+    wait_for(
+        "a try at the network",
+        lambda: "refused" in processors().get("jobs", {}).get("problem", ""),
+    )
+    machine.configure("")
+    machine.sh(apply)
+    wait_for("the end", lambda: machine.show(unit, "ActiveState") == "inactive")
+
+
 def test_a_backup_taken_under_load_restores(machine, settings):
     manual = (TOP / "docs/operations.md").read_text().split("## Backup")[1]
     backup, restore = re.findall(r"```sh\n(.*?)```", manual, re.DOTALL)[:2]

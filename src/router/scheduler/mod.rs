@@ -46,6 +46,8 @@ pub struct Ticket {
     pub short: bool,
     pub background: bool,
     pub deadline: Option<Instant>,
+    /// A deadline that starts when a worker takes the job.
+    pub run_limit: Option<std::time::Duration>,
     /// What a repeat of the request is known by, unless it must never be quarantined.
     pub digest: Option<Digest>,
 }

@@ -225,6 +225,7 @@ impl Slot {
 
     fn deadline(&self) -> Option<Instant> {
         let running = self.running.as_ref().filter(|running| !running.overdue)?;
-        running.ticket.deadline
+        let limit = running.ticket.run_limit.map(|limit| running.since + limit);
+        limit.into_iter().chain(running.ticket.deadline).min()
     }
 }

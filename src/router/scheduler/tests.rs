@@ -40,6 +40,7 @@ fn convert(job: u64) -> Ticket {
         short: false,
         background: false,
         deadline: None,
+        run_limit: None,
         digest: None,
     }
 }

@@ -1,0 +1,164 @@
+//! `docworker submit`: sends a job to a queue, and can wait for its result.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use super::args::Global;
+use super::export::{self, Destination, Writing};
+use super::failure::{Exit, Failure};
+use super::files;
+use super::process::ConfigFile;
+use crate::config::{self, Config};
+use crate::ids::random_name;
+use crate::processors::Obstacle;
+use crate::processors::queue::{Broker, Job, download};
+use crate::protocol::{Code, Format};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The document to convert, or the data for --template. Leave it out to collect an earlier job
+    #[arg(required_unless_present_all = ["id", "wait"])]
+    input: Option<PathBuf>,
+    /// Merge the input's records into this template
+    #[arg(long, value_name = "FILE", requires = "input")]
+    template: Option<PathBuf>,
+    /// Wait for the result, and write it to this file
+    #[arg(long, value_name = "OUTPUT")]
+    wait: Option<PathBuf>,
+    /// A name for the job; sending it again never runs it again [default: a random one]
+    #[arg(long, value_parser = name)]
+    id: Option<String>,
+    /// [default: the one queue that the configuration's processors use]
+    #[arg(long, value_parser = name)]
+    queue: Option<String>,
+    /// A NATS server, such as nats://127.0.0.1:4222 [default: nats.servers]
+    #[arg(long, value_name = "URL")]
+    server: Vec<String>,
+    #[command(flatten)]
+    config: ConfigFile,
+    #[command(flatten)]
+    writing: Writing,
+}
+
+fn name(text: &str) -> Result<String, &'static str> {
+    (config::is_name(text).then(|| text.to_owned())).ok_or("use 1 to 64 letters, digits, - or _")
+}
+
+impl From<Obstacle> for Failure {
+    fn from(obstacle: Obstacle) -> Self {
+        Exit::Unavailable.because(obstacle)
+    }
+}
+
+pub fn run(arguments: &Arguments, global: &Global) -> Result<(), Failure> {
+    let mut config = arguments.config.load(global)?;
+    if !arguments.server.is_empty() {
+        config.nats.servers.clone_from(&arguments.server);
+    }
+    if config.nats.servers.is_empty() {
+        return Err(Exit::Usage.because("pass --server, or set nats.servers"));
+    }
+    let queue = (arguments.queue.as_deref().or_else(|| only_queue(&config)))
+        .ok_or(Exit::Usage.because("pass --queue"))?;
+    let to = match &arguments.wait {
+        Some(path) => arguments.writing.destination(path, global)?,
+        None => Destination {
+            path: PathBuf::new(),
+            format: arguments.writing.format.unwrap_or(Format::Pdf),
+        },
+    };
+    let id = &arguments.id.clone().unwrap_or_else(random_name);
+    let exchange = async {
+        let broker = Broker::connect(&config.nats, queue).await?;
+        // In this order, since a job leaves the queue only after its result is stored.
+        let known = broker.is_queued(id).await? || broker.result(id).await?.is_some();
+        match &arguments.input {
+            _ if known => {}
+            Some(input) => send(arguments, input, &to, id, &broker).await?,
+            None => return Err(Exit::NoInput.because(format!("{queue} has no job {id}"))),
+        }
+        match (&arguments.wait, global.json) {
+            (Some(_), _) => collect(id, &to, &broker, global).await,
+            (None, true) => files::print_json(&json!({ "id": id })),
+            (None, false) => files::print(format_args!("{id}\n")),
+        }
+    };
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build();
+    let runtime = runtime.map_err(|error| Exit::Software.because(error))?;
+    runtime.block_on(async {
+        let Some(deadline) = global.deadline else {
+            return exchange.await;
+        };
+        let late = format!("the deadline passed; to go on, repeat the command with --id {id}");
+        (tokio::time::timeout(deadline, exchange).await)
+            .map_err(|_| Exit::TryAgain.because(late))?
+    })
+}
+
+fn only_queue(config: &Config) -> Option<&str> {
+    let mut queues = config
+        .processors
+        .iter()
+        .filter_map(|it| it.queue.as_deref());
+    let first = queues.next()?;
+    queues.all(|queue| queue == first).then_some(first)
+}
+
+async fn send(
+    arguments: &Arguments,
+    input: &Path,
+    to: &Destination,
+    id: &str,
+    broker: &Broker,
+) -> Result<(), Failure> {
+    let file = files::open(input)?;
+    let template = match &arguments.template {
+        Some(template) => Some(broker.upload(id, files::open(template)?).await?),
+        None => None,
+    };
+    let job = Job {
+        input: broker.upload(id, file).await?,
+        name: files::label(input),
+        template,
+        export: arguments.writing.export(to),
+    };
+    Ok(broker.submit(id, &job).await?)
+}
+
+async fn collect(
+    id: &str,
+    to: &Destination,
+    from: &Broker,
+    global: &Global,
+) -> Result<(), Failure> {
+    let result = from.await_result(id).await?;
+    if let Some(error) = result.error {
+        return Err(Failure::Refused(error));
+    }
+    let wanted = match to.format {
+        Format::Png if !files::is_standard(&to.path) => Format::PngZip,
+        format => format,
+    };
+    if let Some(made) = result.format.map(Format::extension)
+        && made != wanted.extension()
+    {
+        return Err(Exit::Usage.at(&to.path)(format!(
+            "job {id} made a .{made} file"
+        )));
+    }
+    let expired = || Failure::Refused(Code::NotFound.error("the job's file has expired"));
+    let object = from
+        .find(result.output.as_ref().ok_or_else(expired)?)
+        .await?;
+    to.save(Some(download(object.ok_or_else(expired)?).await?), |_| {
+        Ok(())
+    })?;
+    if global.json {
+        return files::print_json(&json!({ "id": id, "result": result }));
+    }
+    export::warn(&result.warnings);
+    Ok(())
+}

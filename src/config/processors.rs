@@ -1,0 +1,280 @@
+//! The `[[processor]]` tables, and `[nats]`, which those with a queue share.
+
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::{Component, Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Deserializer, Serialize};
+
+use super::check_duration;
+use crate::format::Format;
+
+const MAX_INSTANCES: usize = 64;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Processor {
+    pub name: String,
+    pub folder: Option<PathBuf>,
+    pub output: Option<PathBuf>,
+    #[serde(deserialize_with = "format_by_any_name")]
+    pub format: Option<Format>,
+    pub template: Option<PathBuf>,
+    pub queue: Option<String>,
+    pub instances: NonZeroUsize,
+    pub priority: Priority,
+    #[serde(with = "humantime_serde")]
+    pub time_budget: Duration,
+    #[serde(with = "humantime_serde")]
+    pub idle_sleep: Duration,
+    #[serde(with = "humantime_serde")]
+    pub settle_time: Duration,
+    pub max_attempts: NonZeroU32,
+}
+
+impl Default for Processor {
+    fn default() -> Self {
+        Self {
+            name: String::new(),
+            folder: None,
+            output: None,
+            format: None,
+            template: None,
+            queue: None,
+            instances: NonZeroUsize::MIN,
+            priority: Priority::Normal,
+            time_budget: Duration::from_secs(180),
+            idle_sleep: Duration::from_secs(5),
+            settle_time: Duration::from_secs(2),
+            max_attempts: const { NonZeroU32::new(5).unwrap() },
+        }
+    }
+}
+
+fn format_by_any_name<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Format>, D::Error> {
+    let name = Option::<String>::deserialize(from)?;
+    (name.map(|name| name.parse()).transpose()).map_err(serde::de::Error::custom)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Priority {
+    Low,
+    Normal,
+    High,
+}
+
+impl Priority {
+    /// Added to the process's own, so that none needs a privilege.
+    pub fn niceness(self) -> i32 {
+        match self {
+            Self::Low => 10,
+            Self::Normal => 5,
+            Self::High => 0,
+        }
+    }
+
+    pub fn is_background(self) -> bool {
+        self != Self::High
+    }
+}
+
+/// Where a processor's work comes from.
+pub enum Source<'a> {
+    Folder { folder: &'a Path, output: &'a Path },
+    Queue(&'a str),
+}
+
+impl Processor {
+    /// For a processor from a loaded [`Config`](super::Config), which has been checked.
+    pub fn source(&self) -> Source<'_> {
+        self.find_source().expect("it was checked")
+    }
+
+    fn find_source(&self) -> Result<Source<'_>, &'static str> {
+        match (&self.folder, &self.output, &self.queue) {
+            (Some(folder), Some(output), None) => Ok(Source::Folder { folder, output }),
+            (None, None, Some(queue)) if self.format.is_none() && self.template.is_none() => {
+                Ok(Source::Queue(queue))
+            }
+            (None, None, Some(_)) => Err("each job on a queue has its own format and template"),
+            _ => Err("give either `folder` and `output`, or `queue`"),
+        }
+    }
+
+    fn check(&self, earlier: &[Self], all: &[Self], nats: &Nats) -> Result<(), String> {
+        check_name("name", &self.name)?;
+        if earlier.iter().any(|other| other.name == self.name) {
+            return Err("another processor has this name".into());
+        }
+        if self.instances.get() > MAX_INSTANCES {
+            return Err(format!("instances must be from 1 to {MAX_INSTANCES}"));
+        }
+        check_duration("time-budget", self.time_budget)?;
+        check_duration("idle-sleep", self.idle_sleep)?;
+        check_duration("settle-time", self.settle_time)?;
+        let (folder, output) = match self.find_source()? {
+            Source::Queue(_) if nats.servers.is_empty() => {
+                return Err("a queue needs nats.servers".into());
+            }
+            Source::Queue(queue) => return check_name("queue", queue),
+            Source::Folder { folder, output } => (folder, output),
+        };
+        check_path("folder", folder)?;
+        check_path("output", output)?;
+        if let Some(template) = &self.template {
+            check_path("template", template)?;
+            if template.parent() == Some(folder) {
+                return Err("a template directly in `folder` would be taken as an input".into());
+            }
+        }
+        if let Some(other) = earlier.iter().find(|other| other.folder == self.folder) {
+            return Err(format!("\"{}\" watches this folder already", other.name));
+        }
+        if output.starts_with(folder.join("working")) {
+            return Err("`output` cannot be in working/, which holds claimed inputs".into());
+        }
+        let next = |it: &&Self| all.iter().find(|next| next.folder == it.output);
+        let mut chain = std::iter::successors(Some(self), next).take(all.len());
+        if chain.any(|it| it.output == self.folder) {
+            return Err("its results would come back to its `folder`, without end".into());
+        }
+        Ok(())
+    }
+}
+
+/// Secrets are in files of their own, since every user can read the configuration.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Nats {
+    pub servers: Vec<String>,
+    pub credentials_file: Option<PathBuf>,
+    pub nkey_file: Option<PathBuf>,
+    pub token_file: Option<PathBuf>,
+    pub user: Option<String>,
+    pub password_file: Option<PathBuf>,
+    pub ca_file: Option<PathBuf>,
+    pub cert_file: Option<PathBuf>,
+    pub key_file: Option<PathBuf>,
+    #[serde(with = "humantime_serde")]
+    pub ack_wait: Duration,
+    #[serde(with = "humantime_serde")]
+    pub retention: Duration,
+    pub replicas: NonZeroUsize,
+}
+
+impl Default for Nats {
+    fn default() -> Self {
+        Self {
+            servers: Vec::new(),
+            credentials_file: None,
+            nkey_file: None,
+            token_file: None,
+            user: None,
+            password_file: None,
+            ca_file: None,
+            cert_file: None,
+            key_file: None,
+            ack_wait: Duration::from_secs(30),
+            retention: Duration::from_hours(7 * 24),
+            replicas: NonZeroUsize::MIN,
+        }
+    }
+}
+
+impl Nats {
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        [
+            &self.credentials_file,
+            &self.nkey_file,
+            &self.token_file,
+            &self.password_file,
+            &self.ca_file,
+            &self.cert_file,
+            &self.key_file,
+        ]
+        .into_iter()
+        .filter_map(Option::as_deref)
+    }
+
+    fn check(&self) -> Result<(), String> {
+        check_duration("nats.ack-wait", self.ack_wait)?;
+        check_duration("nats.retention", self.retention)?;
+        (self.files()).try_for_each(|file| check_path("a file in [nats]", file))?;
+        if self.servers.iter().any(|server| server.contains('@')) {
+            return Err("nats.servers: give credentials in a file, not in an address".into());
+        }
+        if self.user.is_some() != self.password_file.is_some() {
+            return Err("nats.user and nats.password-file go together".into());
+        }
+        if self.cert_file.is_some() != self.key_file.is_some() {
+            return Err("nats.cert-file and nats.key-file go together".into());
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn check(processors: &[Processor], nats: &Nats) -> Result<(), String> {
+    nats.check()?;
+    (processors.iter().enumerate()).try_for_each(|(index, processor)| {
+        (processor.check(&processors[..index], processors, nats))
+            .map_err(|cause| format!("processor {:?}: {cause}", processor.name))
+    })
+}
+
+/// Whether `text` can name a processor, a queue or a job, and so be part of a NATS subject.
+pub fn is_name(text: &str) -> bool {
+    let allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
+    (1..=64).contains(&text.len()) && text.bytes().all(allowed)
+}
+
+fn check_name(key: &str, name: &str) -> Result<(), String> {
+    match is_name(name) {
+        true => Ok(()),
+        false => Err(format!("{key} must be 1 to 64 letters, digits, - or _")),
+    }
+}
+
+/// These paths are also written into a unit.
+fn check_path(key: &str, path: &Path) -> Result<(), String> {
+    let plain = path.is_absolute()
+        && path.parent().is_some()
+        && !path.components().any(|part| part == Component::ParentDir)
+        && !path.to_string_lossy().contains(char::is_control);
+    match plain {
+        true => Ok(()),
+        false => Err(format!(
+            "{key} must be a full path below /, without `..` or control characters"
+        )),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::config::Config;
+
+    #[test]
+    fn each_mistake_in_a_processor_is_named() {
+        let a = "[[processor]]\nname = 'a'\n";
+        let good = format!("{a}folder = '/in'\noutput = '/out'\nformat = 'PDF'\n");
+        Config::parse(&good).unwrap();
+        let b = format!("{good}[[processor]]\nname = 'b'\n");
+        for (text, named) in [
+            ("[[processor]]\nqueue = 'q'".to_owned(), "name must be"),
+            (format!("{a}folder = '/in'"), "`folder` and `output`"),
+            (format!("{a}folder = 'in'\noutput = '/out'"), "full path"),
+            (format!("{a}folder = '/in'\noutput = '/in/'"), "without end"),
+            (format!("{a}queue = 'q'"), "nats.servers"),
+            (format!("{a}queue = 'q'\nformat = 'pdf'"), "its own format"),
+            (format!("{good}template = '/in/t.docx'"), "as an input"),
+            (format!("{good}idle-sleep = '0s'"), "idle-sleep"),
+            (format!("{good}{good}"), "has this name"),
+            (format!("{b}folder = '/in'\noutput = '/x'"), "\"a\" watches"),
+            (format!("{b}folder = '/out'\noutput = '/in'"), "without end"),
+            ("[nats]\nservers = ['u:p@host']".to_owned(), "in a file"),
+        ] {
+            let error = Config::parse(&text).unwrap_err();
+            assert!(error.contains(named), "{text}: {error}");
+        }
+    }
+}

@@ -1,0 +1,234 @@
+//! Decides when a file has been completely written. It does no I/O and has no clock.
+
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::ffi::{OsStr, OsString};
+use std::time::{Duration, Instant};
+
+use rustix::fs::Stat;
+
+/// How much longer a file must rest when nobody was seen to close it.
+const UNSEEN_FACTOR: u32 = 5;
+/// However fast files arrive, a folder is listed no more often than this.
+const SCAN_GAP: Duration = Duration::from_millis(50);
+
+/// Changes whenever the file does. Clocks on a share differ, so times are only compared.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Stamp {
+    inode: i128,
+    size: i128,
+    modified: (i128, i128),
+    changed: (i128, i128),
+}
+
+impl From<Stat> for Stamp {
+    fn from(stat: Stat) -> Self {
+        Self {
+            inode: stat.st_ino.into(),
+            size: stat.st_size.into(),
+            modified: (stat.st_mtime.into(), stat.st_mtime_nsec.into()),
+            changed: (stat.st_ctime.into(), stat.st_ctime_nsec.into()),
+        }
+    }
+}
+
+impl Stamp {
+    /// Holds across a rename.
+    pub fn has_content_of(self, other: Self) -> bool {
+        (self.size, self.modified) == (other.size, other.modified)
+    }
+}
+
+/// What inotify says of a name.
+#[derive(Clone, Copy)]
+pub enum Event {
+    Created,
+    Opened,
+    Modified,
+    ClosedByWriter,
+    ClosedByReader,
+    MovedIn,
+    Removed,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Writer {
+    /// There is the name, and so far nothing else: a link has no more events.
+    Expected,
+    /// However long it pauses, the file is not whole.
+    Active,
+    Finished,
+    /// Finished, and open again: perhaps only to be read.
+    Returned,
+}
+
+pub enum Next {
+    Take(OsString, Stamp),
+    Scan,
+    /// For this long, if anything has happened since the last listing.
+    Wait(Option<Duration>),
+}
+
+pub struct Arrivals {
+    settle: Duration,
+    /// A name is missing if its file was written from another host, or before the watch began.
+    writers: HashMap<OsString, Writer>,
+    /// Since when each file has looked as it does.
+    resting: HashMap<OsString, (Stamp, Instant)>,
+    ready: VecDeque<(OsString, Stamp)>,
+    /// Why each of these files could not be claimed.
+    unmovable: BTreeMap<OsString, String>,
+    scanned: Option<Instant>,
+    /// That listing showed files, or there have been events since.
+    stirred: bool,
+}
+
+impl Arrivals {
+    pub fn new(settle: Duration) -> Self {
+        Self {
+            settle,
+            writers: HashMap::new(),
+            resting: HashMap::new(),
+            ready: VecDeque::new(),
+            unmovable: BTreeMap::new(),
+            scanned: None,
+            stirred: false,
+        }
+    }
+
+    pub fn hear(&mut self, name: &OsStr, event: Event) {
+        use Writer::{Active, Expected, Finished, Returned};
+        self.stirred = true;
+        let writer = match (event, self.writers.get(name).copied()) {
+            (Event::Removed, _) => {
+                self.resting.remove(name);
+                self.writers.remove(name);
+                return;
+            }
+            (Event::Created, _) => Expected,
+            (Event::ClosedByWriter | Event::MovedIn, _) => Finished,
+            (Event::Opened, Some(Finished)) => Returned,
+            (Event::ClosedByReader, Some(Returned)) => Finished,
+            // Setting a closed file's time also counts as modifying it, and no closing follows.
+            (Event::Modified, Some(Finished)) => Finished,
+            (Event::Modified, _) => Active,
+            _ => return,
+        };
+        self.writers.insert(name.to_owned(), writer);
+    }
+
+    /// After lost events, a writer's closing may never be heard of.
+    pub fn forget_writers(&mut self) {
+        self.writers.clear();
+    }
+
+    /// The file rests again before its next try, and the others go ahead meanwhile.
+    pub fn could_not_move(&mut self, name: OsString, cause: String) {
+        self.resting.remove(&name);
+        self.unmovable.insert(name, cause);
+    }
+
+    pub fn obstacle(&self) -> Option<&str> {
+        self.unmovable.values().next().map(String::as_str)
+    }
+
+    pub fn next(&mut self, now: Instant) -> Next {
+        if let Some((name, stamp)) = self.take() {
+            return Next::Take(name, stamp);
+        }
+        let gap = (self.scanned).map(|last| (last + SCAN_GAP).saturating_duration_since(now));
+        match gap.filter(|gap| !gap.is_zero()) {
+            Some(gap) => Next::Wait(self.stirred.then_some(gap)),
+            None => {
+                (self.scanned, self.stirred) = (Some(now), false);
+                Next::Scan
+            }
+        }
+    }
+
+    pub fn take(&mut self) -> Option<(OsString, Stamp)> {
+        std::iter::from_fn(|| self.ready.pop_front())
+            .find(|(name, _)| self.writers.get(name) != Some(&Writer::Active))
+    }
+
+    /// Takes in the folder's files, and says how long it is until another has rested enough.
+    pub fn list(&mut self, files: Vec<(OsString, Stamp)>, now: Instant) -> Option<Duration> {
+        let before = std::mem::take(&mut self.resting);
+        let (mut ready, mut waits) = (Vec::new(), Vec::new());
+        for (name, stamp) in files {
+            let unchanged = before.get(&name).filter(|(old, _)| *old == stamp);
+            let since = unchanged.map_or(now, |(_, since)| *since);
+            let rest = match self.writers.get(&name) {
+                Some(Writer::Active) => None,
+                // Some clients first make an empty file, to hold the name.
+                Some(Writer::Finished) if stamp.size > 0 => Some(self.settle),
+                _ => Some(self.settle * UNSEEN_FACTOR),
+            };
+            match rest.map(|rest| (since + rest).saturating_duration_since(now)) {
+                Some(Duration::ZERO) => ready.push((name.clone(), stamp)),
+                wait => waits.extend(wait),
+            }
+            self.resting.insert(name, (stamp, since));
+        }
+        (self.unmovable).retain(|name, _| self.resting.contains_key(name));
+        ready.sort_by_key(|(_, stamp)| stamp.changed);
+        self.stirred |= !self.resting.is_empty();
+        self.ready = ready.into();
+        waits.into_iter().min()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Event::*;
+    use super::*;
+
+    /// After how many seconds at rest the file is taken, if within an hour.
+    fn taken_after(size: i128, events: &[Event]) -> Option<u64> {
+        let (mut arrivals, start) = (Arrivals::new(Duration::from_secs(2)), Instant::now());
+        let stamp = Stamp {
+            size,
+            ..Stamp::default()
+        };
+        (events.iter()).for_each(|event| arrivals.hear("a".as_ref(), *event));
+        (0..3600).find(|seconds| {
+            let now = start + Duration::from_secs(*seconds);
+            arrivals.list(vec![("a".into(), stamp)], now);
+            arrivals.take().is_some()
+        })
+    }
+
+    #[test]
+    fn a_file_that_cannot_be_moved_is_an_obstacle_until_it_goes_and_holds_up_no_other() {
+        let (mut arrivals, start) = (Arrivals::new(Duration::from_secs(1)), Instant::now());
+        let files = || {
+            vec![
+                ("a".into(), Stamp::default()),
+                ("b".into(), Stamp::default()),
+            ]
+        };
+        let later = start + Duration::from_secs(5);
+        arrivals.list(files(), start);
+        arrivals.could_not_move("a".into(), "busy".into());
+        arrivals.list(files(), later);
+        assert_eq!(arrivals.take().unwrap().0, "b");
+        assert_eq!((arrivals.take(), arrivals.obstacle()), (None, Some("busy")));
+        arrivals.list(Vec::new(), later);
+        assert_eq!(arrivals.obstacle(), None);
+    }
+
+    #[test]
+    fn a_file_is_taken_only_when_its_writer_has_finished() {
+        let copy = [Created, Opened, Modified, ClosedByWriter];
+        let then = |more: &[Event]| taken_after(9, &[&copy, more].concat());
+        assert_eq!(then(&[]), Some(2));
+        assert_eq!(then(&[Modified]), Some(2), "its time was set");
+        assert_eq!(then(&[Opened, ClosedByReader]), Some(2));
+        assert_eq!(then(&[Opened, Modified]), None, "it is being added to");
+        let glance = [Created, Opened, Modified, Opened, ClosedByReader];
+        assert_eq!(taken_after(9, &glance), None);
+        assert_eq!(taken_after(9, &[MovedIn]), Some(2));
+        assert_eq!(taken_after(9, &[]), Some(10), "as on a share");
+        assert_eq!(taken_after(9, &[Created]), Some(10), "a hard link");
+        assert_eq!(taken_after(0, &[Created, Opened, ClosedByWriter]), Some(10));
+    }
+}

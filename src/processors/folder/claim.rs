@@ -1,0 +1,303 @@
+//! One input on its way from the watched folder to `done/` or `failed/`, exactly once.
+//!
+//! A claim is a folder in `working/` that holds the input, and whose name is its whole state. Every
+//! step is one rename, so a crash leaves the state before it or the one after.
+//!
+//! 1. The result is written and synced under a hidden name in the output folder.
+//! 2. The claim is renamed to carry its verdict. This is the commit point: from here on, a result
+//!    that is no longer under its hidden name has been published.
+//! 3. The result is renamed into view, and then the input is moved.
+//!
+//! Taking over a claim renames it too, so its last holder's commit finds nothing to rename.
+
+use std::ffi::{OsStr, OsString};
+use std::fmt;
+use std::io::{self, ErrorKind};
+use std::path::Path;
+
+use super::dir::{Dir, Move};
+use super::names;
+use crate::ids::random_name;
+use crate::processors::{Lease, Obstacle};
+
+/// The folders of one processor.
+pub struct Places {
+    pub folder: Dir,
+    pub working: Dir,
+    pub output: Dir,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    Open,
+    Done,
+    Failed,
+}
+
+/// A claim's name: `<id>.<holder>.<attempts>.<verdict>`.
+#[derive(Clone)]
+pub struct Label {
+    pub id: String,
+    /// Grows each time the claim changes hands, and keeps its holders' files apart.
+    holder: u64,
+    /// Those that were begun, and were not cut short by an obstacle.
+    pub attempts: u32,
+    pub verdict: Verdict,
+}
+
+impl Label {
+    pub fn fresh() -> Self {
+        Self {
+            id: random_name(),
+            holder: 1,
+            attempts: 1,
+            verdict: Verdict::Open,
+        }
+    }
+
+    pub fn parse(name: &OsStr) -> Option<Self> {
+        let [id, holder, attempts, verdict] = Vec::from_iter(name.to_str()?.split('.'))[..] else {
+            return None;
+        };
+        let label = Self {
+            id: id.to_owned(),
+            holder: holder.parse().ok()?,
+            attempts: attempts.parse().ok()?,
+            verdict: match verdict {
+                "open" => Verdict::Open,
+                "done" => Verdict::Done,
+                "failed" => Verdict::Failed,
+                _ => return None,
+            },
+        };
+        (id.len() == 32 && hex::decode(id).is_ok() && *name == *label.to_string()).then_some(label)
+    }
+}
+
+impl fmt::Display for Label {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let verdict = match self.verdict {
+            Verdict::Open => "open",
+            Verdict::Done => "done",
+            Verdict::Failed => "failed",
+        };
+        write!(f, "{}.{}.{}.{verdict}", self.id, self.holder, self.attempts)
+    }
+}
+
+pub struct Claim<'a> {
+    places: &'a Places,
+    pub label: Label,
+    pub dir: Dir,
+    pub input: OsString,
+}
+
+impl<'a> Claim<'a> {
+    /// Takes a file from the watched folder, unless another instance was first.
+    pub fn take(places: &'a Places, label: Label, input: OsString) -> io::Result<Option<Self>> {
+        let dir = places.working.make(label.to_string())?;
+        let moved = places.folder.rename(&input, &dir, &input);
+        if !matches!(moved, Ok(Move::Made)) {
+            places.working.remove_if_empty(label.to_string())?;
+            return moved.map(|_| None);
+        }
+        dir.sync()?;
+        places.folder.sync()?;
+        Ok(Some(Self {
+            places,
+            label,
+            dir,
+            input,
+        }))
+    }
+
+    /// Takes over a claim that nobody holds, unless there is nothing left of it to do.
+    pub fn resume(places: &'a Places, label: Label) -> io::Result<Option<Self>> {
+        let dir = match places.working.enter(label.to_string()) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            dir => dir?,
+        };
+        let input = dir.names()?.into_iter().find(|name| names::is_input(name));
+        let mut claim = Self {
+            places,
+            label,
+            dir,
+            input: input.unwrap_or_default(),
+        };
+        if claim.input.is_empty() {
+            return claim.clear().map(|()| None);
+        }
+        // After the commit, each step can be taken only once, whoever takes it.
+        let ours = claim.label.verdict != Verdict::Open
+            || claim.relabel(|label| {
+                label.holder = label.holder.wrapping_add(1);
+                label.attempts = label.attempts.saturating_add(1);
+            })?;
+        Ok(ours.then_some(claim))
+    }
+
+    /// The hidden folder in which to write the result: one file, or one folder.
+    pub fn stage(&self) -> io::Result<Dir> {
+        let staging = self.places.output.make(self.staging())?;
+        staging.make(self.label.holder.to_string())
+    }
+
+    /// `note` is the reason for a failure, or else the warnings.
+    pub fn commit(&mut self, verdict: Verdict, note: &str, lease: &Lease) -> Result<(), Obstacle> {
+        lease.check()?;
+        if !note.is_empty() {
+            self.dir.write(self.note(), note.as_bytes())?;
+            self.dir.sync()?;
+        }
+        lease.fault_point("commit");
+        match self.relabel(|label| label.verdict = verdict)? {
+            true => Ok(()),
+            false => Err(Obstacle("a claim was taken from its holder".into())),
+        }
+    }
+
+    /// Removes what this holder has staged, unless that has been committed.
+    pub fn unstage(&self) -> io::Result<()> {
+        if let (Verdict::Open, Some(staging)) = (self.label.verdict, self.entered_staging()?) {
+            staging.discard(self.label.holder.to_string())?;
+            self.places.output.remove_if_empty(self.staging())?;
+        }
+        Ok(())
+    }
+
+    /// Leaves the claim for later, and does not count this attempt against its input.
+    pub fn postpone(&mut self) -> io::Result<()> {
+        let uncount = |label: &mut Label| label.attempts = label.attempts.saturating_sub(1);
+        self.relabel(uncount).map(drop)
+    }
+
+    /// Returns the input to the watched folder.
+    pub fn give_back(self) -> io::Result<()> {
+        move_as(
+            &self.dir,
+            &self.input,
+            &self.places.folder,
+            &self.input,
+            None,
+        )?;
+        self.clear()
+    }
+
+    /// Does whatever is left to do after the commit.
+    pub fn finish(self, lease: &Lease) -> Result<(), Obstacle> {
+        self.places.working.sync()?;
+        lease.fault_point("publish");
+        lease.check()?;
+        self.publish()?;
+        lease.fault_point("archive");
+        lease.check()?;
+        self.archive()?;
+        lease.fault_point("clear");
+        Ok(self.clear()?)
+    }
+
+    fn publish(&self) -> io::Result<()> {
+        let output = &self.places.output;
+        let holder = self.label.holder.to_string();
+        if let Some(staging) = self.entered_staging()?
+            && staging.stat(&holder)?.is_some()
+        {
+            let stage = staging.enter(&holder)?;
+            for staged in stage.names()? {
+                let ending = Path::new(&staged).extension().unwrap_or_default();
+                let ending = format!("{:.8}", ending.to_string_lossy());
+                move_as(&stage, &staged, output, &self.input, Some(&ending))?;
+            }
+        }
+        output.sync()?;
+        output.discard(self.staging())
+    }
+
+    /// The note goes first, so that no input is ever in `failed/` without its reason.
+    fn archive(&self) -> io::Result<()> {
+        let folder = &self.places.folder;
+        let failed = self.label.verdict == Verdict::Failed;
+        let shelf = folder.make(if failed { "failed" } else { "done" })?;
+        let notes = match self.dir.read(self.note()) {
+            Ok(note) => {
+                let notes = folder.make(if failed { "failed" } else { "warnings" })?;
+                Some((io::read_to_string(note)?, notes))
+            }
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            Err(error) => return Err(error),
+        };
+        for name in names::candidates(&self.input, None) {
+            if shelf.stat(&name)?.is_some() {
+                continue;
+            }
+            if let Some((note, notes)) = &notes
+                && !self.place_note(note, notes, &name)?
+            {
+                continue;
+            }
+            if self.dir.rename(&self.input, &shelf, &name)? != Move::NameTaken {
+                break;
+            }
+        }
+        shelf.sync()
+    }
+
+    /// Whether `<name>.txt` now holds `note`. It may have since before a crash.
+    fn place_note(&self, note: &str, notes: &Dir, name: &OsStr) -> io::Result<bool> {
+        let name = Path::new(name).with_added_extension("txt");
+        let copy = format!(".{}", random_name());
+        self.dir.write(&copy, note.as_bytes())?;
+        if self.dir.rename(&copy, notes, &name)? == Move::Made {
+            return notes.sync().map(|()| true);
+        }
+        let head = |file| io::read_to_string(io::Read::take(file, note.len() as u64 + 1));
+        Ok((notes.read(&name).and_then(head)).is_ok_and(|there| there == note))
+    }
+
+    /// Removes the claim's own files, which are hidden, and the claim if that empties it.
+    fn clear(&self) -> io::Result<()> {
+        self.places.output.discard(self.staging())?;
+        let mut own = (self.dir.names()?.into_iter()).filter(|name| !names::is_input(name));
+        own.try_for_each(|name| self.dir.discard(name))?;
+        self.places.working.remove_if_empty(self.label.to_string())
+    }
+
+    /// Says whether the claim was still this holder's.
+    fn relabel(&mut self, change: impl FnOnce(&mut Label)) -> io::Result<bool> {
+        let (working, mut label) = (&self.places.working, self.label.clone());
+        change(&mut label);
+        let (old, new) = (self.label.to_string(), label.to_string());
+        // Until it is known not to have happened, a commit must be taken to have.
+        let before = std::mem::replace(&mut self.label, label);
+        let moved = working.rename(old, working, new)? == Move::Made;
+        if !moved {
+            self.label = before;
+        }
+        Ok(moved)
+    }
+
+    fn entered_staging(&self) -> io::Result<Option<Dir>> {
+        match self.places.output.enter(self.staging()) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            staging => staging.map(Some),
+        }
+    }
+
+    fn staging(&self) -> String {
+        format!(".docworker-{}", self.label.id)
+    }
+
+    fn note(&self) -> String {
+        format!(".note-{}", self.label.holder)
+    }
+}
+
+/// Moves `name` to the first free name that is made from `like`.
+fn move_as(from: &Dir, name: &OsStr, to: &Dir, like: &OsStr, end: Option<&str>) -> io::Result<()> {
+    for candidate in names::candidates(like, end) {
+        if from.rename(name, to, candidate)? != Move::NameTaken {
+            break;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,179 @@
+//! An open folder. Whoever drops files can also plant links, so no name in it is ever followed.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read};
+use std::os::fd::AsRawFd;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use rustix::fs::{AtFlags, Mode, OFlags, RenameFlags, Stat};
+use rustix::io::Errno;
+
+use crate::processors::lock;
+
+pub struct Dir {
+    file: File,
+    /// What errors call it. Never made from a document's name.
+    shown: PathBuf,
+}
+
+impl Dir {
+    /// Links in a configured path are the administrator's own.
+    pub fn open(path: &Path) -> io::Result<Self> {
+        let flags = OFlags::DIRECTORY | OFlags::CLOEXEC;
+        let fd = rustix::fs::open(path, flags, Mode::empty()).map_err(at(path))?;
+        Ok(Self {
+            file: fd.into(),
+            shown: path.to_owned(),
+        })
+    }
+
+    /// Opens a configured path, which is not trusted where it runs through this folder.
+    pub fn reach(&self, path: &Path) -> io::Result<Self> {
+        match path.strip_prefix(&self.shown) {
+            Ok(below) => (below.iter()).try_fold(self.enter(".")?, |dir, name| dir.enter(name)),
+            Err(_) => Self::open(path),
+        }
+    }
+
+    pub fn enter(&self, name: impl AsRef<OsStr>) -> io::Result<Self> {
+        let shown: PathBuf = self.shown.join(name.as_ref()).components().collect();
+        let file = self.open_at(name.as_ref(), OFlags::DIRECTORY);
+        let file = file.map_err(at(&shown))?;
+        Ok(Self { file, shown })
+    }
+
+    /// Enters a folder, which is first made if it is not there.
+    pub fn make(&self, name: impl AsRef<OsStr>) -> io::Result<Self> {
+        match rustix::fs::mkdirat(&self.file, name.as_ref(), Mode::from(0o777)) {
+            Ok(()) => self.sync()?,
+            Err(Errno::EXIST) => {}
+            Err(error) => return Err(at(&self.shown)(error)),
+        }
+        self.enter(name)
+    }
+
+    /// Reaches this very folder, whatever has become of its name.
+    pub fn handle(&self) -> PathBuf {
+        format!("/proc/self/fd/{}", self.file.as_raw_fd()).into()
+    }
+
+    pub fn names(&self) -> io::Result<Vec<OsString>> {
+        let entries = fs::read_dir(self.handle()).map_err(at(&self.shown))?;
+        (entries.map(|entry| Ok(entry?.file_name())))
+            .collect::<io::Result<_>>()
+            .map_err(at(&self.shown))
+    }
+
+    pub fn stat(&self, name: impl AsRef<OsStr>) -> io::Result<Option<Stat>> {
+        match rustix::fs::statat(&self.file, name.as_ref(), AtFlags::SYMLINK_NOFOLLOW) {
+            Err(Errno::NOENT) => Ok(None),
+            stat => stat.map(Some).map_err(at(&self.shown)),
+        }
+    }
+
+    /// Opens a regular file to read it. The error says only what is wrong with it.
+    pub fn read(&self, name: impl AsRef<OsStr>) -> io::Result<File> {
+        let refusal = |what| io::Error::new(ErrorKind::InvalidInput, what);
+        match self.open_at(name.as_ref(), OFlags::NONBLOCK) {
+            Ok(file) if file.metadata()?.is_file() => Ok(file),
+            Ok(_) | Err(Errno::NXIO) => Err(refusal("it is not a regular file")),
+            Err(Errno::LOOP) => Err(refusal("it is a symbolic link, which is not followed")),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// Writes a new file, and syncs its content.
+    pub fn write(&self, name: impl AsRef<OsStr>, mut content: impl Read) -> io::Result<()> {
+        let mut write = || {
+            let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL;
+            let mut file = self.open_at(name.as_ref(), flags)?;
+            io::copy(&mut content, &mut file)?;
+            file.sync_data()
+        };
+        write().map_err(at(&self.shown))
+    }
+
+    /// Takes the lock on the file `name`, unless another process has it.
+    pub fn try_lock(&self, name: &str) -> io::Result<File> {
+        let file = self.open_at(name.as_ref(), OFlags::RDWR | OFlags::CREATE);
+        let file = file.map_err(at(&self.shown))?;
+        let locked = file.try_lock().map_err(|error| match error {
+            fs::TryLockError::WouldBlock => io::Error::other("another process works here"),
+            fs::TryLockError::Error(error) => error,
+        });
+        locked.map(|()| file).map_err(at(&self.shown))
+    }
+
+    pub fn rename(
+        &self,
+        name: impl AsRef<OsStr>,
+        to: &Self,
+        new: impl AsRef<OsStr>,
+    ) -> io::Result<Move> {
+        /// Without NOREPLACE, as on NFS, at least this process's threads cannot race.
+        static LOOK_THEN_MOVE: Mutex<()> = Mutex::new(());
+        let (name, new, flags) = (name.as_ref(), new.as_ref(), RenameFlags::NOREPLACE);
+        let mut moved = rustix::fs::renameat_with(&self.file, name, &to.file, new, flags);
+        if moved == Err(Errno::INVAL) {
+            let _alone = lock(&LOOK_THEN_MOVE);
+            moved = match to.stat(new)? {
+                Some(_) => Err(Errno::EXIST),
+                None => rustix::fs::renameat(&self.file, name, &to.file, new),
+            };
+        }
+        match moved {
+            Ok(()) => Ok(Move::Made),
+            Err(Errno::EXIST) => Ok(Move::NameTaken),
+            Err(Errno::NOENT) if self.stat(name)?.is_none() => Ok(Move::Gone),
+            Err(error) => Err(at(&self.shown)(error)),
+        }
+    }
+
+    /// Removes a file or a tree of our own making, if it is there.
+    pub fn discard(&self, name: impl AsRef<OsStr>) -> io::Result<()> {
+        let path = self.handle().join(name.as_ref());
+        let removed = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
+        match removed {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+            removed => removed.map_err(at(&self.shown)),
+        }
+    }
+
+    pub fn remove_if_empty(&self, name: impl AsRef<OsStr>) -> io::Result<()> {
+        match rustix::fs::unlinkat(&self.file, name.as_ref(), AtFlags::REMOVEDIR) {
+            Err(Errno::NOENT | Errno::NOTEMPTY) => Ok(()),
+            removed => removed.map_err(at(&self.shown)),
+        }
+    }
+
+    pub fn sync(&self) -> io::Result<()> {
+        match rustix::fs::fsync(&self.file) {
+            // Some network file systems have no such call for folders.
+            Err(Errno::INVAL) => Ok(()),
+            synced => synced.map_err(at(&self.shown)),
+        }
+    }
+
+    fn open_at(&self, name: &OsStr, flags: OFlags) -> Result<File, Errno> {
+        let flags = flags | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+        rustix::fs::openat(&self.file, name, flags, Mode::from(0o666)).map(File::from)
+    }
+}
+
+/// What came of a rename, which never replaces anything.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Move {
+    Made,
+    NameTaken,
+    /// Someone else has moved it.
+    Gone,
+}
+
+fn at<E: Into<io::Error>>(path: &Path) -> impl Fn(E) -> io::Error {
+    move |error| {
+        let error = error.into();
+        io::Error::new(error.kind(), format!("{}: {error}", path.display()))
+    }
+}

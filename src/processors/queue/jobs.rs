@@ -1,0 +1,36 @@
+//! The messages on a queue. Other programs send and read them too, so their fields are public.
+
+use serde::{Deserialize, Serialize};
+
+use crate::protocol::{self, Export, Format};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Job {
+    /// The object that holds the document, or the data for `template`.
+    pub input: String,
+    /// The input's file name, whose ending tells kinds of text apart.
+    #[serde(default)]
+    pub name: String,
+    /// The object that holds the template, for a merge.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub template: Option<String>,
+    pub export: Export,
+}
+
+/// A job has exactly one.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct JobResult {
+    pub ok: bool,
+    /// The object that holds the file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub format: Option<Format>,
+    pub warnings: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<protocol::Error>,
+    /// Which delivery of the job this came from.
+    pub deliveries: i64,
+}

@@ -1,0 +1,254 @@
+//! The processor that takes jobs from NATS JetStream, along with any number of other hosts.
+
+mod broker;
+mod jobs;
+
+use std::fs::File;
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_nats::Subscriber;
+use async_nats::jetstream::consumer::PullConsumer;
+use async_nats::jetstream::{AckKind, Message};
+use bytesize::ByteSize;
+use futures_util::StreamExt;
+use tokio::runtime::{self, Handle};
+use tokio::task::JoinSet;
+
+pub use broker::{Broker, download};
+pub use jobs::{Job, JobResult};
+
+use super::task::{self, Desk, Fault, Product};
+use super::{Bell, Lease, Obstacle, Outcome, Processor, Recipe};
+use crate::config::{self, Nats};
+use crate::protocol::Code;
+use broker::trouble;
+
+/// For an exchange with the server that moves no file.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// One thread keeps every connection alive, and sends progress, while runners wait for the router.
+pub(super) fn start_runtime() -> io::Result<Handle> {
+    let runtime = runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    let handle = runtime.handle().clone();
+    let drive = move || runtime.block_on(std::future::pending::<()>());
+    std::thread::Builder::new()
+        .name("nats".into())
+        .spawn(drive)?;
+    Ok(handle)
+}
+
+struct Terms {
+    processor: String,
+    queue: String,
+    nats: Nats,
+    max_deliveries: u32,
+    runtime: Handle,
+    bell: Arc<Bell>,
+}
+
+struct Queue {
+    terms: Arc<Terms>,
+    desk: Desk,
+    /// Dropped at any trouble: a server that comes back may have lost the streams.
+    link: Option<Link>,
+}
+
+struct Link {
+    broker: Broker,
+    consumer: PullConsumer,
+    _ringer: JoinSet<()>,
+}
+
+pub(super) fn recipe(
+    settings: &config::Processor,
+    queue: &str,
+    nats: &Nats,
+    desk: Desk,
+    runtime: &Handle,
+    bell: &Arc<Bell>,
+) -> Recipe {
+    let terms = Arc::new(Terms {
+        processor: settings.name.clone(),
+        queue: queue.to_owned(),
+        nats: nats.clone(),
+        max_deliveries: settings.max_attempts.get(),
+        runtime: runtime.clone(),
+        bell: Arc::clone(bell),
+    });
+    Box::new(move || {
+        Box::new(Queue {
+            terms: Arc::clone(&terms),
+            desk: desk.clone(),
+            link: None,
+        })
+    })
+}
+
+impl Processor for Queue {
+    fn work(&mut self, lease: &Lease) -> Result<Outcome, Obstacle> {
+        let terms = Arc::clone(&self.terms);
+        // The library's types start tasks when they are dropped.
+        let _context = terms.runtime.enter();
+        // A host that cannot work must not use up a job's deliveries.
+        self.desk.check_router(lease)?;
+        let link = match self.link.take() {
+            Some(link) => link,
+            None => self.wait(PATIENCE * 2, lease, Link::open(&terms))?,
+        };
+        let outcome = match self.wait(PATIENCE, lease, link.pull())? {
+            None => Outcome::NoWork,
+            Some(message) => {
+                lease.begin();
+                let mut reminder = JoinSet::new();
+                reminder.spawn(remind(message.clone(), terms.nats.ack_wait, lease.clone()));
+                let outcome = self.settle(&message, &link.broker, lease)?;
+                lease.fault_point("stored");
+                let acknowledge = async { message.double_ack().await.map_err(trouble) };
+                self.wait(PATIENCE, lease, acknowledge)?;
+                outcome
+            }
+        };
+        self.link = Some(link);
+        Ok(outcome)
+    }
+
+    fn budget(&self) -> Duration {
+        self.desk.budget
+    }
+}
+
+impl Queue {
+    /// Sees to it that the job has a result. After an obstacle, the server delivers it again.
+    fn settle(
+        &mut self,
+        message: &Message,
+        to: &Broker,
+        lease: &Lease,
+    ) -> Result<Outcome, Obstacle> {
+        let id = message.subject.rsplit('.').next().unwrap_or_default();
+        if self.wait(PATIENCE, lease, to.result(id))?.is_some() {
+            return Ok(Outcome::NotYet(Duration::ZERO));
+        }
+        lease.fault_point("claimed");
+        let mut result = JobResult {
+            deliveries: message.info().map_err(trouble)?.delivered,
+            ..JobResult::default()
+        };
+        match self.produce(&message.payload, result.deliveries, to, lease) {
+            Ok(product) => {
+                lease.fault_point("converted");
+                let upload = to.upload(id, product.file);
+                result.output = Some(self.wait(self.desk.budget, lease, upload)?);
+                (result.ok, result.format) = (true, Some(product.format));
+                result.warnings = product.warnings;
+            }
+            Err(Fault::Input(error)) => {
+                let (processor, code) = (&self.terms.processor, error.code);
+                tracing::info!(processor, job = id, %code, "{processor}: a job failed: {code}");
+                result.error = Some(error);
+            }
+            Err(Fault::Obstacle(obstacle)) => return Err(obstacle),
+        }
+        if self.wait(PATIENCE, lease, to.store_result(id, &result))? {
+            return Ok(if result.ok {
+                Outcome::Done
+            } else {
+                Outcome::Failed
+            });
+        }
+        if let Some(unwanted) = &result.output {
+            self.terms.runtime.block_on(to.remove(unwanted));
+        }
+        Ok(Outcome::NotYet(Duration::ZERO))
+    }
+
+    fn produce(
+        &mut self,
+        json: &[u8],
+        deliveries: i64,
+        broker: &Broker,
+        lease: &Lease,
+    ) -> Result<Product, Fault> {
+        if deliveries > self.terms.max_deliveries.into() {
+            return Err(Fault::Input(task::given_up(self.terms.max_deliveries)));
+        }
+        let job: Job = serde_json::from_slice(json).map_err(|error| {
+            Fault::Input(Code::InvalidRequest.error(format!("job: {:.800}", error.to_string())))
+        })?;
+        let input = self.fetch(&job.input, broker, lease)?;
+        self.desk.convert(&job.name, &input, job.export, lease)
+    }
+
+    fn fetch(&self, name: &str, broker: &Broker, lease: &Lease) -> Result<File, Fault> {
+        let refuse = |code: Code, message: String| Err(Fault::Input(code.error(message)));
+        if !(1..=255).contains(&name.len()) {
+            return refuse(
+                Code::InvalidRequest,
+                "an object's name has 1 to 255 bytes".into(),
+            );
+        }
+        let Some(object) = self.wait(PATIENCE, lease, broker.find(name))? else {
+            let message = format!("there is no object {name}; it may have expired");
+            return refuse(Code::NotFound, message);
+        };
+        let (size, max) = (ByteSize(object.info.size as u64), self.desk.max_input);
+        if size > max {
+            let message = format!("the file has {size}, and pool.max-input allows {max}");
+            return refuse(Code::TooLarge, message);
+        }
+        Ok(self.wait(self.desk.budget, lease, download(object))?)
+    }
+
+    /// Every exchange with the server goes through here, so a replaced runner has none.
+    fn wait<T>(
+        &self,
+        limit: Duration,
+        lease: &Lease,
+        exchange: impl Future<Output = Result<T, Obstacle>>,
+    ) -> Result<T, Obstacle> {
+        lease.check()?;
+        let bounded = async { tokio::time::timeout(limit, exchange).await };
+        let answer = lease.off_the_clock(|| self.terms.runtime.block_on(bounded));
+        answer.map_err(|_| trouble("the server did not answer in time"))?
+    }
+}
+
+impl Link {
+    async fn open(terms: &Terms) -> Result<Self, Obstacle> {
+        let broker = Broker::connect(&terms.nats, &terms.queue).await?;
+        let mut ringer = JoinSet::new();
+        ringer.spawn(ring(broker.announcements().await?, Arc::clone(&terms.bell)));
+        Ok(Self {
+            consumer: broker.consumer(terms.nats.ack_wait).await?,
+            broker,
+            _ringer: ringer,
+        })
+    }
+
+    /// One job at a time, so that none waits here while another host is free.
+    async fn pull(&self) -> Result<Option<Message>, Obstacle> {
+        let batch = self.consumer.fetch().max_messages(1).messages().await;
+        (batch.map_err(trouble)?.next().await.transpose()).map_err(trouble)
+    }
+}
+
+async fn ring(mut announcements: Subscriber, bell: Arc<Bell>) {
+    while announcements.next().await.is_some() {
+        bell.ring();
+    }
+}
+
+/// Tells the server that the job is still in hand, for as long as its runner is trusted.
+async fn remind(message: Message, ack_wait: Duration, lease: Lease) {
+    loop {
+        tokio::time::sleep(ack_wait / 3).await;
+        if lease.is_revoked() {
+            return;
+        }
+        let _ = message.ack_with(AckKind::Progress).await;
+    }
+}
