@@ -96,6 +96,11 @@ impl Service {
     }
 
     pub fn launch(&mut self) {
+        self.spawn();
+        wait_for("the router", || UnixStream::connect(self.socket()).ok());
+    }
+
+    pub fn spawn(&mut self) {
         let log = File::options().append(true).create(true).clone();
         let router = Command::new(EXECUTABLE)
             .args(["serve", "--socket", "router.sock", "--state-dir", "state"])
@@ -105,7 +110,6 @@ impl Service {
             .stderr(log.open(self.path("log")).unwrap())
             .spawn();
         self.router = Some(router.unwrap());
-        wait_for("the router", || UnixStream::connect(self.socket()).ok());
     }
 
     pub fn pid(&self) -> u32 {

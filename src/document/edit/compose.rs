@@ -189,6 +189,7 @@ pub fn plain_properties(properties: &Xml) -> Xml {
     copy.walk(&mut |node| {
         let is_own = |tag: &str| is_revision(tag) || matches!(tag, "sectPr" | "pageBreakBefore");
         node.nodes_mut().retain(|it| !is_own(it.tag()));
+        node.sort();
         true
     });
     copy

@@ -180,6 +180,7 @@ pub fn change_properties(
             transaction.revision(record_tag).child(old)
         })
     });
+    properties.sort();
     change(properties);
     properties.nodes_mut().extend(record);
     if properties.nodes().is_empty() {

@@ -211,6 +211,16 @@ impl Xml {
         &mut nodes[index]
     }
 
+    /// Puts the children in the schema's order, if another program left them out of it.
+    pub fn sort(&mut self) {
+        let order = schema_order(self.tag());
+        let rank = |xml: &Xml| order.iter().position(|name| *name == xml.tag());
+        if !self.nodes().iter().filter_map(rank).is_sorted() {
+            self.nodes_mut()
+                .sort_by_key(|it| rank(it).unwrap_or(order.len()));
+        }
+    }
+
     /// Adds a child in place of those of the same name.
     pub fn put(&mut self, child: Xml) -> &mut Xml {
         self.remove(child.tag());

@@ -1,0 +1,121 @@
+//! Commands that make a file. None is served from a cache.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+
+use crate::report::{Report, Run};
+use crate::rig::{self, SUBJECTS, memory_of, peer, steps};
+use crate::samples::{self, size};
+use crate::service::{EXECUTABLE, Service};
+
+pub fn exports(report: &mut Report) {
+    let file = samples::pages(30);
+    for (subject, settings) in SUBJECTS {
+        let service = rig::start(settings);
+        let sessions = [(); 4].map(|()| service.connect().open(&file));
+        let run = steps(&service, 4, 25, |wire, client, _| {
+            wire.exports(&sessions[client], "pdf")
+        });
+        report.add("Four sessions of 30 pages to PDF at once", subject, run);
+    }
+}
+
+pub fn markdown(report: &mut Report) {
+    let file = samples::write("30-pages.md", samples::markdown(30));
+    for (subject, settings) in SUBJECTS {
+        let run = steps(&rig::start(settings), 1, 200, |wire, _, _| {
+            wire.convert(&file, json!({"format": "docx"})).is_some()
+        });
+        report.add("Markdown to DOCX, 30 pages", subject, run);
+    }
+}
+
+pub fn pdf(report: &mut Report) {
+    for (pages, clients, count) in [(1, 1, 60), (30, 1, 20), (300, 1, 4), (1, 4, 25)] {
+        let together = if clients > 1 { ", four clients" } else { "" };
+        let scenario = format!("DOCX to PDF, {}{together}", size(pages));
+        let file = samples::pages(pages);
+        let ours = SUBJECTS.map(|(subject, settings)| (subject, settings, "builtin"));
+        for (subject, settings, renderer) in
+            [&ours[..], &[("pool, LibreOffice", "", "libreoffice")]].concat()
+        {
+            let run = steps(&rig::start(settings), clients, count, |wire, _, _| {
+                let pdf = wire.convert(&file, json!({"format": "pdf", "renderer": renderer}));
+                pdf.inspect(|(result, _)| {
+                    let drawn = result["page_count"].as_u64().unwrap() as usize;
+                    assert!(
+                        drawn.abs_diff(pages) * 10 <= pages,
+                        "{drawn} pages for {pages}"
+                    );
+                })
+                .is_some()
+            });
+            report.add(&scenario, subject, run);
+        }
+        report.add(&scenario, "unoserver", peer("pdf", &file, count, clients));
+    }
+}
+
+pub fn merge(report: &mut Report) {
+    for (format, name, peer_count) in [
+        ("docx", "docxtpl", 1000),
+        ("pdf", "docxtpl and unoserver", 200),
+    ] {
+        let scenario = |records| format!("Merge {records} letters to {}", format.to_uppercase());
+        let template = samples::letter(1000);
+        for (subject, settings) in SUBJECTS {
+            report.add(
+                &scenario(1000),
+                subject,
+                letters(&rig::start(settings), &template, format, 1000),
+            );
+        }
+        report.add(
+            &scenario(1000),
+            name,
+            peer(&format!("merge-{format}"), &template, peer_count, 1),
+        );
+        let template = samples::letter(10_000);
+        report.add(
+            &scenario(10_000),
+            "pool",
+            letters(&rig::start(""), &template, format, 10_000),
+        );
+    }
+}
+
+/// The whole command, from workers that are not yet running. The memory is the most that it and
+/// the service held together at any of the looks, which are a tenth of a second apart.
+fn letters(service: &Service, template: &Path, format: &str, records: usize) -> Run {
+    let start = Instant::now();
+    let mut command = Command::new(EXECUTABLE)
+        .args(["merge", "--socket", "router.sock"])
+        .args([template, &template.with_extension("csv")])
+        .arg(format!("out/{{{{ id }}}}.{format}"))
+        .current_dir(service.path(""))
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    let pids = [service.pid(), command.id()];
+    let (seconds, memory_bytes) = std::thread::scope(|scope| {
+        let waiting = scope.spawn(|| command.wait().map(|_| start.elapsed().as_secs_f64()));
+        let mut most = None;
+        while !waiting.is_finished() {
+            most = most.max(Some(pids.map(memory_of).iter().sum()));
+            std::thread::sleep(Duration::from_millis(100));
+        }
+        (waiting.join().unwrap().unwrap(), most)
+    });
+    let untimed = service.files_in("out");
+    Run {
+        untimed,
+        failures: records - untimed,
+        seconds,
+        memory_bytes,
+        ..Run::default()
+    }
+}
