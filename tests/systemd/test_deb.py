@@ -296,6 +296,20 @@ def test_a_bad_configuration_is_told_to_clients_and_by_the_doctor(machine):
     assert verdicts()["sockets"] == "ok"
 
 
+def test_libreoffice_works_within_both_confinements_and_ends_with_its_worker(machine):
+    old = machine.put(TOP / "tests/cases/clauses.doc")
+    convert = f"docworker convert {old} - --format text"
+    assert "libreoffice-writer" in machine.run(convert, "alice").stderr
+    machine.download("libreoffice-writer")
+    machine.install("libreoffice-writer")
+    assert "Fees" in machine.sh(convert, "alice")
+    machine.sh("docworker convert /srv/contract.docx a.pdf --format pdfa", "alice")
+    machine.sh("grep -aq pdfaid a.pdf", "alice")
+    for child in machine.sh("pgrep --exact docworker-lo").split():
+        machine.sh(f"kill -KILL $(ps -o ppid= -p {child})")
+    wait_for("its end", lambda: machine.run("pgrep --exact docworker-lo").returncode)
+
+
 def test_a_stopped_service_is_an_error_and_leaves_nothing_running(machine):
     machine.sh("docworker create", "alice")
     machine.sh("systemctl stop docworker.target")
