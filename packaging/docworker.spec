@@ -54,14 +54,14 @@ if [ -d /run/systemd/system ]; then
         systemctl start docworker.target || :
     else
         # The sockets stay open, so clients wait. The workers exit with the router.
-        systemctl try-restart docworker-router.service || :
         systemctl try-restart docworker-processors.service || :
+        systemctl try-restart docworker-router.service docworker-http.service || :
     fi
 fi
 
 %preun
 if [ "$1" -eq 0 ]; then
-    systemctl disable docworker.target || :
+    systemctl disable docworker.target docworker-http.socket || :
     if [ -d /run/systemd/system ]; then
         systemctl stop docworker.target || :
     fi
@@ -74,6 +74,7 @@ fi
 
 %files
 %dir %{_sysconfdir}/docworker
+%dir %attr(0700,root,root) %{_sysconfdir}/docworker/tokens
 %config(noreplace) %{_sysconfdir}/docworker/config.toml
 %{_bindir}/docworker
 /usr/lib/systemd/*/docworker*

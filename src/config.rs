@@ -21,6 +21,7 @@ pub struct Config {
     pub nats: Nats,
     #[serde(rename = "processor", skip_serializing_if = "Vec::is_empty")]
     pub processors: Vec<Processor>,
+    pub http: Http,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -127,6 +128,46 @@ impl Default for Render {
     }
 }
 
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Http {
+    /// What links start with, behind a proxy.
+    pub url: Option<String>,
+    pub hosts: Vec<String>,
+    pub origins: Vec<String>,
+}
+
+impl Http {
+    /// An entry of the wrong form would silently match nothing.
+    fn check(&self) -> Result<(), String> {
+        let url = r"^https?://[^/?#@\s]+(/[^?#\s]*)?$";
+        let rules = [
+            (
+                "url",
+                self.url.as_slice(),
+                url,
+                "https://example.com/docworker",
+            ),
+            ("hosts", &self.hosts, r"^[[:alnum:]._-]+$", "example.com"),
+            (
+                "origins",
+                &self.origins,
+                r"^[[:alpha:]][^/]*://[^/*\s]+$",
+                "https://example.com",
+            ),
+        ];
+        for (key, values, form, example) in rules {
+            let fits = |value| regex::Regex::new(form).is_ok_and(|form| form.is_match(value));
+            if let Some(value) = values.iter().find(|value| !fits(value.as_str())) {
+                return Err(format!(
+                    "http.{key}: {value:?} is not of the form {example:?}"
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
 /// What draws pages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -165,6 +206,7 @@ impl Config {
         config.check_ranges()?;
         config.check_agreement()?;
         processors::check(&config.processors, &config.nats)?;
+        config.http.check()?;
         Ok(config)
     }
 
@@ -273,6 +315,12 @@ mod tests {
             ("[pool]\nmax-input = \"1GiB\"", "pool.max-in-flight"),
             ("[pool]\nmax-output = \"5GiB\"", "pool.max-output"),
             ("[store]\nretention = \"0s\"", "store.retention"),
+            ("[http]\nurl = \"example.com\"", "http.url"),
+            ("[http]\nhosts = [\"example.com:80\"]", "http.hosts"),
+            (
+                "[http]\norigins = [\"https://example.com/\"]",
+                "http.origins",
+            ),
         ] {
             let error = Config::parse(text).unwrap_err();
             assert!(error.contains(named), "{text}: {error}");

@@ -54,6 +54,16 @@ pub enum Subcommand {
     Process(super::process::ConfigFile),
     /// Send a job to a queue in NATS, and print its id or wait for its result
     Submit(super::submit::Arguments),
+    /// Serve the Model Context Protocol to an agent, on standard input and output
+    Mcp {
+        /// The folders in which it may open and save files
+        #[arg(default_value = ".", value_name = "FOLDER")]
+        folders: Vec<PathBuf>,
+    },
+    /// Run the HTTP service in the foreground
+    Http(super::http::Http),
+    /// Make a token for the HTTP service, and print it
+    Token(super::http::Token),
     /// Stop your own service; the next command starts it again
     Stop,
     /// Say whether the service is healthy, without waking a worker
@@ -79,6 +89,7 @@ pub enum Subcommand {
 /// What the files in `units/` run.
 #[derive(clap::Subcommand)]
 pub enum Role {
+    Http,
     Router,
     Worker,
     Processors,

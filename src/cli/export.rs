@@ -1,7 +1,7 @@
 //! The options that say how a file is read and written, and the saving of what the service returns.
 
 use std::fs::File;
-use std::io::{self, IsTerminal, Read, Seek};
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use zip::ZipArchive;
@@ -11,7 +11,6 @@ use super::failure::{Exit, Failure};
 use super::images::Gatherer;
 use super::{files, tables};
 use crate::client::{Call, Client, Response};
-use crate::document::limits::MAX_MARKDOWN_BYTES;
 use crate::protocol::{
     Export, Exported, Fetch, Format, Open, Pages, Password, Payload, Renderer, SessionId,
 };
@@ -68,14 +67,7 @@ impl Reading {
             name += ".md";
         }
         let mut gatherer = Gatherer::new(Some(input), &[])?;
-        if Format::of_file(&name) == Some(Format::Markdown) {
-            let mut text = Vec::new();
-            (&file).rewind().map_err(Exit::NoInput.at(input))?;
-            let mut head = (&file).take(MAX_MARKDOWN_BYTES as u64);
-            head.read_to_end(&mut text)
-                .map_err(Exit::NoInput.at(input))?;
-            gatherer.markdown(&encoding_rs::UTF_8.decode(&text).0)?;
-        }
+        gatherer.file(&file, &name)?;
         let open = Open {
             name,
             base64: None,

@@ -11,7 +11,7 @@ use nix::sys::memfd::{MFdFlags, memfd_create};
 use super::failure::{Exit, Failure};
 
 /// More than any `pool.max-input` allows, so that an endless stream ends in the service's error.
-const MAX_STREAM: u64 = (2 << 30) + 1;
+pub const MAX_STREAM: u64 = (2 << 30) + 1;
 
 pub fn is_standard(path: &Path) -> bool {
     path == Path::new("-")

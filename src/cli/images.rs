@@ -1,6 +1,7 @@
 //! Sends the image files that Markdown names along with it, since the service opens no path.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -10,12 +11,17 @@ use serde_json::Value;
 
 use super::failure::{Exit, Failure};
 use super::{files, tables};
-use crate::protocol::EncodedImages;
+use crate::document::limits::MAX_MARKDOWN_BYTES;
+use crate::protocol::{EncodedImages, Format};
 
 pub struct Gatherer {
     /// Someone else's Markdown must not be able to pull in files from outside it.
     folder: PathBuf,
+    /// Real paths of other folders that the user has allowed.
+    also: Vec<PathBuf>,
     pub images: EncodedImages,
+    /// A warning for each image that is not there.
+    pub left_out: Vec<String>,
 }
 
 impl Gatherer {
@@ -30,9 +36,29 @@ impl Gatherer {
             images.insert(path.display().to_string(), BASE64_STANDARD.encode(bytes));
         }
         Ok(Self {
-            folder: folder.unwrap_or(Path::new(".")).to_owned(),
             images,
+            ..Self::within(folder.unwrap_or(Path::new(".")), Vec::new())
         })
+    }
+
+    pub fn within(folder: &Path, also: Vec<PathBuf>) -> Self {
+        Self {
+            folder: folder.to_owned(),
+            also,
+            images: EncodedImages::new(),
+            left_out: Vec::new(),
+        }
+    }
+
+    /// Looks into a file if its name says that it is Markdown.
+    pub fn file(&mut self, mut file: &File, name: &str) -> Result<(), Failure> {
+        if Format::of_file(name) != Some(Format::Markdown) {
+            return Ok(());
+        }
+        let (mut text, mut head) = (Vec::new(), file.take(MAX_MARKDOWN_BYTES as u64));
+        let read = file.rewind().and_then(|()| head.read_to_end(&mut text));
+        read.map_err(Exit::NoInput.at(Path::new(name)))?;
+        self.markdown(&encoding_rs::UTF_8.decode(&text).0)
     }
 
     pub fn markdown(&mut self, markdown: &str) -> Result<(), Failure> {
@@ -67,7 +93,15 @@ impl Gatherer {
             .join(&*percent_decode_str(address).decode_utf8_lossy());
         let folder = fs::canonicalize(&self.folder).map_err(Exit::NoInput.at(&self.folder))?;
         let cause = match fs::canonicalize(path) {
-            Ok(path) if !path.starts_with(folder) => "it is outside the text's own folder",
+            Ok(path)
+                if !self
+                    .also
+                    .iter()
+                    .chain([&folder])
+                    .any(|it| path.starts_with(it)) =>
+            {
+                "it is outside the text's own folder"
+            }
             Ok(path) if path.is_file() => {
                 let bytes = files::read(&path)?;
                 if bytes.starts_with(b"\x89PNG") || bytes.starts_with(b"\xFF\xD8") {
@@ -82,7 +116,9 @@ impl Gatherer {
             _ => "there is no such file",
         };
         let address = tables::printable(address);
-        eprintln!("docworker: warning: left out the image {address}: {cause}");
+        let warning = format!("left out the image {address}: {cause}");
+        eprintln!("docworker: warning: {warning}");
+        self.left_out.push(warning);
         Ok(())
     }
 }

@@ -11,8 +11,10 @@ mod failure;
 mod files;
 mod grants;
 mod health;
+mod http;
 mod images;
 mod manuals;
+mod mcp;
 mod process;
 mod service;
 mod submit;
@@ -51,6 +53,9 @@ fn run(Args { global, command }: Args) -> Result<(), Failure> {
         Subcommand::Serve(serve) => service::serve(&serve, &global),
         Subcommand::Process(file) => process::run(&file, &global),
         Subcommand::Submit(arguments) => submit::run(&arguments, &global),
+        Subcommand::Mcp { folders } => mcp::run(&folders, &global),
+        Subcommand::Http(arguments) => http::serve(&arguments, &global),
+        Subcommand::Token(token) => http::make_token(&token, &global),
         Subcommand::Stop => service::stop(),
         Subcommand::Health => health::run(&global),
         Subcommand::Doctor => doctor::run(&global),
@@ -61,6 +66,7 @@ fn run(Args { global, command }: Args) -> Result<(), Failure> {
             scratch,
             fonts,
         } => crate::render::office::serve(&program, &scratch, fonts),
+        Subcommand::Systemd(args::Role::Http) => http::serve_activated(),
         Subcommand::Systemd(args::Role::Router) => systemd::route(),
         Subcommand::Systemd(args::Role::Worker) => systemd::work(),
         Subcommand::Systemd(args::Role::Processors) => process::run_as_unit(),

@@ -8,6 +8,8 @@ use std::os::unix::net::UnixListener;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use listenfd::ListenFd;
+
 use super::failure::{Exit, Failure};
 use super::service;
 use crate::config::{Config, Pool};
@@ -20,7 +22,7 @@ use crate::system::{layout, log, notify, ready, socket};
 const UNCLAIMED: Duration = Duration::from_secs(20);
 
 pub fn route() -> Result<(), Failure> {
-    let listener = activate()?;
+    let listener = activate(ListenFd::take_unix_listener)?;
     let router = Config::load(layout::config())
         .map_err(Failure::from)
         .and_then(|config| service::router(config, layout::STATE_DIR.as_ref(), Box::new(Fleet)));
@@ -46,7 +48,7 @@ fn turn_away(listener: &UnixListener, failure: &Failure) {
 
 /// A worker serves one connection of the router's, then exits.
 pub fn work() -> Result<(), Failure> {
-    let listener = activate()?;
+    let listener = activate(ListenFd::take_unix_listener)?;
     notify::ready();
     let work = || {
         if !ready::readable_before(listener.as_fd(), Instant::now() + UNCLAIMED)? {
@@ -61,8 +63,8 @@ pub fn work() -> Result<(), Failure> {
 }
 
 /// Must run before any thread starts, because taking the socket changes the environment.
-fn activate() -> Result<UnixListener, Failure> {
-    let listener = listenfd::ListenFd::from_env().take_unix_listener(0);
+pub fn activate<L>(take: fn(&mut ListenFd, usize) -> io::Result<Option<L>>) -> Result<L, Failure> {
+    let listener = take(&mut ListenFd::from_env(), 0);
     let listener = listener.map_err(|error| Exit::Usage.because(error))?;
     let listener = listener.ok_or(Exit::Usage.because("systemd passed no socket"))?;
     log::to_journal().map_err(|error| Exit::Unavailable.because(format!("journald: {error}")))?;

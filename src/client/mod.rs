@@ -54,6 +54,20 @@ pub enum Error {
     },
 }
 
+/// For a front end, whose own client is told of the router's absence as of any other error.
+impl From<Error> for protocol::Error {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Refused(error) => error,
+            Error::Unanswered {
+                mutation_id: Some(_),
+                ..
+            } => Code::OutcomeUnknown.error(error),
+            _ => Code::Unavailable.error(error),
+        }
+    }
+}
+
 fn resend_hint(id: Option<&MutationId>) -> String {
     id.map(|id| {
         let id = id.as_str();

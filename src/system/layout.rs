@@ -16,6 +16,8 @@ pub fn config() -> Option<&'static Path> {
 
 pub const CONFIG: &str = "/etc/docworker/config.toml";
 
+pub const TOKENS: &str = "/etc/docworker/tokens";
+
 pub fn worker_socket(index: usize) -> PathBuf {
     format!("/run/docworker/workers/{index}.sock").into()
 }

@@ -4,6 +4,7 @@ use std::io;
 
 use tracing::level_filters::LevelFilter;
 use tracing_journald::{Priority, PriorityMappings};
+use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 /// The `MESSAGE_ID`s that `units/docworker.catalog` explains.
@@ -18,11 +19,13 @@ pub mod id {
 
 pub fn to_stderr(default: LevelFilter) {
     tracing_subscriber::fmt()
-        .with_max_level(level(default))
+        .with_max_level(LevelFilter::TRACE)
         .with_target(false)
         .with_writer(io::stderr)
         // Reporting a failed write would panic once the reader of standard error is gone.
         .log_internal_errors(false)
+        .finish()
+        .with(level(default))
         .init();
     log_panics();
 }
@@ -44,9 +47,11 @@ pub fn to_journal() -> io::Result<()> {
     Ok(())
 }
 
-fn level(default: LevelFilter) -> LevelFilter {
+/// Only this crate is heard: libraries log the messages that pass through them.
+fn level(default: LevelFilter) -> Targets {
     let level = std::env::var("DOCWORKER_LOG").ok();
-    level.and_then(|it| it.parse().ok()).unwrap_or(default)
+    let level = level.and_then(|it| it.parse().ok()).unwrap_or(default);
+    Targets::new().with_target(env!("CARGO_CRATE_NAME"), level)
 }
 
 /// A panic's message often quotes the text it stumbled on, so only its place is logged.

@@ -4,6 +4,8 @@
 mod parts;
 #[path = "../support/service.rs"]
 mod service;
+#[path = "../support/web.rs"]
+mod web;
 
 mod bad_input;
 mod batch;
@@ -11,7 +13,9 @@ mod cli;
 mod editing;
 mod files;
 mod formats;
+mod http;
 mod libreoffice;
+mod mcp;
 mod revisions;
 mod sessions;
 mod showcase;

@@ -9,6 +9,7 @@ from load import Load
 from machine import TOP, package, wait_for
 
 ROUTER = "docworker-router.service"
+HTTP = "docworker-http.service"
 RESIZE = "systemctl daemon-reload && systemctl reload-or-restart docworker-router"
 CATALOG = {
     subject: identifier
@@ -387,6 +388,63 @@ def test_a_watched_folder_needs_only_its_settings_and_the_manuals_rights(machine
     machine.configure("")
     machine.sh(apply)
     wait_for("the end", lambda: machine.show(unit, "ActiveState") == "inactive")
+
+
+def curl(machine, path, options=""):
+    """The status of a request by Eve, who is no member. The body is in her file `reply`."""
+    url = f"http://127.0.0.1:7390{path}"
+    return machine.run(
+        f"curl -s -o reply -w '%{{http_code}}' {options} {url}", "eve"
+    ).stdout
+
+
+def test_http_is_off_until_enabled_and_then_confined_to_its_own_account(machine):
+    machine.download("curl")
+    machine.install("curl")
+    machine.sh("systemctl start docworker.target")
+    assert machine.show("docworker-http.socket", "UnitFileState") == "disabled"
+    assert curl(machine, "/health/document-workers") == "000"
+
+    machine.sh("systemctl enable --now docworker-http.socket")
+    assert machine.pids("docworker systemd http") == []
+    assert curl(machine, "/health/document-workers") == "200"
+    upload = "-F file=@/srv/contract.docx"
+    assert curl(machine, "/convert", upload) == "401"
+
+    client, admin = (
+        f"--oauth2-bearer {machine.sh(f'docworker token {name}')}"
+        for name in ("billing", "admin")
+    )
+    machine.sh(f"systemctl restart {HTTP}")
+    assert curl(machine, "/convert", f"{client} {upload}") == "200"
+    assert machine.sh("head -c 5 reply", "eve") == "%PDF-"
+    assert curl(machine, "/metrics", client) == "403"
+    assert curl(machine, "/metrics", admin) == "200"
+    session = machine.sh("docworker create", "alice")
+    assert curl(machine, "/admin/document-workers", admin) == "200"
+    fleet = machine.sh("cat reply", "eve")
+    assert session not in fleet
+    assert sum(it["hot_count"] for it in json.loads(fleet)["workers"]) > 0
+
+    pid = machine.show(HTTP, "MainPID")
+    assert machine.sh(f"stat --format=%U /proc/{pid}") == "docworker-http"
+    assert machine.run("ls /etc/docworker/tokens", "alice").returncode != 0
+    assert machine.run("ls /var/lib/docworker", "docworker-http").returncode != 0
+    verified = machine.run(
+        "systemd-analyze verify --man=no docworker-http.{socket,service}"
+    )
+    assert (verified.returncode, verified.stdout, verified.stderr) == (0, "", "")
+    print(
+        machine.sh(f"systemd-analyze security --threshold=20 {HTTP}").splitlines()[-1]
+    )
+    assert client.split()[1] not in machine.sh("journalctl --sync; journalctl")
+
+    machine.sh(f"systemctl kill --signal=KILL {HTTP}")
+    wait_for("its successor", lambda: machine.show(HTTP, "MainPID") != pid)
+    assert curl(machine, "/convert", f"{client} {upload}") == "200"
+    machine.sh("systemctl disable --now docworker-http.socket")
+    wait_for("the stop", lambda: not machine.pids("docworker systemd http"))
+    assert curl(machine, "/health/document-workers") == "000"
 
 
 def test_a_backup_taken_under_load_restores(machine, settings):

@@ -1,0 +1,216 @@
+//! `docworker mcp`: MCP over standard input and output, with the user's own files.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::{self, Read, Seek};
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use rmcp::ServiceExt;
+use rmcp::service::ServerInitializeError;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use sha2::{Digest as _, Sha256};
+
+use super::args::Global;
+use super::failure::{Exit, Failure};
+use super::files;
+use super::images::Gatherer;
+use crate::client::Response;
+use crate::ids::Digest;
+use crate::mcp::{Files, Input, Location, Refusal, Server, Texts};
+use crate::protocol::{Code, EncodedImages, Exported, Format, SessionId};
+
+pub fn run(folders: &[PathBuf], global: &Global) -> Result<(), Failure> {
+    let real =
+        |folder: &PathBuf| fs::canonicalize(folder.join(".")).map_err(Exit::NoInput.at(folder));
+    let folders = Folders {
+        roots: folders.iter().map(real).collect::<Result<_, _>>()?,
+        known: Mutex::default(),
+    };
+    let server = Server::new(Arc::default(), global.endpoint()?, None, Arc::new(folders));
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build();
+    let runtime = runtime.map_err(|error| Exit::Software.because(error))?;
+    let outcome = runtime.block_on(async {
+        match server.serve(rmcp::transport::stdio()).await {
+            Ok(running) => {
+                (running.waiting().await.map(drop)).map_err(|it| Exit::Software.because(it))
+            }
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            // The error quotes the message, and clients keep standard error as a log.
+            Err(_) => Err(Exit::Data.because("the client did not begin as MCP prescribes")),
+        }
+    });
+    // A read of standard input cannot be cancelled.
+    runtime.shutdown_background();
+    outcome
+}
+
+/// What a session, or the tools that have none, last saw in a file that it opened or wrote.
+type Known = HashMap<(Option<SessionId>, PathBuf), Digest>;
+
+struct Folders {
+    /// Real paths. Relative ones start from the first.
+    roots: Vec<PathBuf>,
+    known: Mutex<Known>,
+}
+
+/// A path.
+#[derive(Deserialize, JsonSchema)]
+struct Source(PathBuf);
+
+#[derive(Deserialize, JsonSchema)]
+struct Target {
+    /// The path to write, with the format's ending. It may exist only if this session opened it.
+    output: PathBuf,
+}
+
+impl Folders {
+    /// Where `given` leads once its links are followed. Its end need not exist yet.
+    fn resolve(&self, given: &Path) -> Result<PathBuf, Refusal> {
+        let path = self.roots[0].join(given);
+        let mut ancestors = path.ancestors();
+        let existing = ancestors.find(|it| it.symlink_metadata().is_ok());
+        let real = existing.and_then(|existing| {
+            let mut real = fs::canonicalize(existing).ok()?;
+            for part in path.strip_prefix(existing).ok()?.components() {
+                real.push(matches!(part, Component::Normal(_)).then_some(part)?);
+            }
+            Some(real)
+        });
+        let allowed = real.filter(|real| self.roots.iter().any(|root| real.starts_with(root)));
+        allowed.ok_or_else(|| {
+            let message = format!("{} is not within the allowed folders", given.display());
+            Refusal::new("path_not_allowed", message, self.instructions())
+        })
+    }
+
+    fn known(&self) -> std::sync::MutexGuard<'_, Known> {
+        self.known.lock().expect("nothing panics under this lock")
+    }
+}
+
+impl Files for Folders {
+    type Source = Source;
+    type Target = Target;
+    const ARE_LOCAL: bool = true;
+
+    fn instructions(&self) -> String {
+        let roots = Vec::from_iter(self.roots.iter().map(|it| it.display().to_string()));
+        let (all, first) = (roots.join(", "), &roots[0]);
+        format!("Paths must be within {all}. Relative ones start from {first}.")
+    }
+
+    fn open(&self, Source(given): Source) -> Result<Input, Refusal> {
+        let path = self.resolve(&given)?;
+        let (file, digest) = read(&path).map_err(|error| {
+            let message = format!("{}: {error}", given.display());
+            Refusal::new("unreadable_file", message, self.instructions())
+        })?;
+        Ok(Input {
+            file: Arc::new(file),
+            name: files::label(&given),
+            origin: Some((path, digest)),
+        })
+    }
+
+    fn opened(&self, input: &Input, session: SessionId) {
+        if let Some((path, digest)) = input.origin.clone() {
+            // A repeated `open` must not make the session forget what it has since saved.
+            self.known().entry((Some(session), path)).or_insert(digest);
+        }
+    }
+
+    fn gather(&self, texts: Texts<'_>, images: &mut EncodedImages) -> Result<Vec<String>, Refusal> {
+        let folder = match &texts {
+            Texts::File(input) => input.origin.as_ref().and_then(|(path, _)| path.parent()),
+            _ => None,
+        };
+        let mut gatherer = match folder {
+            Some(folder) => Gatherer::within(folder, Vec::new()),
+            None => Gatherer::within(&self.roots[0], self.roots.clone()),
+        };
+        let gathered = match texts {
+            Texts::Markdown(markdown) => gatherer.markdown(markdown),
+            Texts::Ops(ops) => gatherer.ops(ops),
+            Texts::File(input) => gatherer.file(&input.file, &input.name),
+        };
+        gathered.map_err(|failure| Code::InvalidRequest.error(failure))?;
+        *images = gatherer.images;
+        Ok(gatherer.left_out)
+    }
+
+    fn deliver(&self, to: Target, export: &Response<Exported>) -> Result<Location, Refusal> {
+        let (path, shown) = (self.resolve(&to.output)?, to.output.display());
+        let ending = export.result.format.extension();
+        if Format::of_file(&files::label(&path)).map(Format::extension) != Some(ending) {
+            let message = format!("output: {shown} must end in .{ending} for this format");
+            return Err(Code::InvalidRequest.error(message).into());
+        }
+        let elsewhere = |code, cause: &dyn std::fmt::Display| {
+            let next = "Nothing was written. Choose another `output`, and tell the user why.";
+            Refusal::new(code, format!("{shown}: {cause}"), next)
+        };
+        let key = (export.session, path.clone());
+        // Held to the end, or two calls could both find the path free.
+        let mut known = self.known();
+        match (read(&path), known.get(&key)) {
+            (Err(error), _) if error.kind() == io::ErrorKind::NotFound => {}
+            (Ok((_, now)), Some(then)) if now == *then => {}
+            (_, Some(_)) => {
+                return Err(elsewhere(
+                    "file_changed",
+                    &"it has changed since it was opened or saved",
+                ));
+            }
+            (_, None) => {
+                return Err(elsewhere(
+                    "file_exists",
+                    &"it exists, and is encrypted or was not opened in this session",
+                ));
+            }
+        }
+        let unwritable = |error: io::Error| elsewhere("unwritable_file", &error);
+        let file = export
+            .file
+            .as_ref()
+            .ok_or(Code::Internal.error("no file came"))?;
+        let digest = hash(file).map_err(unwritable)?;
+        if path.exists() {
+            // Replacing it takes only the right to write its folder.
+            File::options()
+                .write(true)
+                .open(&path)
+                .map_err(unwritable)?;
+        }
+        fs::create_dir_all(path.parent().unwrap_or(&path)).map_err(unwritable)?;
+        files::save(file, &path).map_err(|failure| elsewhere("unwritable_file", &failure))?;
+        known.insert(key, digest);
+        Ok(Location {
+            path: Some(path.display().to_string()),
+            ..Location::default()
+        })
+    }
+}
+
+/// Opening a pipe would wait for its writer.
+fn read(path: &Path) -> io::Result<(File, Digest)> {
+    if !fs::metadata(path)?.is_file() {
+        return Err(io::Error::other("not a regular file"));
+    }
+    let file = File::open(path)?;
+    hash(&file).map(|digest| (file, digest))
+}
+
+/// Leaves the file at its start.
+fn hash(mut file: &File) -> io::Result<Digest> {
+    let (mut hash, mut buffer) = (Sha256::new(), vec![0; 64 << 10]);
+    let mut head = file.take(files::MAX_STREAM);
+    while let count @ 1.. = head.read(&mut buffer)? {
+        hash.update(&buffer[..count]);
+    }
+    file.rewind()?;
+    Ok(Digest(hash.finalize().into()))
+}

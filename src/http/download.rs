@@ -1,0 +1,97 @@
+//! A finished file as a streamed response.
+
+use std::path;
+use std::sync::Arc;
+
+use axum::Extension;
+use axum::body::Body;
+use axum::extract::Path;
+use axum::http::header::{
+    CACHE_CONTROL, CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_SECURITY_POLICY, CONTENT_TYPE,
+    X_CONTENT_TYPE_OPTIONS,
+};
+use axum::response::Response;
+use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
+use tokio_util::io::ReaderStream;
+
+use super::Problem;
+use super::gate::Caller;
+use crate::client;
+use crate::protocol::{Code, Exported, Fetch, Format};
+
+const IN_NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
+const IN_WARNING: &AsciiSet = &CONTROLS.add(b'%').add(b',');
+/// Proxies allow a response only a few kilobytes of headers.
+const WARNING_BYTES: usize = 2000;
+
+pub async fn export(
+    Extension(caller): Extension<Arc<Caller>>,
+    Path(export): Path<String>,
+) -> Result<Response, Problem> {
+    let inline = false;
+    let fetched = caller.ask(move |client| client.request(Fetch { export, inline }).send());
+    send(fetched.await?, "")
+}
+
+/// The file is named after `source`.
+pub fn send(export: client::Response<Exported>, source: &str) -> Result<Response, Problem> {
+    let file = export.file.ok_or(Code::Internal.error("no file came"))?;
+    let Exported { format, bytes, .. } = export.result;
+    let stem = path::Path::new(source)
+        .file_stem()
+        .and_then(|it| it.to_str());
+    let name = format!("{:.100}.{}", stem.unwrap_or("document"), format.extension());
+    let encoded = utf8_percent_encode(&name, IN_NAME);
+    let plain = name.replace(
+        |it: char| !it.is_ascii_alphanumeric() && !" .-".contains(it),
+        "_",
+    );
+    let disposition = format!("attachment; filename=\"{plain}\"; filename*=UTF-8''{encoded}");
+    let mut response = Response::builder()
+        .header(CONTENT_TYPE, media_type(format))
+        .header(CONTENT_LENGTH, bytes)
+        .header(CONTENT_DISPOSITION, disposition)
+        .header(CACHE_CONTROL, "no-store")
+        // An exported page must not act as one of this service's.
+        .header(CONTENT_SECURITY_POLICY, "sandbox")
+        .header(X_CONTENT_TYPE_OPTIONS, "nosniff");
+    if let Some(count) = export.result.page_count {
+        response = response.header("docworker-page-count", count);
+    }
+    for warning in warnings(&export.result.warnings) {
+        response = response.header("docworker-warning", warning);
+    }
+    let chunks = ReaderStream::with_capacity(tokio::fs::File::from_std(file), 64 << 10);
+    let response = response.body(Body::from_stream(chunks));
+    Ok(response.expect("the headers are plain ASCII"))
+}
+
+fn warnings(all: &[String]) -> Vec<String> {
+    let mut room = WARNING_BYTES;
+    let mut shown = Vec::from_iter(all.iter().map_while(|warning| {
+        let encoded = utf8_percent_encode(&format!("{warning:.300}"), IN_WARNING).to_string();
+        room = room.checked_sub(encoded.len())?;
+        Some(encoded)
+    }));
+    if shown.len() < all.len() {
+        shown.push(format!("and {} more", all.len() - shown.len()));
+    }
+    shown
+}
+
+fn media_type(format: Format) -> &'static str {
+    match format {
+        Format::Docx => "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+        Format::Dotx => "application/vnd.openxmlformats-officedocument.wordprocessingml.template",
+        Format::Docm => "application/vnd.ms-word.document.macroEnabled.12",
+        Format::Dotm => "application/vnd.ms-word.template.macroEnabled.12",
+        Format::Pdf | Format::Pdfa => "application/pdf",
+        Format::Png => "image/png",
+        Format::PngZip => "application/zip",
+        Format::Markdown => "text/markdown; charset=utf-8",
+        Format::Html => "text/html; charset=utf-8",
+        Format::Text => "text/plain; charset=utf-8",
+        Format::Odt => "application/vnd.oasis.opendocument.text",
+        Format::Rtf => "application/rtf",
+    }
+}

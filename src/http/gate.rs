@@ -1,0 +1,188 @@
+//! What every request passes: its Host and Origin, its token, its share, and the bounds on its body.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use axum::body::{Body, HttpBody};
+use axum::extract::{Request, State};
+use axum::http::header::{AUTHORIZATION, HOST, ORIGIN};
+use axum::http::uri::{Authority, Uri};
+use axum::http::{HeaderMap, StatusCode};
+use axum::middleware::Next;
+use axum::response::Response;
+use bytesize::ByteSize;
+use futures_util::{StreamExt, stream};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::time::timeout;
+
+use super::budget::Charge;
+use super::{Problem, Service};
+use crate::client::{self, Client};
+use crate::config::Http;
+use crate::protocol::{self, Code, Tenant, frame};
+
+/// For one token. Each holds a thread and a connection to the router.
+const MAX_REQUESTS: usize = 64;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Public,
+    Admin,
+    Client,
+}
+
+/// The holder of one token.
+pub struct Party {
+    /// The admin and the public have none.
+    pub tenant: Option<Tenant>,
+    requests: Arc<Semaphore>,
+}
+
+impl Party {
+    pub fn new(tenant: Option<Tenant>) -> Self {
+        let requests = Arc::new(Semaphore::new(MAX_REQUESTS));
+        Self { tenant, requests }
+    }
+}
+
+/// An admitted request. It counts until the router has answered, even if its client has left.
+pub struct Caller {
+    pub service: Arc<Service>,
+    pub tenant: Option<Tenant>,
+    /// What links start with.
+    pub base: String,
+    pub charge: Charge,
+    _place: OwnedSemaphorePermit,
+}
+
+impl Caller {
+    /// Talks to the router, on another thread.
+    pub async fn ask<T: Send + 'static>(
+        self: &Arc<Self>,
+        talk: impl FnOnce(&mut Client) -> Result<T, client::Error> + Send + 'static,
+    ) -> Result<T, Problem> {
+        let caller = Arc::clone(self);
+        let answer = tokio::task::spawn_blocking(move || {
+            let mut client = Client::new(caller.service.endpoint.clone());
+            client.act_for(caller.tenant);
+            talk(&mut client).map_err(protocol::Error::from)
+        });
+        let answer = answer.await;
+        Ok(answer.map_err(|_| Code::Internal.error("a fault in docworker"))??)
+    }
+
+    pub fn too_large(&self) -> Problem {
+        let max = ByteSize(self.service.config.pool.max_input.as_u64());
+        let message = format!("the request is larger than pool.max-input allows: {max}");
+        Code::TooLarge.error(message).into()
+    }
+}
+
+pub async fn admit(
+    State((service, role)): State<(Arc<Service>, Role)>,
+    request: Request,
+    next: Next,
+) -> Result<Response, Problem> {
+    let base = check_site(request.headers(), &service.config.http)?;
+    let party = authorize(request.headers(), role, &service)?;
+    let place = Arc::clone(&party.requests).try_acquire_owned();
+    let busy = |_| Code::QueueFull.error(format!("{MAX_REQUESTS} of your requests are in hand"));
+    let caller = Arc::new(Caller {
+        _place: place.map_err(busy)?,
+        tenant: party.tenant,
+        base,
+        charge: service.budget.open(),
+        service,
+    });
+    let (mut parts, body) = request.into_parts();
+    let body = bound(body, Arc::clone(&caller))?;
+    parts.extensions.insert(caller);
+    Ok(next.run(Request::from_parts(parts, body)).await)
+}
+
+/// Keeps web pages out, and returns the address that the client knows this service by.
+fn check_site(headers: &HeaderMap, http: &Http) -> Result<String, Problem> {
+    let forbidden = |message| Problem::new(StatusCode::FORBIDDEN, "forbidden", message);
+    let host = headers.get(HOST).map(|host| host.as_bytes());
+    let host = host.and_then(|host| Authority::try_from(host).ok());
+    let host = (host.filter(|host| is_own(host, http)))
+        .ok_or_else(|| forbidden("this Host is not in http.hosts"))?;
+    let direct = format!("http://{host}");
+    for origin in headers.get_all(ORIGIN) {
+        let mut allowed = http.origins.iter().chain([&direct]);
+        if !allowed.any(|it| origin.as_bytes().eq_ignore_ascii_case(it.as_bytes())) {
+            return Err(forbidden("this Origin is not in http.origins"));
+        }
+    }
+    let url = http.url.as_ref();
+    Ok(url.map_or(direct, |url| url.trim_end_matches('/').to_owned()))
+}
+
+/// A page can point a name of its own at this service, but not an address.
+fn is_own(authority: &Authority, http: &Http) -> bool {
+    let host = authority.host();
+    let url = http.url.as_ref().and_then(|url| url.parse::<Uri>().ok());
+    let listed = http.hosts.iter().map(String::as_str);
+    let mut names = listed
+        .chain(["localhost"])
+        .chain(url.as_ref().and_then(Uri::host));
+    let is_address = host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok();
+    !authority.as_str().contains('@')
+        && (is_address || names.any(|name| name.eq_ignore_ascii_case(host)))
+}
+
+fn authorize<'a>(
+    headers: &HeaderMap,
+    role: Role,
+    service: &'a Service,
+) -> Result<&'a Party, Problem> {
+    if role == Role::Public {
+        return Ok(&service.public);
+    }
+    let party = (headers.get(AUTHORIZATION))
+        .and_then(|value| value.to_str().ok()?.split_once(' '))
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+        .and_then(|(_, token)| service.tokens.holder(token.trim()));
+    let Some(party) = party else {
+        let message = "send `Authorization: Bearer TOKEN`; `docworker token` makes one";
+        return Err(Problem::new(
+            StatusCode::UNAUTHORIZED,
+            "unauthorized",
+            message,
+        ));
+    };
+    let message = match (role, party.tenant) {
+        (Role::Admin, Some(_)) => "this needs the token named admin",
+        (Role::Client, None) => "the admin token cannot work with documents",
+        _ => return Ok(party),
+    };
+    Err(Problem::new(StatusCode::FORBIDDEN, "forbidden", message))
+}
+
+/// A body that fails with a [`Problem`] once it is too long, stalls, or finds no room.
+fn bound(body: Body, caller: Arc<Caller>) -> Result<Body, Problem> {
+    let pool = &caller.service.config.pool;
+    // Enough for a file as base64. A file that comes as it is meets the exact limit later.
+    let (limit, patience) = (
+        frame::limit_for(pool.max_input.as_u64()),
+        pool.client_timeout,
+    );
+    if body.size_hint().lower() > limit as u64 {
+        return Err(caller.too_large());
+    }
+    let start = (body.into_data_stream(), caller, 0);
+    let chunks = stream::try_unfold(start, move |(mut chunks, caller, total)| async move {
+        let stalled = |_| Problem::new(StatusCode::REQUEST_TIMEOUT, "timeout", "the body stalled");
+        let Some(chunk) = timeout(patience, chunks.next()).await.map_err(stalled)? else {
+            return Ok(None);
+        };
+        let chunk = chunk.map_err(|_| Problem::invalid("the body was cut short"))?;
+        let total = total + chunk.len();
+        if total > limit {
+            return Err(caller.too_large());
+        }
+        caller.charge.add(chunk.len() as u64)?;
+        Ok(Some((chunk, (chunks, caller, total))))
+    });
+    Ok(Body::from_stream(chunks))
+}

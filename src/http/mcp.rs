@@ -1,0 +1,126 @@
+//! MCP over Streamable HTTP. Files come as uploads or base64, and leave as links.
+
+use std::io::{Seek, Write};
+use std::sync::Arc;
+
+use axum::Extension;
+use axum::body::Body;
+use axum::extract::Request;
+use axum::response::{IntoResponse, Response};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use futures_util::TryStreamExt;
+use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::Problem;
+use super::gate::Caller;
+use crate::client;
+use crate::mcp::{Files, Input, Location, Refusal, Server};
+use crate::protocol::{Code, Exported};
+
+/// While a call is in hand, its body is also there parsed, and twice as a frame for the router.
+const COPIES: u64 = 3;
+
+/// Each request has a server of its own, which knows only its caller. The state is all in the
+/// router, so a client of any revision outlives a restart of this service.
+pub async fn serve(
+    Extension(caller): Extension<Arc<Caller>>,
+    request: Request,
+) -> Result<Response, Problem> {
+    let (parts, body) = request.into_parts();
+    let (mut chunks, mut body) = (body.into_data_stream(), Vec::new());
+    while let Some(chunk) = chunks.try_next().await.map_err(Problem::of_body)? {
+        caller.charge.add(chunk.len() as u64 * COPIES)?;
+        body.extend_from_slice(&chunk);
+    }
+    // The gate has checked Host, Origin and size.
+    let config = StreamableHttpServerConfig::default()
+        .disable_allowed_hosts()
+        .with_max_request_body_bytes(usize::MAX)
+        .with_legacy_session_mode(false)
+        .with_json_response(true);
+    let files = Arc::new(Remote(caller));
+    let server = move || {
+        let Caller {
+            service, tenant, ..
+        } = &*files.0;
+        let (tools, endpoint) = (Arc::clone(&service.tools), service.endpoint.clone());
+        Ok(Server::new(tools, endpoint, *tenant, Arc::clone(&files)))
+    };
+    let service =
+        StreamableHttpService::new(server, Arc::new(NeverSessionManager::default()), config);
+    let request = Request::from_parts(parts, Body::from(body));
+    Ok(service.handle(request).await.into_response())
+}
+
+pub struct Remote(Arc<Caller>);
+
+/// An `upload` id from POST /uploads, or `base64` with a `name`. Never a path.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[serde(expecting = "{\"upload\":ID} or {\"base64\":…,\"name\":…}; this server opens no path")]
+pub struct Source {
+    upload: Option<String>,
+    base64: Option<String>,
+    name: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Target {}
+
+impl Files for Remote {
+    type Source = Source;
+    type Target = Target;
+    const ARE_LOCAL: bool = false;
+
+    fn instructions(&self) -> String {
+        format!(
+            "To send a file, POST it to {}/uploads with your bearer token (curl -F file=@FILE) \
+             and pass the `upload` id. Finished files are links that need no token and expire.",
+            self.0.base
+        )
+    }
+
+    fn open(&self, source: Source) -> Result<Input, Refusal> {
+        let refuse = |code: Code, message| Refusal::new(code, message, self.instructions());
+        let mut input = match (source.upload, source.base64) {
+            (Some(id), None) => (self.0.service.uploads.get(self.0.tenant, &id))
+                .ok_or_else(|| refuse(Code::NotFound, "no such upload; it may have expired"))?,
+            (None, Some(text)) => decode(text)?,
+            _ => {
+                return Err(refuse(
+                    Code::InvalidRequest,
+                    "give either `upload` or `base64`",
+                ));
+            }
+        };
+        input.name = source.name.unwrap_or(input.name);
+        Ok(input)
+    }
+
+    fn deliver(&self, _: Target, export: &client::Response<Exported>) -> Result<Location, Refusal> {
+        let name = export.result.export.as_ref();
+        Ok(Location {
+            url: name.map(|name| format!("{}/exports/{name}", self.0.base)),
+            ..Location::default()
+        })
+    }
+}
+
+fn decode(mut text: String) -> Result<Input, crate::protocol::Error> {
+    text.retain(|it| !it.is_ascii_whitespace());
+    let bytes = BASE64_STANDARD.decode(text);
+    let bytes = bytes.map_err(|error| Code::InvalidRequest.error(format!("base64: {error}")))?;
+    let spool = || {
+        let mut file = tempfile::tempfile()?;
+        file.write_all(&bytes)?;
+        file.rewind().map(|()| file)
+    };
+    Ok(Input {
+        file: Arc::new(spool().map_err(|error| Code::StorageFailed.error(error))?),
+        name: String::new(),
+        origin: None,
+    })
+}

@@ -1,0 +1,109 @@
+//! Connections: how many, how slow, and how they end.
+
+use std::io::{self, Write};
+use std::net::TcpListener;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use axum::Router;
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use tokio::net::TcpStream;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::task::JoinSet;
+use tokio::time::{sleep, sleep_until, timeout};
+use tokio_util::sync::CancellationToken;
+
+use super::Service;
+use crate::system::notify::{self, Pulse};
+
+/// More wait in the socket's backlog.
+const MAX_CONNECTIONS: usize = 1024;
+const SWEEP: Duration = Duration::from_secs(60);
+
+impl Service {
+    /// Serves until SIGTERM or SIGINT, then finishes the requests in hand.
+    pub fn run(self, listener: TcpListener) -> io::Result<()> {
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?;
+        let outcome = runtime.block_on(Arc::new(self).serve(listener));
+        // Whoever still waits for the router has had its grace.
+        runtime.shutdown_background();
+        outcome
+    }
+
+    async fn serve(self: Arc<Self>, listener: TcpListener) -> io::Result<()> {
+        let mut terminate = signal(SignalKind::terminate())?;
+        let mut interrupt = signal(SignalKind::interrupt())?;
+        listener.set_nonblocking(true)?;
+        let listener = tokio::net::TcpListener::from_std(listener)?;
+        let (routes, stopping) = (self.routes(), CancellationToken::new());
+        let (mut connections, mut pulse) = (JoinSet::new(), Pulse::new(None));
+        tracing::info!("listening on http://{}", listener.local_addr()?);
+        notify::ready();
+        loop {
+            pulse.beat(|| format!("{} connections", connections.len()));
+            self.uploads.expire();
+            tokio::select! {
+                accepted = listener.accept(), if connections.len() < MAX_CONNECTIONS => {
+                    match accepted {
+                        Ok((stream, _)) => {
+                            let patience = self.config.pool.client_timeout;
+                            let talk = converse(stream, routes.clone(), patience, stopping.clone());
+                            connections.spawn(talk);
+                        }
+                        Err(error) => {
+                            tracing::warn!("a client could not be accepted: {error}");
+                            sleep(Duration::from_millis(100)).await;
+                        }
+                    }
+                }
+                Some(_) = connections.join_next() => {}
+                () = sleep_until(pulse.due().unwrap_or(Instant::now() + SWEEP).into()) => {}
+                _ = terminate.recv() => break,
+                _ = interrupt.recv() => break,
+            }
+        }
+        drop(listener);
+        stopping.cancel();
+        let _ = timeout(self.config.pool.shutdown_grace, connections.join_all()).await;
+        Ok(())
+    }
+}
+
+async fn converse(stream: TcpStream, routes: Router, patience: Duration, stop: CancellationToken) {
+    // The kernel drops a client that takes nothing of a reply for this long.
+    let milliseconds = patience.as_millis().min(i32::MAX as u128) as u32;
+    let _ = rustix::net::sockopt::set_tcp_user_timeout(&stream, milliseconds);
+    let _ = stream.set_nodelay(true);
+    let mut builder = http1::Builder::new();
+    builder
+        .timer(TokioTimer::new())
+        .header_read_timeout(patience);
+    builder.max_buf_size(64 << 10);
+    let service = TowerToHyperService::new(routes);
+    let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
+    if stop
+        .run_until_cancelled(connection.as_mut())
+        .await
+        .is_none()
+    {
+        connection.as_mut().graceful_shutdown();
+        let _ = connection.await;
+    }
+}
+
+/// Answers the clients that wait for a service that cannot start. Left in the socket's queue, they
+/// would have systemd start it again and again.
+pub fn turn_away(listener: &TcpListener) {
+    let reply = "HTTP/1.1 503 Service Unavailable\r\nRetry-After: 30\r\nContent-Length: 0\r\n\
+                 Connection: close\r\n\r\n";
+    if listener.set_nonblocking(true).is_ok() {
+        for mut stream in listener.incoming().map_while(Result::ok) {
+            let _ = stream.write_all(reply.as_bytes());
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! What a tool is: a function of typed arguments, from whose types its listing follows.
+
+use std::sync::Arc;
+
+use rmcp::model::{self, CallToolResult, ContentBlock, JsonObject, ToolAnnotations};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::{Files, Refusal, schema};
+use crate::client::{Client, Response};
+use crate::protocol::{Code, Revision, SessionId};
+
+/// The fields of payloads that say how a file travels, which is not the model's to choose.
+const CARRIAGE: [&str; 5] = ["base64", "reference", "name", "inline", "keep"];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Effect {
+    Reads,
+    Adds,
+    Destroys,
+}
+
+pub struct Context<F> {
+    pub client: Client,
+    pub files: Arc<F>,
+    /// Shown after the result.
+    pub images: Vec<ContentBlock>,
+}
+
+impl<F> Context<F> {
+    pub fn new(client: Client, files: Arc<F>) -> Self {
+        Self {
+            client,
+            files,
+            images: Vec::new(),
+        }
+    }
+}
+
+/// A result from a session.
+#[derive(Serialize, JsonSchema)]
+pub struct At<T> {
+    pub session: Option<SessionId>,
+    pub revision: Option<Revision>,
+    #[serde(flatten)]
+    pub result: T,
+}
+
+impl<T> At<T> {
+    pub fn new<U>(response: Response<U>, result: impl FnOnce(U) -> T) -> Self {
+        Self {
+            session: response.session,
+            revision: response.revision,
+            result: result(response.result),
+        }
+    }
+}
+
+impl<T> From<Response<T>> for At<T> {
+    fn from(response: Response<T>) -> Self {
+        Self::new(response, |result| result)
+    }
+}
+
+type Run<F> = dyn Fn(&mut Context<F>, JsonObject) -> Result<Value, Refusal> + Send + Sync;
+
+pub struct Tool<F> {
+    pub listing: model::Tool,
+    run: Box<Run<F>>,
+}
+
+impl<F: Files> Tool<F> {
+    /// The arguments are the fields of `A`, the tool's own, and of `P`, a command's payload.
+    pub fn new<A, P, R>(
+        name: &'static str,
+        effect: Effect,
+        run: fn(&mut Context<F>, A, P) -> Result<R, Refusal>,
+        description: &'static str,
+    ) -> Arc<Self>
+    where
+        A: DeserializeOwned + JsonSchema + 'static,
+        P: DeserializeOwned + JsonSchema + 'static,
+        R: Serialize + JsonSchema + 'static,
+    {
+        let own = schema::of::<A>();
+        let own_names = schema::property_names(&own);
+        let mut hidden = Vec::from(CARRIAGE);
+        hidden.extend(F::ARE_LOCAL.then_some("images"));
+        let input = schema::join(own, schema::of::<P>(), &hidden);
+        let annotations = ToolAnnotations::new().read_only(effect == Effect::Reads);
+        let annotations = match effect {
+            Effect::Reads => annotations,
+            _ => annotations.destructive(effect == Effect::Destroys),
+        };
+        let listing = model::Tool::new(name, description, input)
+            .with_raw_output_schema(schema::bare(schema::of::<R>()).into())
+            .with_annotations(annotations.open_world(false));
+        let run = Box::new(move |context: &mut Context<F>, arguments: JsonObject| {
+            let (own, payload) = (arguments.into_iter()).partition(|it| own_names.contains(&it.0));
+            let result = run(context, parse(own)?, parse(payload)?)?;
+            Ok(serde_json::to_value(result).expect("results are plain data"))
+        });
+        Arc::new(Self { listing, run })
+    }
+
+    pub fn call(&self, mut context: Context<F>, mut arguments: JsonObject) -> CallToolResult {
+        arguments.retain(|_, value| !value.is_null());
+        let checked = self.check_names(&arguments);
+        match checked.and_then(|()| (self.run)(&mut context, arguments)) {
+            Ok(mut value) => {
+                remove_nulls(&mut value);
+                let mut result = CallToolResult::structured(value);
+                result.content.extend(context.images);
+                result
+            }
+            Err(refusal) => refusal.into(),
+        }
+    }
+
+    fn check_names(&self, arguments: &JsonObject) -> Result<(), Refusal> {
+        let known = schema::property_names(&self.listing.input_schema);
+        let Some(unknown) = arguments.keys().find(|name| !known.contains(name)) else {
+            return Ok(());
+        };
+        let message = format!("unknown argument `{unknown:.100}`");
+        let next = format!("Use only these: {}.", known.join(", "));
+        Err(Refusal::new(Code::InvalidRequest, message, next))
+    }
+}
+
+fn parse<T: DeserializeOwned>(arguments: JsonObject) -> Result<T, Refusal> {
+    serde_path_to_error::deserialize(Value::Object(arguments)).map_err(|error| {
+        // Both can quote the arguments, which can be large.
+        let (path, cause) = (error.path().to_string(), error.inner().to_string());
+        match path.as_str() {
+            "session" => Code::NotFound.error("no such session: an id has 32 hexadecimal digits"),
+            "." => Code::InvalidRequest.error(format!("{cause:.800}")),
+            path => Code::InvalidRequest.error(format!("{path:.200}: {cause:.800}")),
+        }
+        .into()
+    })
+}
+
+fn remove_nulls(value: &mut Value) {
+    match value {
+        Value::Object(fields) => {
+            fields.retain(|_, value| !value.is_null());
+            fields.values_mut().for_each(remove_nulls);
+        }
+        Value::Array(items) => items.iter_mut().for_each(remove_nulls),
+        _ => {}
+    }
+}

@@ -1,0 +1,328 @@
+//! MCP: the official client and conformance suite, and the tools' own promises.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::fs::symlink;
+use std::path::PathBuf;
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use serde_json::{Value, json};
+
+use crate::parts::{case_path, have_command};
+use crate::service::*;
+use crate::web::{Web, tool_result};
+
+/// `docworker mcp` with nothing else started, in the folder `work`.
+struct Agent {
+    process: Child,
+    replies: BufReader<ChildStdout>,
+    home: tempfile::TempDir,
+    sent: u64,
+}
+
+impl Agent {
+    fn start() -> Self {
+        let home = tempfile::tempdir().unwrap();
+        let work = home.path().join("work");
+        fs::create_dir(&work).unwrap();
+        fs::copy(case_path("split-runs.docx"), work.join("a.docx")).unwrap();
+        let mut command = own_service(&home);
+        command.args(["mcp", "--user"]).current_dir(work);
+        let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+        let mut process = spawned.unwrap();
+        let mut agent = Self {
+            replies: BufReader::new(process.stdout.take().unwrap()),
+            process,
+            home,
+            sent: 0,
+        };
+        let client = json!({"name": "test", "version": "1"});
+        let hello =
+            json!({"protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": client});
+        agent.send("initialize", hello);
+        assert_eq!(agent.receive()["result"]["protocolVersion"], "2024-11-05");
+        agent.write(json!({"method": "notifications/initialized"}));
+        agent
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.home.path().join("work").join(name)
+    }
+
+    fn write(&mut self, message: Value) {
+        let line = format!("{}\n", with(message, json!({"jsonrpc": "2.0"})));
+        let input = self.process.stdin.as_mut().unwrap();
+        input.write_all(line.as_bytes()).unwrap();
+    }
+
+    fn send(&mut self, method: &str, params: Value) {
+        self.sent += 1;
+        self.write(json!({"id": self.sent, "method": method, "params": params}));
+    }
+
+    fn receive(&mut self) -> Value {
+        let mut line = String::new();
+        self.replies.read_line(&mut line).unwrap();
+        serde_json::from_str(&line).unwrap()
+    }
+
+    #[track_caller]
+    fn call(&mut self, name: &str, arguments: Value) -> Value {
+        self.send("tools/call", json!({"name": name, "arguments": arguments}));
+        tool_result(&self.receive())
+    }
+
+    fn open(&mut self, file: &str) -> Value {
+        self.call("open", json!({"file": file}))["session"].clone()
+    }
+
+    fn save(&mut self, session: &Value, output: &str) -> Value {
+        self.call(
+            "export",
+            json!({"session": session, "format": "docx", "output": output}),
+        )
+    }
+}
+
+fn own_service(home: &tempfile::TempDir) -> Command {
+    let mut command = Command::new(EXECUTABLE);
+    command.env("XDG_STATE_HOME", home.path());
+    command.env("XDG_CONFIG_HOME", home.path());
+    command
+}
+
+impl Drop for Agent {
+    fn drop(&mut self) {
+        drop(self.process.stdin.take());
+        let ended = self.process.wait().unwrap();
+        own_service(&self.home).arg("stop").status().unwrap();
+        assert!(ended.success() || std::thread::panicking());
+    }
+}
+
+fn python(script: &str, web: &Web) -> Command {
+    let mut python = Command::new("python3");
+    python.arg(case_path("../service").join(script));
+    python.args([web.port.to_string(), web.token("ann")]);
+    python
+}
+
+#[cfg(debug_assertions)]
+#[test]
+fn the_official_client_reviews_a_contract_while_workers_are_killed() {
+    if have_command("the Python package mcp", &["python3", "-c", "import mcp"]) {
+        let web = Web::start("");
+        let mut agent = python("agent.py", &web);
+        agent.arg(EXECUTABLE).current_dir(web.service.path(""));
+        assert!(agent.status().unwrap().success());
+        assert_eq!(web.service.log().matches("recovered a commit").count(), 4);
+    }
+}
+
+#[test]
+fn the_generic_conformance_scenarios_pass() {
+    if have_command(
+        "@modelcontextprotocol/conformance",
+        &["conformance", "--version"],
+    ) {
+        let web = Web::start("");
+        assert!(python("conformance.py", &web).status().unwrap().success());
+    }
+}
+
+#[test]
+fn the_tool_list_is_small_and_its_examples_work() {
+    let mut agent = Agent::start();
+    agent.send("tools/list", json!({}));
+    let remote = Web::start("").rpc("ann", "tools/list", json!({})).json();
+    let local = agent.receive();
+    for list in [&local, &remote].map(|reply| reply["result"].to_string()) {
+        // Tokenizers get more than three bytes of such JSON into a token.
+        assert!(list.len() / 3 < 8000, "{} bytes", list.len());
+    }
+    assert!(!remote.to_string().contains("\"output\""));
+
+    let tools = local["result"]["tools"].as_array().unwrap();
+    let edit = tools.iter().find(|tool| tool["name"] == "edit").unwrap();
+    let lines = edit["description"].as_str().unwrap().lines();
+    let mut ops = Vec::from_iter(lines.filter_map(|it| serde_json::from_str::<Value>(it).ok()));
+    let markdown = "Pay in 60 days.\n\n|a|b|\n|-|-|\n|Total|1|";
+    let session = agent.call("create", json!({"markdown": markdown}))["session"].clone();
+    let tables = agent.call("read", json!({"session": session, "format": "tables"}));
+    for block in ops.iter_mut().filter_map(|op| op.get_mut("block")) {
+        *block = tables["content"][0]["id"].clone();
+    }
+    let edited = agent.call(
+        "edit",
+        json!({"session": session, "mutation_id": "m", "ops": ops}),
+    );
+    assert_eq!(edited["ops"].as_array().map(Vec::len), Some(5), "{edited}");
+}
+
+#[test]
+fn files_stay_within_the_folder() {
+    let mut agent = Agent::start();
+    let outside = agent.path("../outside.docx");
+    fs::copy(case_path("minimal.docx"), &outside).unwrap();
+    symlink(&outside, agent.path("link.docx")).unwrap();
+    symlink("../new.docx", agent.path("dangling.docx")).unwrap();
+    symlink("..", agent.path("up")).unwrap();
+    let session = agent.open("a.docx");
+    let outside = outside.to_str().unwrap();
+    for path in [
+        outside,
+        "link.docx",
+        "dangling.docx",
+        "up/new.docx",
+        "no/../../new.docx",
+    ] {
+        fails(
+            &agent.call("open", json!({"file": path})),
+            "path_not_allowed",
+        );
+        fails(&agent.save(&session, path), "path_not_allowed");
+    }
+    assert!(!agent.path("../new.docx").exists());
+    fails(
+        &agent.call("open", json!({"file": "absent.docx"})),
+        "unreadable_file",
+    );
+
+    let picture = case_path("../../docs/examples/orders.png");
+    for copy in ["in.png", "../out.png"] {
+        fs::copy(&picture, agent.path(copy)).unwrap();
+    }
+    let created = agent.call("create", json!({"markdown": "![](in.png) ![](../out.png)"}));
+    assert!(
+        created["warnings"][0]
+            .as_str()
+            .unwrap()
+            .contains("../out.png")
+    );
+    let images = agent.call(
+        "read",
+        json!({"session": created["session"], "format": "images"}),
+    );
+    assert_eq!(images["content"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn only_a_file_that_the_session_opened_and_nobody_changed_is_replaced() {
+    let mut agent = Agent::start();
+    let (first, second) = (agent.open("a.docx"), agent.open("./a.docx"));
+    let ops = json!([{"op": "replace", "find": "Acme", "with": "Globex"}]);
+    agent.call(
+        "edit",
+        json!({"session": first, "mutation_id": "m", "ops": ops}),
+    );
+    for output in ["a.docx", "a.docx", "new/folder/b.DOCX"] {
+        assert!(
+            agent.save(&first, output)["path"]
+                .as_str()
+                .unwrap()
+                .ends_with(output)
+        );
+    }
+    fails(&agent.save(&second, "a.docx"), "file_changed");
+    fails(&agent.save(&second, "new/folder/b.DOCX"), "file_exists");
+    fails(&agent.save(&first, "a.pdf"), "invalid_request");
+    let convert = json!({"file": "a.docx", "format": "text", "output": "a.txt"});
+    agent.call("convert", convert.clone());
+    assert!(
+        fs::read_to_string(agent.path("a.txt"))
+            .unwrap()
+            .contains("Globex")
+    );
+    fs::write(agent.path("a.txt"), "mine").unwrap();
+    fails(&agent.call("convert", convert), "file_changed");
+    assert_eq!(fs::read_to_string(agent.path("a.txt")).unwrap(), "mine");
+
+    fs::copy(case_path("encrypted.docx"), agent.path("e.docx")).unwrap();
+    let opened = agent.call("open", json!({"file": "e.docx", "password": "sesame"}));
+    fails(&agent.save(&opened["session"], "e.docx"), "file_exists");
+}
+
+#[test]
+fn reads_are_bounded_and_say_how_to_go_on() {
+    let mut agent = Agent::start();
+    let markdown = format!("Word {}\n\n", "and more ".repeat(40)).repeat(70);
+    let session = agent.call("create", json!({"markdown": markdown}))["session"].clone();
+    let first = agent.call("read", json!({"session": session, "from": null}));
+    assert!(
+        first["more"]
+            .as_str()
+            .unwrap()
+            .ends_with(first["next"].as_str().unwrap())
+    );
+    let rest = agent.call("read", json!({"session": session, "from": first["next"]}));
+    let words = |part: &Value| part["content"].as_str().unwrap().matches("Word").count();
+    assert_eq!((words(&first) + words(&rest), rest.get("more")), (70, None));
+
+    for (skip, count, more) in [(0, 50, true), (50, 20, false)] {
+        let found = agent.call(
+            "find",
+            json!({"session": session, "text": "Word", "skip": skip}),
+        );
+        assert_eq!(found["matches"].as_array().unwrap().len(), count);
+        assert_eq!(found["more"].is_string(), more);
+    }
+    let seen = agent.call(
+        "preview",
+        json!({"session": session, "count": 99, "dpi": 10}),
+    );
+    assert_eq!(seen["pages"], json!([1, 2, 3, 4]));
+    assert!(seen["more"].as_str().unwrap().ends_with("page: 5"));
+}
+
+#[test]
+fn calls_sent_at_once_land_in_order_and_mistakes_say_what_to_try() {
+    let mut agent = Agent::start();
+    let session = agent.call("create", json!({"markdown": "0"}))["session"].clone();
+    for step in 0..5 {
+        let [find, with] = [step, step + 1].map(|number: u8| number.to_string());
+        let ops = json!([{"op": "replace", "find": find, "with": with}]);
+        let arguments = json!({"session": session, "mutation_id": with, "ops": ops});
+        agent.send(
+            "tools/call",
+            json!({"name": "edit", "arguments": arguments}),
+        );
+    }
+    (0..5).for_each(|_| assert!(tool_result(&agent.receive())["revision"].is_u64()));
+
+    let edit =
+        json!({"session": session, "mutation_id": "m", "ops": [{"op": "delete", "find": "0"}]});
+    for (mistake, code, advice) in [
+        (json!({}), "no_match", "`find`"),
+        (json!({"session": "contract"}), "not_found", "`list`"),
+        (json!({"session": "0".repeat(32)}), "not_found", "`list`"),
+        (
+            json!({"expected_revision": 1}),
+            "revision_conflict",
+            "`read`",
+        ),
+        (
+            json!({"mutation_id": "1"}),
+            "mutation_conflict",
+            "mutation_id",
+        ),
+        (
+            json!({"tracked": true}),
+            "invalid_request",
+            "track, dry_run",
+        ),
+    ] {
+        let refused = agent.call("edit", with(edit.clone(), mistake));
+        fails(&refused, code);
+        assert!(
+            refused["error"]["next"].as_str().unwrap().contains(advice),
+            "{refused}"
+        );
+    }
+    assert_eq!(
+        agent.call("list", json!({}))["sessions"]
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
+}
