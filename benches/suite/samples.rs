@@ -21,7 +21,7 @@ pub fn markdown(pages: usize) -> String {
             text += "See REF-0.\n\n";
         }
         for index in 0..5 - usize::from(pages == 1) {
-            let paragraph = Vec::from_iter((0..110).map(|_| words[random.usize(..words.len())]));
+            let paragraph = Vec::from_iter((0..131).map(|_| words[random.usize(..words.len())]));
             text += &match (page % 5, index) {
                 (4, 2) => TABLE.to_owned(),
                 _ => format!("**Clause.** {} *as agreed*.\n\n", paragraph.join(" ")),
