@@ -3,6 +3,7 @@
 //! Applications use [`client`] with the types in [`protocol`]. The other modules are the service
 //! itself; `docs/architecture.md` says how they fit together.
 
+pub mod batch;
 pub mod cli;
 pub mod client;
 pub mod config;

@@ -101,6 +101,14 @@ pub enum Role {
 pub enum Request {
     /// Convert a file, or many into a folder, with no session
     Convert(convert::Arguments),
+    /// Fill a template from a data file: a file for each record, or one for all
+    Merge(super::merge::Arguments),
+    /// List the data that a template needs, and its mistakes
+    Inspect {
+        template: PathBuf,
+        #[command(flatten)]
+        reading: export::Reading,
+    },
     /// Start a session with a new document, and print its id
     Create {
         #[command(flatten)]

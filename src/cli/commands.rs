@@ -2,7 +2,7 @@
 
 use super::args::{Global, Request};
 use super::failure::Failure;
-use super::{convert, export, files, tables};
+use super::{convert, export, files, merge, tables};
 use crate::client::{Call, Client, Response};
 use crate::protocol::{self, Close, History, List, Metrics, Payload, Revert, Revision, Status};
 
@@ -10,6 +10,10 @@ pub fn run(request: Request, global: &Global) -> Result<(), Failure> {
     let client = &mut global.client()?;
     match request {
         Request::Convert(arguments) => convert::run(&arguments, client, global),
+        Request::Merge(arguments) => merge::run(&arguments, global),
+        Request::Inspect { template, reading } => {
+            merge::inspect(&template, &reading, client, global)
+        }
         Request::Create { args, once } => {
             let reference = args.reference.as_deref().map(files::open).transpose()?;
             let mut call = client.request(args.payload()?);

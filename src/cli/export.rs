@@ -80,14 +80,7 @@ impl Reading {
 
 impl Writing {
     pub fn destination(&self, path: &Path, global: &Global) -> Result<Destination, Failure> {
-        let format = self.format.or(Format::of_file(&files::label(path)));
-        let format = format.ok_or(Exit::Usage.at(path)(
-            "end the name in .docx, .pdf, .png, .md, .html, .txt, .odt or .rtf, or pass --format",
-        ))?;
-        if !format.is_text() && files::is_standard(path) && io::stdout().is_terminal() {
-            return Err(Exit::Usage.because("standard output is a terminal; name a file"));
-        }
-        check_apart(path, global)?;
+        let format = format_for(self.format, path, global)?;
         let path = path.to_owned();
         Ok(Destination { path, format })
     }
@@ -106,6 +99,19 @@ impl Writing {
             keep: Some(false),
         }
     }
+}
+
+/// The format to write at `path`.
+pub fn format_for(given: Option<Format>, path: &Path, global: &Global) -> Result<Format, Failure> {
+    let format = given.or(Format::of_file(&files::label(path)));
+    let format = format.ok_or(Exit::Usage.at(path)(
+        "end the name in .docx, .pdf, .png, .md, .html, .txt, .odt or .rtf, or pass --format",
+    ))?;
+    if !format.is_text() && files::is_standard(path) && io::stdout().is_terminal() {
+        return Err(Exit::Usage.because("standard output is a terminal; name a file"));
+    }
+    check_apart(path, global)?;
+    Ok(format)
 }
 
 pub struct Destination {

@@ -83,6 +83,22 @@ impl Gatherer {
         }
     }
 
+    /// Looks at every text of a merge's record, as Markdown and as the name of an image.
+    pub fn record(&mut self, value: &Value) -> Result<(), Failure> {
+        let is_image = |text: &str| {
+            [".png", ".jpg", ".jpeg"]
+                .iter()
+                .any(|it| text.to_ascii_lowercase().ends_with(it))
+        };
+        match value {
+            Value::String(text) if is_image(text) => self.add(text),
+            Value::String(text) => self.markdown(text),
+            Value::Array(items) => items.iter().try_for_each(|item| self.record(item)),
+            Value::Object(fields) => fields.values().try_for_each(|item| self.record(item)),
+            _ => Ok(()),
+        }
+    }
+
     fn add(&mut self, address: &str) -> Result<(), Failure> {
         let is_url = address.split('/').next().is_some_and(|it| it.contains(':'));
         if is_url || address.is_empty() || self.images.contains_key(address) {

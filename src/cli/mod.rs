@@ -15,6 +15,7 @@ mod http;
 mod images;
 mod manuals;
 mod mcp;
+mod merge;
 mod process;
 mod service;
 mod submit;

@@ -34,6 +34,10 @@ pub const MAX_HTML_NODES: usize = 1_000_000;
 pub const MAX_SPIN_COUNT: u32 = 1_000_000;
 /// Bytes that one `read` produces.
 pub const MAX_READ_BYTES: usize = 256 << 20;
+/// Steps that a template's tags may take for one part and one record.
+pub const MAX_MERGE_STEPS: u64 = 20_000_000;
+/// Bytes of text that they may write.
+pub const MAX_MERGE_BYTES: usize = 64 << 20;
 
 /// The bounds that an administrator can set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

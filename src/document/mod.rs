@@ -7,6 +7,7 @@ mod house;
 mod ids;
 mod import;
 pub mod limits;
+pub mod merge;
 mod op;
 pub(crate) mod package;
 mod place;

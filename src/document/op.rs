@@ -34,6 +34,8 @@ pub enum ReadFormat {
     Controls,
     Bookmarks,
     Properties,
+    /// The data that it needs as a template, and its mistakes.
+    Template,
 }
 
 /// Which side of the tracked changes to show.

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::editing::{Create, Edit, Edited, History, Revert, Reverted, Revisions};
 use super::files::{Convert, Export, Exported, Fetch, Open, Opened, Password};
+use super::merge::{Inspect, Inspection, Merge};
 use super::{Code, Error, PoolStatus, Report, is_default, request::parse_naming_fields};
 use crate::document::{Excerpt, Find, Found, Read};
 use crate::ids::{Revision, SessionId, Tenant};
@@ -67,6 +68,8 @@ commands! {
     "revert": Revert -> Reverted,
     "export": Export -> Exported,
     "convert": Convert -> Exported,
+    "merge": Merge -> Exported,
+    "inspect": Inspect -> Inspection,
     "fetch": Fetch -> Exported,
     "list": List -> Listing,
     "close": Close -> Empty,
@@ -106,6 +109,8 @@ impl Command {
         match self {
             Self::Create(Create { name, .. })
             | Self::Open(Open { name, .. })
+            | Self::Merge(Merge { name, .. })
+            | Self::Inspect(Inspect { name, .. })
             | Self::Convert(Convert { name, .. }) => Some(name),
             _ => None,
         }
@@ -114,7 +119,10 @@ impl Command {
     /// The `base64` field of a command that takes a file.
     pub fn file_mut(&mut self) -> Option<&mut Option<String>> {
         match self {
-            Self::Open(Open { base64, .. }) | Self::Convert(Convert { base64, .. }) => Some(base64),
+            Self::Open(Open { base64, .. })
+            | Self::Merge(Merge { base64, .. })
+            | Self::Inspect(Inspect { base64, .. })
+            | Self::Convert(Convert { base64, .. }) => Some(base64),
             Self::Create(create) => Some(&mut create.reference),
             _ => None,
         }
@@ -123,9 +131,10 @@ impl Command {
     /// The `password` field of a command that has one.
     pub fn password_mut(&mut self) -> Option<&mut Option<Password>> {
         match self {
-            Self::Open(Open { password, .. }) | Self::Convert(Convert { password, .. }) => {
-                Some(password)
-            }
+            Self::Open(Open { password, .. })
+            | Self::Merge(Merge { password, .. })
+            | Self::Inspect(Inspect { password, .. })
+            | Self::Convert(Convert { password, .. }) => Some(password),
             _ => None,
         }
     }
@@ -134,6 +143,7 @@ impl Command {
     pub fn delivery(&self) -> Option<Delivery> {
         match *self {
             Self::Export(Export { inline, keep, .. })
+            | Self::Merge(Merge { inline, keep, .. })
             | Self::Convert(Convert { inline, keep, .. }) => Some(Delivery {
                 inline,
                 keep: keep.unwrap_or(!inline),

@@ -155,6 +155,12 @@ pub struct Exported {
     pub page_count: Option<usize>,
     /// Substituted fonts, links that were not followed, and whatever else the file lacks.
     pub warnings: Vec<String>,
+    /// The file is a ZIP file with this many files of the format, as from a split merge.
+    #[serde(skip_serializing_if = "is_default")]
+    pub files: Option<usize>,
+    /// The records that a merge left out.
+    #[serde(skip_serializing_if = "is_default")]
+    pub failures: Vec<super::RecordFailure>,
     /// The name to [`Fetch`] the file by, while it is kept.
     #[serde(skip_serializing_if = "is_default")]
     pub export: Option<String>,
@@ -163,4 +169,11 @@ pub struct Exported {
     pub expires: Option<SystemTime>,
     #[serde(skip_serializing_if = "is_default")]
     pub base64: Option<String>,
+}
+
+impl Exported {
+    /// The ending of the file's name.
+    pub fn extension(&self) -> &'static str {
+        self.files.map_or(self.format.extension(), |_| "zip")
+    }
 }

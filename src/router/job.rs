@@ -98,7 +98,7 @@ impl Pending {
         let output = self.output.take().expect("an export has an output");
         let kept = Kept::open(output.path())?;
         if delivery.keep {
-            let (owner, extension) = (self.client.owner, exported.format.extension());
+            let (owner, extension) = (self.client.owner, exported.extension());
             exported.export = Some(shared.store.keep_export(owner, &output, extension)?);
             exported.expires = Some(kept.made + shared.config.store.export_lifetime);
             shared.sweeper.note_export(kept.bytes);

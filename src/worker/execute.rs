@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 
 use super::hot::Hot;
 use super::janitor::Janitor;
+use super::merging::{Merger, Templates};
 use super::{editing, files, history};
 use crate::document::{Document, Imported, Limits};
 use crate::ids::SessionKey;
@@ -24,6 +25,7 @@ pub struct Engine {
     limits: Limits,
     max_output: u64,
     hot: HashMap<SessionKey, Hot>,
+    templates: Templates,
     janitor: Janitor,
     office: Rc<RefCell<Office>>,
     /// Of the command in hand.
@@ -50,6 +52,7 @@ impl Engine {
             },
             max_output: welcome.max_output,
             hot: HashMap::new(),
+            templates: Templates::default(),
             timing: Timing::default(),
             cache_hit: None,
         })
@@ -136,6 +139,34 @@ impl Engine {
                     .retain(|it| !imported.warnings.contains(it));
                 exported.warnings.extend(imported.warnings);
                 Ok(Answer::new(&exported))
+            }
+            Command::Merge(merge) => {
+                let (merge, office) = (&merge, &mut *office.borrow_mut());
+                let loaded = timed(&mut self.timing.load_ms, || {
+                    self.templates
+                        .load(given(&job.input), merge, limits, office)
+                })?;
+                let merger = Merger {
+                    loaded,
+                    merge,
+                    limits,
+                    max_output,
+                    office,
+                };
+                let exported = timed(&mut self.timing.execute_ms, || {
+                    merger.run(given(&job.output))
+                });
+                self.templates.trim();
+                Ok(Answer::new(&exported?))
+            }
+            Command::Inspect(template) => {
+                let open = template.into();
+                let imported = timed(&mut self.timing.load_ms, || {
+                    files::import(given(&job.input), &open, limits, &mut office.borrow_mut())
+                })?;
+                let inspection =
+                    timed(&mut self.timing.execute_ms, || imported.document.inspect())?;
+                Ok(Answer::new(&inspection))
             }
             Command::Edit(edit) if edit.dry_run => self.examine(job, |document, _, timing| {
                 let ops = timed(&mut timing.execute_ms, || {

@@ -48,6 +48,17 @@ pub fn export(
     max_output: u64,
     office: &mut Office,
 ) -> Result<Exported, Error> {
+    let (bytes, exported) = write(document, asked, max_output, office)?;
+    fs::write(output, bytes).map_err(store::Error::Io)?;
+    Ok(exported)
+}
+
+pub fn write(
+    document: &Document,
+    asked: &Export,
+    max_output: u64,
+    office: &mut Office,
+) -> Result<(Vec<u8>, Exported), Error> {
     check_options(asked)?;
     let format = asked.format;
     let mut exported = Exported {
@@ -92,14 +103,13 @@ pub fn export(
         }
     };
     check_size(bytes.len(), max_output)?;
-    fs::write(output, &bytes).map_err(store::Error::Io)?;
     exported.bytes = bytes.len() as u64;
     exported.warnings = warnings;
-    Ok(exported)
+    Ok((bytes, exported))
 }
 
 /// An option that the format would ignore is a mistake: whoever asks for page 1 must not get all.
-fn check_options(asked: &Export) -> Result<(), Error> {
+pub fn check_options(asked: &Export) -> Result<(), Error> {
     let format = asked.format;
     let mistake = match asked {
         Export { pages: Some(_), .. } if !format.has_pages() => {

@@ -6,6 +6,7 @@ mod files;
 mod history;
 mod hot;
 mod janitor;
+mod merging;
 
 use std::convert::Infallible;
 use std::io;

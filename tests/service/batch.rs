@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::cli::User;
 use crate::parts::case;
 
-fn user_with(files: &[(&str, &[u8])]) -> User {
+pub fn user_with(files: &[(&str, &[u8])]) -> User {
     let user = User::new();
     for (name, bytes) in files {
         let path = user.home.join(name);
@@ -17,7 +17,7 @@ fn user_with(files: &[(&str, &[u8])]) -> User {
     user
 }
 
-fn listing(user: &User, folder: &str) -> Vec<String> {
+pub fn listing(user: &User, folder: &str) -> Vec<String> {
     let entries = fs::read_dir(user.home.join(folder)).unwrap();
     let mut names = Vec::from_iter(entries.map(|it| it.unwrap().file_name().display().to_string()));
     names.sort();

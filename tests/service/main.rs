@@ -16,6 +16,7 @@ mod formats;
 mod http;
 mod libreoffice;
 mod mcp;
+mod merge;
 mod revisions;
 mod sessions;
 mod showcase;

@@ -19,6 +19,8 @@ const MAX_LINK_LABEL: usize = 255;
 pub enum Content {
     Text(String),
     Markdown(Markdown),
+    /// What goes within a paragraph.
+    Built(Vec<Xml>),
 }
 
 /// Where new blocks go.
@@ -77,7 +79,7 @@ impl Content {
     }
 
     pub fn is_inline(&self) -> bool {
-        matches!(self, Self::Text(_)) || self.spans().is_some()
+        matches!(self, Self::Text(_) | Self::Built(_)) || self.spans().is_some()
     }
 
     pub fn has_link(&self) -> bool {
@@ -119,6 +121,7 @@ impl Content {
     ) -> Result<Vec<Xml>, Error> {
         let mut blocks = match self {
             Self::Markdown(it) => write_blocks(transaction, &it.blocks, &it.notes, setting)?,
+            Self::Built(nodes) => vec![w("p").children(nodes.clone())],
             Self::Text(text) => {
                 transaction.check_growth(text.len(), extra_elements(text))?;
                 vec![w("p").children(w("r").children(run_content(text)).unless_childless())]
@@ -128,7 +131,7 @@ impl Content {
             return Ok(blocks);
         };
         let follows = match self {
-            Self::Text(_) => {
+            Self::Text(_) | Self::Built(_) => {
                 !setting.span.range.is_empty() || !transaction.document().is_heading(neighbour)?
             }
             Self::Markdown(_) => {

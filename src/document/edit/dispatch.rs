@@ -4,9 +4,10 @@ use super::compose::Content;
 use super::op::{Format, Insert, Op, Position, Replace};
 use super::transaction::Transaction;
 use super::{
-    blocks, comments, contents, formatting, inline, page, properties, replace, resolve, restyle,
-    select, table, target,
+    blocks, comments, contents, formatting, inline, page, placeholders, properties, replace,
+    resolve, restyle, select, table, target,
 };
+use crate::document::merge::{self, MergeOptions};
 use crate::document::{Error, Place};
 
 /// Returns the result's count.
@@ -31,6 +32,15 @@ pub fn run(transaction: &mut Transaction, op: &Op) -> Result<usize, Error> {
         Op::Comment(op) => comments::comment(transaction, op),
         Op::Accept(changes) => resolve::resolve(transaction, changes, true),
         Op::Reject(changes) => resolve::resolve(transaction, changes, false),
+        Op::Field(op) => placeholders::insert(transaction, op),
+        Op::Merge(op) => {
+            let options = MergeOptions {
+                blanks: op.blanks,
+                date_order: op.date_order,
+                decimal: op.decimal,
+            };
+            merge::in_place(transaction, &op.data.clone().into(), options)
+        }
     }
 }
 
@@ -45,34 +55,49 @@ pub fn append(transaction: &mut Transaction, markdown: &str) -> Result<usize, Er
     blocks::insert(transaction, end, false, &content, &Format::default())
 }
 
+/// The start and the end of a section or story are places for blocks.
+fn is_in_line(place: &Place, position: Position) -> bool {
+    matches!(position, Position::Start | Position::End)
+        && (place.find.is_some() || place.block.is_some())
+}
+
 fn insert(transaction: &mut Transaction, op: &Insert) -> Result<usize, Error> {
     let position = op.position.unwrap_or(Position::After);
-    let start = matches!(position, Position::Before | Position::Start);
-    // The start and the end of a section or story are places for blocks.
-    let in_line = matches!(position, Position::Start | Position::End)
-        && (op.place.find.is_some() || op.place.block.is_some());
+    let in_line = is_in_line(&op.place, position);
     let content = Content::new("text", op.text.as_deref(), op.markdown.as_deref(), in_line)?;
     if content.is_empty() {
         return Err(Error::invalid_operation(
             "\"markdown\" holds nothing to insert",
         ));
     }
-    if in_line && op.place.find.is_some() {
-        let hits = select::find(transaction, &op.place)?;
+    insert_content(transaction, &op.place, position, &content, &op.format)
+}
+
+pub fn insert_content(
+    transaction: &mut Transaction,
+    place: &Place,
+    position: Position,
+    content: &Content,
+    format: &Format,
+) -> Result<usize, Error> {
+    let start = matches!(position, Position::Before | Position::Start);
+    let in_line = is_in_line(place, position);
+    if in_line && place.find.is_some() {
+        let hits = select::find(transaction, place)?;
         for hit in hits.iter().rev() {
-            inline::insert_at_matches(transaction, hit, start, &content, &op.format)?;
+            inline::insert_at_matches(transaction, hit, start, content, format)?;
         }
         return Ok(select::count(&hits));
     }
     let mut count = 0;
-    for span in target::blocks(transaction, &op.place)?.into_iter().rev() {
+    for span in target::blocks(transaction, place)?.into_iter().rev() {
         count += if in_line {
-            inline::insert_at_edge(transaction, &span, start, &content, &op.format).map(|()| 1)
-        } else if position == Position::Start && op.place.section.is_some() {
+            inline::insert_at_edge(transaction, &span, start, content, format).map(|()| 1)
+        } else if position == Position::Start && place.section.is_some() {
             let heading = span.with(span.range.start..span.range.start + 1);
-            blocks::insert(transaction, heading, false, &content, &op.format)
+            blocks::insert(transaction, heading, false, content, format)
         } else {
-            blocks::insert(transaction, span, start, &content, &op.format)
+            blocks::insert(transaction, span, start, content, format)
         }?;
     }
     Ok(count)
@@ -105,7 +130,7 @@ fn delete(transaction: &mut Transaction, place: &Place) -> Result<usize, Error> 
     }
 }
 
-fn in_matches(
+pub fn in_matches(
     transaction: &mut Transaction,
     place: &Place,
     content: &Content,

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::values::{Cells, Color, Length, LineSpacing, Paper};
+use crate::document::merge::{DateOrder, DecimalMark};
 use crate::document::place::is_default;
 use crate::document::{BlockId, Change, Place};
 
@@ -52,6 +53,8 @@ pub enum Op {
     Comment(Box<Comment>),
     Accept(Changes),
     Reject(Changes),
+    Field(Box<Field>),
+    Merge(Box<Merge>),
 }
 
 choices! {
@@ -63,6 +66,7 @@ choices! {
     TableAction { InsertBefore, InsertAfter, Delete, Merge }
     StyleKind { Paragraph, Character, Table }
     Orientation { Portrait, Landscape }
+    FieldType { Merge, Region, Row, Text, Checkbox, List, Date }
     SectionBreak { NextPage, Continuous }
 }
 
@@ -227,6 +231,30 @@ fields! {
     Changes {
         ids: Option<Vec<i64>>,
         author: Option<String>,
+    }
+}
+
+fields! {
+    /// Puts a template's field in place of found text, or at `position`.
+    Field at place {
+        name: String,
+        /// A MERGEFIELD (the default), the blocks or the table row to repeat, or a content control.
+        kind: Option<FieldType>,
+        position: Option<Position>,
+        /// Such as `\# 0.00`.
+        switches: Option<String>,
+        choices: Vec<String>,
+    }
+}
+
+fields! {
+    /// Fills the document's merge fields, Jinja tags and content controls.
+    Merge {
+        data: serde_json::Map<String, serde_json::Value>,
+        /// A missing value is blank, not an error.
+        blanks: bool,
+        date_order: Option<DateOrder>,
+        decimal: Option<DecimalMark>,
     }
 }
 

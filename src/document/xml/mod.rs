@@ -184,6 +184,11 @@ impl Element {
         out.extend([start, ">", content, "</", name, ">"]);
     }
 
+    /// The bytes that it took where it was parsed.
+    pub fn source_length(&self) -> usize {
+        (self.0.end - self.0.lead) as usize
+    }
+
     /// What this subtree counts towards [`MAX_ELEMENTS`](super::limits::MAX_ELEMENTS).
     pub fn weight(&self) -> usize {
         let below: usize = self.children().iter().map(Self::weight).sum();

@@ -60,6 +60,16 @@ pub fn excerpt(document: &Document, read: &Read) -> Result<Excerpt, Error> {
         ReadFormat::Styles => setup::styles(document)?,
         ReadFormat::Sections => setup::sections(document, view)?,
         ReadFormat::Properties => properties(document)?,
+        ReadFormat::Template => {
+            let found = document.inspect()?;
+            let mistakes = found
+                .mistakes
+                .iter()
+                .map(|it| serde_json::json!({"mistake": it.message, "near": it.near}));
+            mistakes
+                .chain(found.fields.iter().map(|it| serde_json::json!(it)))
+                .collect()
+        }
         ReadFormat::Comments => marks::comments(document)?,
         format => marks::list(document, format)?,
     };

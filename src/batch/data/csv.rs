@@ -1,0 +1,100 @@
+//! CSV with any of the usual separators. Every cell stays text.
+
+use std::io::{self, BufRead, Read};
+
+use ::csv::{ByteRecord, ReaderBuilder};
+
+use super::Each;
+use super::table::{self, HEADER_ROWS, Row};
+
+const SEPARATORS: [u8; 4] = *b",;\t|";
+
+pub fn read(mut file: impl BufRead, wanted: &[String], each: &mut Each) -> Result<(), String> {
+    let head = file.fill_buf().map_err(|it| it.to_string())?;
+    let (separator, is_declared) = match head {
+        [
+            b's' | b'S',
+            b'e' | b'E',
+            b'p' | b'P',
+            b'=',
+            separator,
+            b'\r' | b'\n',
+            ..,
+        ] => (*separator, true),
+        _ => {
+            let score = |separator: &u8| {
+                let first = rows(head, *separator).flatten().filter(Row::has_content);
+                table::header(&Vec::from_iter(first.take(HEADER_ROWS)), wanted).map(|it| it.1)
+            };
+            (
+                SEPARATORS
+                    .into_iter()
+                    .rev()
+                    .max_by_key(score)
+                    .unwrap_or(b','),
+                false,
+            )
+        }
+    };
+    table::records(rows(file, separator).skip(is_declared.into()), wanted, each)
+}
+
+fn rows(file: impl Read, separator: u8) -> impl Iterator<Item = Result<Row, String>> {
+    // The added line lets a quotation mark that is never closed be told from one that is.
+    let file = LineFeeds {
+        file,
+        after_return: false,
+    }
+    .chain(&b"\n\0\n"[..]);
+    let mut reader = ReaderBuilder::new()
+        .has_headers(false)
+        .flexible(true)
+        .delimiter(separator)
+        .from_reader(file);
+    let (mut record, mut within_cells) = (ByteRecord::new(), 0);
+    std::iter::from_fn(move || match reader.read_byte_record(&mut record) {
+        Err(error) => Some(Err(error.to_string())),
+        Ok(is_read) if !is_read || record.as_slice() == b"\0" => None,
+        Ok(_) => {
+            within_cells += record.as_slice().iter().filter(|it| **it == b'\n').count() as u64;
+            let number = reader.position().line() - within_cells;
+            if record.as_slice().ends_with(b"\0\n") {
+                return Some(Err(format!(
+                    "row {number}: a quotation mark is never closed"
+                )));
+            }
+            let cell = |bytes| match std::str::from_utf8(bytes) {
+                Ok(text) => Ok(Some(text.trim().into())),
+                Err(_) => Err("it is not UTF-8; save the file as CSV UTF-8".to_owned()),
+            };
+            Some(Ok(Row {
+                number: number - 1,
+                cells: record.iter().map(cell).collect(),
+            }))
+        }
+    })
+}
+
+/// Ends every line with a line feed alone, which is what the reader counts rows by.
+struct LineFeeds<R> {
+    file: R,
+    after_return: bool,
+}
+
+impl<R: Read> Read for LineFeeds<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let (length, mut kept) = (self.file.read(buffer)?, 0);
+            for index in 0..length {
+                let byte = buffer[index];
+                let is_second =
+                    std::mem::replace(&mut self.after_return, byte == b'\r') && byte == b'\n';
+                buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
+                kept += usize::from(!is_second);
+            }
+            if kept > 0 || length == 0 {
+                return Ok(kept);
+            }
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! Reads records, one at a time, from JSON, JSON Lines, CSV and XLSX files as people save them.
+
+mod csv;
+mod json;
+mod table;
+mod xlsx;
+
+use std::fmt;
+use std::io::{BufRead, BufReader, Read, Seek};
+use std::ops::ControlFlow;
+
+use serde::Serialize;
+use serde_json::Value;
+
+const BOM: &[u8] = b"\xEF\xBB\xBF";
+/// The start of a file, in which its kind and its header are looked for.
+const HEAD: usize = 64 << 10;
+
+/// Where a record is in its file, from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Position {
+    /// As a spreadsheet numbers it.
+    Row(u64),
+    Line(u64),
+    Record(u64),
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Row(number) => write!(f, "row {number}"),
+            Self::Line(number) => write!(f, "line {number}"),
+            Self::Record(number) => write!(f, "record {number}"),
+        }
+    }
+}
+
+/// Takes each record, or the reason why it cannot be read.
+pub type Each<'a> = dyn FnMut(Position, Result<Value, String>) -> ControlFlow<()> + 'a;
+
+/// How to read a data file.
+#[derive(Clone, Debug, Default)]
+pub struct Source {
+    /// The file's name. Without a known ending, its content tells its kind.
+    pub name: String,
+    /// Of a workbook. By default, the one whose header has most of the wanted names.
+    pub sheet: Option<String>,
+}
+
+impl Source {
+    /// `wanted` are the names that the template uses, which tell a header from a title above it.
+    pub fn read(
+        &self,
+        mut file: impl Read + Seek,
+        wanted: &[String],
+        each: &mut Each,
+    ) -> Result<(), String> {
+        file.rewind().map_err(|it| it.to_string())?;
+        let mut file = BufReader::with_capacity(HEAD, file);
+        let head = file.fill_buf().map_err(|it| it.to_string())?;
+        if head.starts_with(b"PK\x03\x04") {
+            return xlsx::read(file, self.sheet.as_deref(), wanted, each);
+        }
+        if head.starts_with(b"\xD0\xCF\x11\xE0") {
+            return Err(
+                "it is an old or protected workbook; save it as .xlsx without a password".into(),
+            );
+        }
+        if head.contains(&0) {
+            return Err("it is not UTF-8 text; save it as CSV UTF-8, JSON or .xlsx".into());
+        }
+        if self.sheet.is_some() {
+            return Err("only a workbook has sheets".into());
+        }
+        let skipped = if head.starts_with(BOM) { BOM.len() } else { 0 };
+        let opening = head[skipped..].trim_ascii_start().first().copied();
+        file.consume(skipped);
+        let ending = self
+            .name
+            .rsplit('.')
+            .next()
+            .unwrap_or_default()
+            .to_ascii_lowercase();
+        match (&*ending, opening) {
+            ("csv" | "tsv", _) => csv::read(file, wanted, each),
+            ("jsonl" | "ndjson", Some(b'{')) => json::read_lines(file, each),
+            ("json", _) | (_, Some(b'{' | b'[')) => json::read(file, each),
+            _ => csv::read(file, wanted, each),
+        }
+    }
+}

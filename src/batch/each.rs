@@ -1,0 +1,59 @@
+//! A file for each record.
+
+use std::collections::hash_map::{Entry, HashMap};
+use std::fs::File;
+use std::io::{BufReader, Read, Seek};
+
+use sha2::{Digest, Sha256};
+use zip::ZipArchive;
+
+use super::spread::{Item, Spread};
+use super::{Error, Event, Run, Summary};
+use crate::client::Client;
+use crate::document::merge::NamePattern;
+use crate::protocol::Code;
+
+pub(super) fn run(
+    mut run: Run,
+    pattern: &str,
+    data: impl Read + Seek,
+    client: &mut Client,
+) -> Result<Summary, Error> {
+    let mut pattern = NamePattern::new(pattern, run.batch.merge.options)?;
+    run.wanted.extend(pattern.fields());
+    let deliver = |file: File, items: &[&Item]| {
+        let mut zip = ZipArchive::new(BufReader::new(file))?;
+        let mut content = Vec::new();
+        for (index, item) in items.iter().enumerate() {
+            content.clear();
+            zip.by_index(index)?.read_to_end(&mut content)?;
+            (run.sink)(Event::File {
+                position: item.position,
+                name: &item.name,
+                content: &content,
+            })?;
+        }
+        Ok(())
+    };
+    // By a digest of the name in lower case, since not every file system tells cases apart.
+    let mut taken = HashMap::<[u8; 12], _>::new();
+    let spread = Spread {
+        run: &run,
+        split: true,
+        deliver: &deliver,
+    };
+    spread.run(data, client, &mut |position, record, number| {
+        let name = pattern.name(record, number)?;
+        let digest = Sha256::digest(name.to_lowercase());
+        match taken.entry(std::array::from_fn(|it| digest[it])) {
+            Entry::Occupied(other) => Err(Code::InvalidOperation.error(format!(
+                "{} already has the name \"{name}\"; add a field that tells them apart, or {{{{ record_number }}}}",
+                other.get()
+            ))),
+            Entry::Vacant(free) => {
+                free.insert(position);
+                Ok(name)
+            }
+        }
+    })
+}

@@ -1,0 +1,232 @@
+//! Merges a data file with a template through the service, for any front end: records in, named
+//! files out. It reads and writes no path of its own.
+//!
+//! ```no_run
+//! use docworker::batch::{Batch, Event, Output, data::Source};
+//! use docworker::client::{Client, Endpoint};
+//! use docworker::protocol::{Format, Merge};
+//! use std::fs::{self, File};
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let endpoint = Endpoint::discover()?;
+//! let batch = Batch {
+//!     connect: &|| Client::new(endpoint.clone()),
+//!     template: &File::open("letter.docx")?,
+//!     merge: Merge { format: Format::Pdf, ..Merge::default() },
+//!     source: Source { name: "customers.csv".into(), sheet: None },
+//!     output: Output::Each("{{ id }}.pdf".into()),
+//!     images: &|_| Default::default(),
+//!     deadline: None,
+//! };
+//! let summary = batch.run(File::open("customers.csv")?, &|event| match event {
+//!     Event::File { name, content, .. } => fs::write(name, content),
+//!     Event::Failed { position, error } => Ok(eprintln!("{position}: {error}")),
+//!     _ => Ok(()),
+//! })?;
+//! println!("{} merged, {} failed", summary.merged, summary.failed);
+//! # Ok(())
+//! # }
+//! ```
+
+mod combined;
+pub mod data;
+mod each;
+mod join;
+mod spread;
+
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::time::Duration;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::client::{self, Client, Response};
+use crate::protocol::{self, Code, EncodedImages, FieldKind, Format, Inspection, Merge, Payload};
+use data::{Position, Source};
+
+/// A full queue is waited out for this many pauses.
+const PAUSES: u32 = 600;
+const PAUSE: Duration = Duration::from_millis(100);
+
+pub struct Batch<'a> {
+    /// Makes a client. There is one for each worker, and one more.
+    pub connect: &'a (dyn Fn() -> Client + Sync),
+    pub template: &'a File,
+    /// The template's name and password, the format and the options. The rest is filled in.
+    pub merge: Merge,
+    pub source: Source,
+    pub output: Output,
+    /// The image files that a record names. Asked only if the template can show any.
+    pub images: &'a (dyn Fn(&Value) -> EncodedImages + Sync),
+    /// For each request.
+    pub deadline: Option<Duration>,
+}
+
+pub enum Output {
+    /// A file for each record, named by a pattern such as `{{ city }}/{{ id }}.pdf`.
+    /// `{{ record_number }}` counts the records from 1.
+    Each(String),
+    Combined,
+}
+
+pub enum Event<'a> {
+    /// A record's file. The name is relative, has no `..`, and is no other record's.
+    File {
+        position: Position,
+        name: &'a str,
+        content: &'a [u8],
+    },
+    /// The one file of [`Output::Combined`].
+    Combined(File),
+    /// A record that is left out. The others go on.
+    Failed {
+        position: Position,
+        error: protocol::Error,
+    },
+    /// Progress: so many more records are done.
+    Merged { records: u64 },
+    /// The data file has been read to its end.
+    Read { records: u64 },
+}
+
+/// Is told what happens, from several threads and in no fixed order. An error ends the batch.
+pub type Sink<'a> = dyn Fn(Event) -> io::Result<()> + Sync + 'a;
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Summary {
+    pub merged: u64,
+    pub failed: u64,
+    /// Each once.
+    pub warnings: Vec<String>,
+}
+
+/// Why a batch ended early. The files that it had made by then are whole.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The template or the pattern was refused, or the service cannot be used.
+    #[error(transparent)]
+    Client(#[from] client::Error),
+    /// The data file cannot be read, or has no record.
+    #[error("{0}")]
+    Data(String),
+    /// From the [`Sink`].
+    #[error(transparent)]
+    Output(#[from] io::Error),
+}
+
+impl From<crate::document::Error> for Error {
+    fn from(error: crate::document::Error) -> Self {
+        Self::Client(protocol::Error::from(error).into())
+    }
+}
+
+/// A batch whose template has been found sound.
+struct Run<'a> {
+    batch: &'a Batch<'a>,
+    sink: &'a Sink<'a>,
+    /// The names that the template takes from a record.
+    wanted: Vec<String>,
+    shows_images: bool,
+}
+
+impl Batch<'_> {
+    pub fn run(&self, data: impl Read + Seek, sink: &Sink) -> Result<Summary, Error> {
+        let mut client = (self.connect)();
+        let inspection: Inspection = self.send(&mut client, self.merge.template())?.result;
+        inspection.verdict()?;
+        let names = inspection.fields.iter().map(|it| &*it.name);
+        let wanted = names.flat_map(|it| [it, it.split(['.', '[']).next().unwrap_or(it)]);
+        let run = Run {
+            batch: self,
+            sink,
+            wanted: wanted.map(str::to_owned).collect(),
+            shows_images: inspection
+                .fields
+                .iter()
+                .any(|it| matches!(it.kind, FieldKind::Image | FieldKind::Markdown)),
+        };
+        let summary = match &self.output {
+            Output::Each(pattern) => each::run(run, pattern, data, &mut client),
+            Output::Combined if self.merge.format == Format::Pdf => {
+                combined::in_pieces(&run, data, &mut client)
+            }
+            Output::Combined => combined::at_once(&run, data, &mut client),
+        }?;
+        match summary.merged + summary.failed {
+            0 => Err(Error::Data("it holds no record".into())),
+            _ => Ok(summary),
+        }
+    }
+
+    /// Sends a request with the template, behind other clients' work.
+    fn send<P: Payload + Clone>(
+        &self,
+        client: &mut Client,
+        payload: P,
+    ) -> Result<Response<P::Result>, client::Error> {
+        let mut pauses = 0..PAUSES;
+        loop {
+            let call = client
+                .request(payload.clone())
+                .file(self.template)
+                .background();
+            match call.deadline(self.deadline).send() {
+                Err(client::Error::Refused(error))
+                    if error.code == Code::QueueFull && pauses.next().is_some() =>
+                {
+                    std::thread::sleep(PAUSE);
+                }
+                response => return response,
+            }
+        }
+    }
+}
+
+impl Run<'_> {
+    fn request(&self, mut records: Vec<Value>, split: bool) -> Merge {
+        let mut merge = self.batch.merge.clone();
+        for record in records.iter().filter(|_| self.shows_images) {
+            merge.images.extend((self.batch.images)(record));
+        }
+        // The error for one record on its own then needs no index.
+        let data = match &mut records[..] {
+            [only] if only.is_object() && !split => only.take(),
+            _ => records.into(),
+        };
+        Merge {
+            data,
+            split,
+            inline: false,
+            keep: Some(false),
+            ..merge
+        }
+    }
+
+    fn fail(
+        &self,
+        position: Position,
+        error: protocol::Error,
+        summary: &mut Summary,
+    ) -> io::Result<()> {
+        summary.failed += 1;
+        (self.sink)(Event::Failed { position, error })
+    }
+}
+
+impl Summary {
+    fn add(&mut self, other: Self) {
+        self.merged += other.merged;
+        self.failed += other.failed;
+        self.warn(other.warnings);
+    }
+
+    fn warn(&mut self, mut warnings: Vec<String>) {
+        warnings.retain(|it| !self.warnings.contains(it));
+        self.warnings.extend(warnings);
+    }
+}
+
+fn no_file() -> io::Error {
+    io::Error::other("the service sent no file")
+}

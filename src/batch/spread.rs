@@ -1,0 +1,170 @@
+//! Spreads records over all workers. One thread reads the data; the others each keep a worker busy
+//! with as many records at a time as take it a moment.
+
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, mpsc};
+
+use serde_json::Value;
+
+use super::data::Position;
+use super::{Error, Event, Run, Summary, no_file};
+use crate::client::{self, Client};
+use crate::protocol::{self, Code, Status};
+
+/// How long a request should hold its worker. Another client's edit may wait so long.
+const MOMENT_MS: f64 = 25.0;
+const MAX_RECORDS: usize = 128;
+
+pub struct Item {
+    pub position: Position,
+    pub name: String,
+    record: Value,
+}
+
+/// Names a record, given its number.
+pub type Name<'a> = dyn FnMut(Position, &Value, u64) -> Result<String, protocol::Error> + 'a;
+
+pub struct Spread<'a> {
+    pub run: &'a Run<'a>,
+    /// Whether a request gives a ZIP file, or else one combined file.
+    pub split: bool,
+    /// Takes that file, with the records that are in it.
+    pub deliver: &'a (dyn Fn(File, &[&Item]) -> io::Result<()> + Sync),
+}
+
+impl Spread<'_> {
+    pub fn run(
+        &self,
+        data: impl Read + Seek,
+        client: &mut Client,
+        name: &mut Name,
+    ) -> Result<Summary, Error> {
+        let workers = client.request(Status {}).send()?.result.workers;
+        let (run, has_failed) = (self.run, &AtomicBool::new(false));
+        std::thread::scope(|scope| {
+            let (sender, receiver) = mpsc::sync_channel(2 * MAX_RECORDS);
+            let receiver = Arc::new(Mutex::new(receiver));
+            // One more than there are workers, so that none waits while files are saved.
+            let threads = (0..=workers.iter().filter(|it| !it.interactive).count()).map(|_| {
+                let receiver = Arc::clone(&receiver);
+                scope.spawn(move || {
+                    self.work(&receiver, has_failed)
+                        .inspect_err(|_| has_failed.store(true, Ordering::Relaxed))
+                })
+            });
+            let threads = Vec::from_iter(threads);
+            drop(receiver);
+
+            let (mut summary, mut records, mut reported) = (Summary::default(), 0, Ok(()));
+            let read = run
+                .batch
+                .source
+                .read(data, &run.wanted, &mut |position, record| {
+                    records += 1;
+                    let record = record.map_err(|cause| Code::InvalidOperation.error(cause));
+                    let goes_on =
+                        match record.and_then(|it| Ok((name(position, &it, records)?, it))) {
+                            Ok((name, record)) => sender
+                                .send(Item {
+                                    position,
+                                    name,
+                                    record,
+                                })
+                                .is_ok(),
+                            Err(error) => {
+                                reported = run.fail(position, error, &mut summary);
+                                reported.is_ok()
+                            }
+                        };
+                    if goes_on {
+                        ControlFlow::Continue(())
+                    } else {
+                        ControlFlow::Break(())
+                    }
+                });
+            drop(sender);
+            let reported = reported.and_then(|()| (run.sink)(Event::Read { records }));
+            for thread in threads {
+                summary.add(thread.join().expect("no thread panics")?);
+            }
+            reported?;
+            read.map(|()| summary).map_err(Error::Data)
+        })
+    }
+
+    fn work(
+        &self,
+        receiver: &Mutex<mpsc::Receiver<Item>>,
+        has_failed: &AtomicBool,
+    ) -> Result<Summary, Error> {
+        let (mut client, mut summary, mut count) =
+            ((self.run.batch.connect)(), Summary::default(), 1);
+        while !has_failed.load(Ordering::Relaxed) {
+            let items = Vec::from_iter(
+                receiver
+                    .lock()
+                    .expect("no holder panics")
+                    .iter()
+                    .take(count),
+            );
+            if items.is_empty() {
+                break;
+            }
+            let each_ms = self.merge(&mut client, &items, &mut summary)? / items.len() as f64;
+            count = ((MOMENT_MS / each_ms) as usize).clamp(1, MAX_RECORDS.min(8 * count));
+        }
+        Ok(summary)
+    }
+
+    /// Returns the milliseconds that the worker took.
+    fn merge(
+        &self,
+        client: &mut Client,
+        items: &[Item],
+        summary: &mut Summary,
+    ) -> Result<f64, Error> {
+        let run = self.run;
+        let request = run.request(
+            items.iter().map(|it| it.record.clone()).collect(),
+            self.split,
+        );
+        let response = match run.batch.send(client, request) {
+            Err(client::Error::Refused(error)) if may_be_a_record(error.code) => {
+                match items {
+                    [item] => run.fail(item.position, error, summary)?,
+                    _ => (items.chunks(1))
+                        .try_for_each(|one| self.merge(client, one, summary).map(drop))?,
+                }
+                return Ok(f64::INFINITY);
+            }
+            response => response?,
+        };
+        let mut failures = response.result.failures.into_iter().peekable();
+        let mut merged = Vec::new();
+        for (index, item) in items.iter().enumerate() {
+            match failures.next_if(|it| it.index == index) {
+                Some(failure) => run.fail(item.position, failure.error, summary)?,
+                None => merged.push(item),
+            }
+        }
+        (self.deliver)(response.file.ok_or_else(no_file)?, &merged)?;
+        summary.merged += merged.len() as u64;
+        summary.warn(response.result.warnings);
+        (run.sink)(Event::Merged {
+            records: merged.len() as u64,
+        })?;
+        Ok(response.reply.timing.map_or(MOMENT_MS, |it| it.execute_ms))
+    }
+}
+
+/// Whether one record can have caused a request's failure, which the others must not suffer for.
+fn may_be_a_record(code: Code) -> bool {
+    use Code::*;
+    matches!(
+        code,
+        InvalidOperation | Unrenderable | TooLarge | WorkerDied | Quarantined | Timeout
+    )
+}

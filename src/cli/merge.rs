@@ -1,0 +1,296 @@
+//! `docworker merge` and `docworker inspect`.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::{Value, json};
+
+use super::args::{Global, by_name};
+use super::export::{self, Reading};
+use super::failure::{Exit, Failure};
+use super::images::Gatherer;
+use super::{files, tables};
+use crate::batch::data::Source;
+use crate::batch::{self, Batch, Event, Output};
+use crate::client::Client;
+use crate::protocol::{
+    DateOrder, DecimalMark, Format, Inspect, Inspection, Merge, MergeOptions, Renderer,
+};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A Word file with merge fields, Jinja tags or content controls
+    template: PathBuf,
+    /// A JSON, JSON Lines, CSV or XLSX file
+    data: PathBuf,
+    /// A name for each record's file, such as 'out/{{ id }}.pdf'; a folder; or one file for all
+    output: String,
+    /// Leave a missing value blank, instead of failing its record
+    #[arg(long)]
+    blanks: bool,
+    /// How to read a date such as 01/02/2027: dmy or mdy
+    #[arg(long, value_name = "ORDER", value_parser = by_name::<DateOrder>)]
+    date_order: Option<DateOrder>,
+    /// The decimal mark in a number such as 1.234: point or comma
+    #[arg(long, value_name = "MARK", value_parser = by_name::<DecimalMark>)]
+    decimal: Option<DecimalMark>,
+    /// The sheet of a workbook [default: the one with the template's fields]
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
+    /// docx, pdf, or another format of convert [default: by the output's name; docx in a folder]
+    #[arg(long)]
+    format: Option<Format>,
+    /// auto, builtin or libreoffice [default: the service's setting]
+    #[arg(long, value_parser = by_name::<Renderer>)]
+    renderer: Option<Renderer>,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+impl Arguments {
+    /// The folder or file to write to, how, and in which format.
+    fn destination(&self, global: &Global) -> Result<(&Path, Output, Format), Failure> {
+        let path = Path::new(&self.output);
+        let tag = ["{{", "{%"]
+            .iter()
+            .filter_map(|it| self.output.find(it))
+            .min();
+        if tag.is_none() && (path.is_dir() || self.output.ends_with('/')) {
+            let format = self.format.unwrap_or(Format::Docx);
+            let stem = self
+                .template
+                .file_stem()
+                .unwrap_or_default()
+                .to_string_lossy();
+            let stem = stem.trim_start_matches('.').replace('{', "(");
+            return Ok((
+                path,
+                Output::Each(format!(
+                    "{stem}-{{{{ record_number }}}}.{}",
+                    format.extension()
+                )),
+                format,
+            ));
+        }
+        let format = export::format_for(self.format, path, global)?;
+        let Some(tag) = tag else {
+            return Ok((path, Output::Combined, format));
+        };
+        let (folder, pattern) = self
+            .output
+            .split_at(self.output[..tag].rfind('/').map_or(0, |it| it + 1));
+        Ok((Path::new(folder), Output::Each(pattern.to_owned()), format))
+    }
+}
+
+pub fn run(arguments: &Arguments, global: &Global) -> Result<(), Failure> {
+    let (path, output, format) = arguments.destination(global)?;
+    if files::is_standard(&arguments.template) && files::is_standard(&arguments.data) {
+        return Err(Exit::Usage.because("the template and the data cannot share standard input"));
+    }
+    let (template, open) = arguments
+        .reading
+        .open(&arguments.template, arguments.reading.password()?)?;
+    let data = files::open(&arguments.data)?;
+    let endpoint = global.endpoint()?;
+    let batch = Batch {
+        connect: &|| Client::new(endpoint.clone()),
+        template: &template,
+        merge: Merge {
+            name: open.name,
+            password: open.password,
+            options: MergeOptions {
+                blanks: arguments.blanks,
+                date_order: arguments.date_order,
+                decimal: arguments.decimal,
+            },
+            format,
+            renderer: arguments.renderer,
+            ..Merge::default()
+        },
+        source: Source {
+            name: files::label(&arguments.data),
+            sheet: arguments.sheet.clone(),
+        },
+        output,
+        // An image that cannot be read is left out, so that its record fails by name.
+        images: &|record| images(record, &arguments.data).unwrap_or_default(),
+        deadline: global.deadline,
+    };
+    let style = ProgressStyle::with_template("{spinner} {pos} records{msg}, {elapsed}");
+    let saver = Saver {
+        path,
+        inputs: [&template, &data].map(|it| {
+            it.metadata()
+                .map(|it| (it.dev(), it.ino()))
+                .unwrap_or_default()
+        }),
+        bar: ProgressBar::no_length().with_style(style.expect("the template is valid")),
+        source: arguments.data.display().to_string(),
+        json: global.json,
+    };
+    if !saver.bar.is_hidden() {
+        saver
+            .bar
+            .enable_steady_tick(std::time::Duration::from_millis(100));
+    }
+    let outcome = batch.run(&data, &|event| saver.take(event));
+    saver.bar.finish_and_clear();
+    let summary = outcome.map_err(|error| match error {
+        batch::Error::Client(error) => error.into(),
+        batch::Error::Data(cause) => Exit::Data.at(&arguments.data)(tables::printable(&cause)),
+        batch::Error::Output(error) => Exit::CannotCreate.because(error),
+    })?;
+    export::warn(&summary.warnings);
+    let (merged, failed) = (summary.merged, summary.failed);
+    let line = format!("merged {merged} of {} records", merged + failed);
+    match failed {
+        0 if global.json || files::is_standard(path) => Ok(()),
+        0 => files::print(format_args!("{line}\n")),
+        _ => Err(Exit::Data.because(format!("{line}; {failed} failed"))),
+    }
+}
+
+/// The images that a record names, in or below the data file's folder.
+fn images(record: &Value, data: &Path) -> Result<crate::protocol::EncodedImages, Failure> {
+    let mut gatherer = Gatherer::new(Some(data), &[])?;
+    gatherer.record(record)?;
+    Ok(gatherer.images)
+}
+
+struct Saver<'a> {
+    /// The folder, or the combined file.
+    path: &'a Path,
+    /// The device and inode of the template and of the data.
+    inputs: [(u64, u64); 2],
+    /// Drawn only on a terminal.
+    bar: ProgressBar,
+    source: String,
+    json: bool,
+}
+
+impl Saver<'_> {
+    fn take(&self, event: Event) -> io::Result<()> {
+        let line = match event {
+            Event::Read { records } => {
+                self.bar.set_message(format!(" of {records}"));
+                return Ok(());
+            }
+            Event::Merged { records } => {
+                self.bar.inc(records);
+                return Ok(());
+            }
+            Event::File {
+                position,
+                name,
+                content,
+            } => {
+                let path = self.path.join(name);
+                self.protect(&path)?;
+                write(&path, content)
+                    .map_err(|it| io::Error::other(format!("{}: {it}", path.display())))?;
+                json!({"position": position, "ok": true, "output": path})
+            }
+            Event::Combined(file) => {
+                self.protect(self.path)?;
+                files::save(file, self.path).map_err(|it| io::Error::other(it.to_string()))?;
+                json!({"ok": true, "output": self.path})
+            }
+            Event::Failed { position, error } => {
+                self.bar.inc(1);
+                let text =
+                    tables::printable(&format!("{}: {position}: {}", self.source, error.message));
+                if !self.json {
+                    self.bar.suspend(|| eprintln!("docworker: {text}"));
+                }
+                json!({"position": position, "ok": false, "error": error})
+            }
+        };
+        match self.json {
+            true => self.bar.suspend(|| writeln!(io::stdout(), "{line}")),
+            false => Ok(()),
+        }
+    }
+
+    fn protect(&self, path: &Path) -> io::Result<()> {
+        match fs::metadata(path).is_ok_and(|it| self.inputs.contains(&(it.dev(), it.ino()))) {
+            true => Err(io::Error::other(format!(
+                "{}: it is an input, and is not replaced",
+                path.display()
+            ))),
+            false => Ok(()),
+        }
+    }
+}
+
+/// As [`files::save`], but it follows no link, makes folders, and does not wait for the disk,
+/// which would take many times as long as the merge.
+fn write(path: &Path, content: &[u8]) -> io::Result<()> {
+    let folder = path
+        .parent()
+        .filter(|it| *it != Path::new(""))
+        .unwrap_or(Path::new("."));
+    let mode = fs::symlink_metadata(path)
+        .ok()
+        .filter(|it| it.is_file())
+        .map(|it| it.permissions());
+    let mut builder = tempfile::Builder::new();
+    builder
+        .prefix(".docworker-")
+        .permissions(mode.unwrap_or(Permissions::from_mode(0o666)));
+    let mut new: tempfile::NamedTempFile<File> = builder.tempfile_in(folder).or_else(|_| {
+        fs::create_dir_all(folder)?;
+        builder.tempfile_in(folder)
+    })?;
+    new.write_all(content)?;
+    Ok(new.persist(path).map(drop)?)
+}
+
+pub fn inspect(
+    template: &Path,
+    reading: &Reading,
+    client: &mut Client,
+    global: &Global,
+) -> Result<(), Failure> {
+    let (file, open) = reading.open(template, reading.password()?)?;
+    let request = Inspect {
+        name: open.name,
+        base64: None,
+        password: open.password,
+    };
+    let response = client
+        .request(request)
+        .file(&file)
+        .deadline(global.deadline)
+        .send()?;
+    let Inspection { fields, mistakes } = &response.result;
+    if global.json {
+        files::print_json(&response.reply)?;
+    } else {
+        let width = fields
+            .iter()
+            .map(|it| it.name.chars().count())
+            .max()
+            .unwrap_or(0);
+        for field in fields {
+            let kind = json!(field.kind);
+            let line = format!(
+                "{:width$}  {} {}",
+                field.name,
+                kind.as_str().unwrap_or_default(),
+                field.choices.join(" | ")
+            );
+            files::print(format_args!("{}\n", tables::printable(line.trim_end())))?;
+        }
+        for mistake in mistakes {
+            eprintln!("docworker: {}", tables::printable(&mistake.to_string()));
+        }
+    }
+    mistakes
+        .is_empty()
+        .then_some(())
+        .ok_or(Failure::Quiet(Exit::Data))
+}

@@ -1,0 +1,194 @@
+//! Runs `merge`, with the templates that it compiled last.
+
+use std::cell::RefCell;
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+use std::time::SystemTime;
+
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipWriter};
+
+use super::editing::decode_images;
+use super::files;
+use crate::document::merge::{CountPages, Template};
+use crate::document::{self, EditContext, Limits};
+use crate::protocol::{Code, Error, Exported, Merge, RecordFailure, frame};
+use crate::render::{self, Office, PdfOptions};
+use crate::store;
+
+/// Enough for the batches that run side by side.
+const MAX_TEMPLATES: usize = 4;
+const MAX_MEMORY: u64 = 64 << 20;
+
+pub struct Loaded {
+    /// Of the file, its password and the options.
+    digest: [u8; 32],
+    template: Template,
+    warnings: Vec<String>,
+}
+
+/// The most recently used is last.
+#[derive(Default)]
+pub struct Templates(Vec<Loaded>);
+
+impl Templates {
+    pub fn load(
+        &mut self,
+        staged: &Path,
+        merge: &Merge,
+        limits: Limits,
+        office: &mut Office,
+    ) -> Result<&Loaded, Error> {
+        let bytes = fs::read(staged).map_err(store::Error::Io)?;
+        let asked = frame::encode(&(merge.template(), merge.options));
+        let digest: [u8; 32] = Sha256::new_with_prefix(asked)
+            .chain_update(bytes)
+            .finalize()
+            .into();
+        let loaded = match self.0.iter().position(|it| it.digest == digest) {
+            Some(index) => self.0.remove(index),
+            None => {
+                let imported = files::import(staged, &merge.template().into(), limits, office)?;
+                let template = Template::new(imported.document, merge.options)?;
+                Loaded {
+                    digest,
+                    template,
+                    warnings: imported.warnings,
+                }
+            }
+        };
+        self.0.push(loaded);
+        Ok(&self.0[self.0.len() - 1])
+    }
+
+    pub fn trim(&mut self) {
+        let memory = |all: &[Loaded]| all.iter().map(|it| it.template.memory_bytes()).sum::<u64>();
+        while self.0.len() > MAX_TEMPLATES || memory(&self.0) > MAX_MEMORY {
+            self.0.remove(0);
+        }
+    }
+}
+
+pub struct Merger<'a> {
+    pub loaded: &'a Loaded,
+    pub merge: &'a Merge,
+    pub limits: Limits,
+    pub max_output: u64,
+    pub office: &'a mut Office,
+}
+
+impl Merger<'_> {
+    pub fn run(mut self, output: &Path) -> Result<Exported, Error> {
+        let (template, merge) = (&self.loaded.template, self.merge);
+        let asked = merge.export();
+        files::check_options(&asked)?;
+        template.inspection().verdict()?;
+        let context = EditContext {
+            images: &decode_images(&merge.images)?,
+            ..EditContext::new(self.limits, SystemTime::now())
+        };
+        let records = match &merge.data {
+            Value::Array(records) if !records.is_empty() => &records[..],
+            record @ Value::Object(_) => std::slice::from_ref(record),
+            _ => {
+                return Err(Code::InvalidRequest
+                    .error("payload.data: give an object, or an array of one or more"));
+            }
+        };
+        let mut exported = if merge.split {
+            self.split(records, &context, output)?
+        } else if merge.data.is_object() {
+            let document = template.merge(&merge.data, &context)?;
+            files::export(&document, &asked, output, self.max_output, self.office)?
+        } else {
+            let office = RefCell::new(&mut *self.office);
+            let options = PdfOptions {
+                renderer: merge.renderer,
+                ..PdfOptions::default()
+            };
+            let count: CountPages = &|it| match render::pdf(it, options, &mut office.borrow_mut()) {
+                Ok(rendered) => Ok(rendered.page_count),
+                Err(error) => Err(document::Error::unsupported(error.to_string())),
+            };
+            let (document, rejected) =
+                template.combine(records, &context, merge.format.has_pages().then_some(count))?;
+            let failures = rejected.into_iter().map(|(index, error)| RecordFailure {
+                index,
+                error: error.into(),
+            });
+            let failures = Vec::from_iter(failures);
+            let document = document.ok_or_else(|| none_merged(&failures[0]))?;
+            let exported = files::export(&document, &asked, output, self.max_output, self.office)?;
+            Exported {
+                failures,
+                ..exported
+            }
+        };
+        add_new(&mut exported.warnings, self.loaded.warnings.clone());
+        Ok(exported)
+    }
+
+    fn split(
+        &mut self,
+        records: &[Value],
+        context: &EditContext,
+        output: &Path,
+    ) -> Result<Exported, Error> {
+        let failed = |error: io::Error| Error::from(store::Error::Io(error));
+        let asked = self.merge.export();
+        let mut all = Exported {
+            format: asked.format,
+            files: Some(0),
+            ..Exported::default()
+        };
+        let mut zip = ZipWriter::new(BufWriter::new(File::create(output).map_err(failed)?));
+        let stored = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
+        for (index, record) in records.iter().enumerate() {
+            let document = self
+                .loaded
+                .template
+                .merge(record, context)
+                .map_err(Error::from);
+            match document.and_then(|it| files::write(&it, &asked, self.max_output, self.office)) {
+                Ok((bytes, one)) => {
+                    all.bytes += one.bytes;
+                    files::check_size(all.bytes as usize, self.max_output)?;
+                    let name = format!("{index}.{}", asked.format.extension());
+                    zip.start_file(name, stored)
+                        .map_err(|it| failed(it.into()))?;
+                    zip.write_all(&bytes).map_err(failed)?;
+                    all.files = all.files.map(|it| it + 1);
+                    add_new(&mut all.warnings, one.warnings);
+                }
+                // The record is not at fault.
+                Err(error) if error.retryable => return Err(error),
+                Err(error) => all.failures.push(RecordFailure { index, error }),
+            }
+        }
+        zip.finish()
+            .map_err(|it| failed(it.into()))?
+            .flush()
+            .map_err(failed)?;
+        all.bytes = fs::metadata(output).map_err(failed)?.len();
+        Ok(all)
+    }
+}
+
+fn none_merged(first: &RecordFailure) -> Error {
+    let Error { code, message, .. } = &first.error;
+    code.error(format!(
+        "no record could be merged; data[{}]: {message}",
+        first.index
+    ))
+}
+
+fn add_new(warnings: &mut Vec<String>, more: Vec<String>) {
+    for warning in more {
+        if !warnings.contains(&warning) {
+            warnings.push(warning);
+        }
+    }
+}

@@ -1,0 +1,243 @@
+//! `docworker merge` and `inspect`, and the commands behind them.
+
+use std::fs;
+use std::process::Command;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
+
+use crate::batch::{listing, user_with};
+use crate::cli::User;
+use crate::parts::{case, have_command};
+use crate::service::{Service, fails, ok};
+
+const LETTERS: [&str; 8] = [
+    "Dear ZOË,",
+    "You owe 1,234.50 by 1 March 2027.",
+    "Thank you for your membership.",
+    "Postcode 01067",
+    "Dear TAM,",
+    "You owe 80.00 by 30 November 2027.",
+    "Please join us.",
+    "Postcode 00501",
+];
+
+fn lines(text: &str) -> Vec<&str> {
+    text.lines()
+        .map(str::trim)
+        .filter(|it| !it.is_empty())
+        .collect()
+}
+
+fn read(user: &User, name: &str) -> String {
+    fs::read_to_string(user.home.join(name)).unwrap()
+}
+
+fn stderr(user: &User, args: &[&str], code: i32) -> String {
+    let output = user.feed(args, b"");
+    let said = String::from_utf8(output.stderr).unwrap();
+    assert_eq!(output.status.code(), Some(code), "{said}");
+    said
+}
+
+#[test]
+fn the_letters_are_the_same_from_every_kind_of_data_file() {
+    let first = r#"{"first name":"Zoë","amount":1234.5,"due":"2027-03-01","member":"yes","postcode":"01067"}"#;
+    let second =
+        r#"{"FirstName":"Tam","Amount":80,"Due":"2027-11-30","Member":"no","Postcode":"00501"}"#;
+    let saved = "\u{feff}Members, spring 2027\r\n\r\nFIRST NAME;amount;due;member;postcode;\r\n\
+        Zoë;\"1.234,50\";1 March 2027;yes;01067;\r\n;;;;;\r\nTam; 80 ;30.11.2027;no;00501;";
+    let files = [
+        ("letter.docx", case("letter-fields.docx")),
+        ("a.csv", case("letters.csv")),
+        ("b.CSV", saved.into()),
+        ("c.xlsx", case("letters.xlsx")),
+        ("d.json", format!("[{first},\n{second}]").into()),
+        ("e", format!("{first}\n\n{second}\n").into()),
+    ];
+    let user = user_with(&Vec::from_iter(files.iter().map(|it| (it.0, &it.1[..]))));
+    for (data, _) in &files[1..] {
+        let said = user.run(&["merge", "letter.docx", data, "out/{{ postcode }}.txt"]);
+        assert_eq!(said.trim(), "merged 2 of 2 records");
+        let both = read(&user, "out/01067.txt") + &read(&user, "out/00501.txt");
+        assert_eq!(lines(&both), LETTERS, "{data}");
+        fs::remove_dir_all(user.home.join("out")).unwrap();
+    }
+    user.run(&["merge", "letter.docx", "a.csv", "all.docx"]);
+    assert_eq!(
+        lines(&user.run(&["convert", "all.docx", "-", "--format", "text"])),
+        LETTERS
+    );
+    user.run(&["merge", "letter.docx", "a.csv", "each/"]);
+    assert_eq!(listing(&user, "each"), ["letter-1.docx", "letter-2.docx"]);
+    user.fails(
+        &["merge", "letter.docx", "a.csv", "letter.docx"],
+        73,
+        "is an input",
+    );
+    user.fails(
+        &["merge", "letter.docx", "c.xlsx", "x.docx", "--sheet", "No"],
+        65,
+        "Notes, Members",
+    );
+}
+
+#[test]
+fn a_combined_pdf_numbers_the_pages_of_each_record() {
+    if !have_command("poppler-utils", &["pdftotext", "-v"]) {
+        return;
+    }
+    let ops = json!([{"op": "page", "footer": "{{ who }} {page} of {pages}"}]).to_string();
+    let names = Vec::from_iter((0..12).map(|it| format!("N{it}")));
+    let data = format!("who\nBad\x01\n{}", names.join("\n"));
+    let user = user_with(&[
+        ("t.md", b"Dear {{ who }}"),
+        ("ops.json", ops.as_bytes()),
+        ("d.csv", data.as_bytes()),
+    ]);
+    let session = user.run(&["open", "t.md"]);
+    user.run(&["edit", session.trim(), "--ops", "ops.json"]);
+    user.run(&["export", session.trim(), "t.docx"]);
+    assert!(stderr(&user, &["merge", "t.docx", "d.csv", "all.pdf"], 65).contains("row 2: "));
+    let expected = Vec::from_iter(
+        names
+            .iter()
+            .flat_map(|it| [format!("Dear {it}"), format!("{it} 1 of 1")]),
+    );
+    let shown = |name| {
+        let output = Command::new("pdftotext")
+            .arg(user.home.join(name))
+            .arg("-")
+            .output()
+            .unwrap();
+        assert_eq!(output.stderr, b"");
+        String::from_utf8(output.stdout).unwrap()
+    };
+    assert_eq!(lines(&shown("all.pdf")), expected);
+
+    // The same from one request, in which the records are sections.
+    let records = Vec::from_iter(names.iter().map(|it| json!({"who": it})));
+    let template = BASE64_STANDARD.encode(fs::read(user.home.join("t.docx")).unwrap());
+    let request = json!({"command": "merge", "payload": {"base64": template, "data": records, "format": "pdf"}});
+    let reply: Value =
+        serde_json::from_slice(&user.feed(&["call"], request.to_string().as_bytes()).stdout)
+            .unwrap();
+    user.run(&[
+        "fetch",
+        ok(&reply)["result"]["export"].as_str().unwrap(),
+        "one.pdf",
+    ]);
+    assert_eq!(lines(&shown("one.pdf")), expected);
+}
+
+#[test]
+fn bad_records_are_named_by_row_and_the_rest_finish_inside_the_folder() {
+    let mut data = "id,due\n../../up,2027-01-01\n\"two\nlines\",2027-01-01\n\nA,01/02/2027\nb,2027-01-01\nB,2027-01-02\n,2027-01-01\nc,1,2\n".to_owned();
+    data.extend((0..600).map(|it| format!("n{it},2027-03-01\n")));
+    let user = user_with(&[
+        ("t.md", b"{{ id }} {{ due|date('d MMM') }}"),
+        ("d.csv", data.as_bytes()),
+    ]);
+    let said = stderr(&user, &["merge", "t.md", "d.csv", "out/{{ id }}.txt"], 65);
+    for piece in [
+        "d.csv: row 5: {{ due|date('d MMM') }}: \"01/02/2027\" could be read two ways; set the option date-order",
+        "row 7: row 6 already has the name \"B.txt\"",
+        "row 8: the output's name would be \".txt\"",
+        "row 9: it has more cells",
+        "merged 603 of 607 records; 4 failed",
+    ] {
+        assert!(said.contains(piece), "{piece} in {said}");
+    }
+    assert_eq!(listing(&user, "out").len(), 603);
+    assert_eq!(read(&user, "out/_._.._up.txt").trim(), "../../up 1 Jan");
+    assert_eq!(read(&user, "out/b.txt").trim(), "b 1 Jan");
+    assert!(
+        (0..600).all(|it| read(&user, &format!("out/n{it}.txt")).trim() == format!("n{it} 1 Mar"))
+    );
+}
+
+#[test]
+fn a_template_with_mistakes_is_refused_before_any_record() {
+    let user = user_with(&[
+        ("t.md", b"{{ a|date }} {{ b c }}\n\n{% if d %}"),
+        ("d.csv", b"a\n1\n"),
+    ]);
+    let said = stderr(&user, &["merge", "t.md", "d.csv", "out/"], 65);
+    assert!(
+        said.contains("2 mistakes") && !user.home.join("out").exists(),
+        "{said}"
+    );
+    let output = user.feed(&["inspect", "t.md"], b"");
+    assert_eq!(
+        lines(&String::from_utf8(output.stdout).unwrap()),
+        ["a  date", "d  boolean"]
+    );
+    assert_eq!(
+        (
+            output.status.code(),
+            output.stderr.split(|it| *it == b'\n').count()
+        ),
+        (Some(65), 3)
+    );
+}
+
+#[test]
+fn images_come_only_from_the_folder_of_the_data() {
+    let png = include_bytes!("../../docs/examples/orders.png");
+    let data = b"logo\nlogo.png\n../private.png\n";
+    let user = user_with(&[
+        ("t.md", b"{{ logo|image }}"),
+        ("in/d.csv", data),
+        ("in/logo.png", png),
+        ("private.png", png),
+    ]);
+    assert!(
+        stderr(&user, &["merge", "t.md", "in/d.csv", "out/"], 65)
+            .contains("row 3: there is no image")
+    );
+    assert_eq!(listing(&user, "out"), ["t-1.docx"]);
+    assert!(
+        user.run(&["convert", "out/t-1.docx", "-", "--format", "md"])
+            .contains("![](")
+    );
+}
+
+#[test]
+fn the_command_merges_one_record_or_reports_those_left_out() {
+    let service = Service::start("");
+    let merge = |data: Value, more: Value| {
+        let payload = json!({"name": "t.md", "base64": BASE64_STANDARD.encode("Dear {{ who }}."), "data": data, "format": "text", "inline": true});
+        service.call(json!({"command": "merge", "payload": crate::service::with(payload, more)}))
+    };
+    let text = |reply: &Value| {
+        String::from_utf8(
+            BASE64_STANDARD
+                .decode(ok(reply)["result"]["base64"].as_str().unwrap())
+                .unwrap(),
+        )
+        .unwrap()
+    };
+    assert_eq!(
+        text(&merge(json!({"who": "Al"}), json!({}))).trim(),
+        "Dear Al."
+    );
+    assert!(fails(&merge(json!({}), json!({})), "invalid_operation").contains("\"who\""));
+    assert_eq!(
+        text(&merge(json!({}), json!({"blanks": true}))).trim(),
+        "Dear ."
+    );
+    assert!(fails(&merge(json!({}), json!({"blank": true})), "invalid_request").contains("blank"));
+
+    let records = json!([{"who": "Al"}, {}, {"who": "Bo"}]);
+    let combined = merge(records.clone(), json!({}));
+    assert_eq!(lines(&text(&combined)), ["Dear Al.", "Dear Bo."]);
+    assert_eq!(ok(&combined)["result"]["failures"][0]["index"], 1);
+    let split = merge(records, json!({"split": true, "inline": false}));
+    assert!(
+        ok(&split)["result"]["files"] == 2
+            && ok(&split)["result"]["export"]
+                .as_str()
+                .unwrap()
+                .ends_with(".zip")
+    );
+}
