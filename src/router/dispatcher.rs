@@ -8,7 +8,7 @@ use tokio::sync::mpsc;
 use tokio::task::spawn_local;
 
 use super::Shared;
-use super::job::{self, LOCK_WAIT_AFTER_DEATH, LOCK_WAIT_AT_DEADLINE, Pending};
+use super::job::{LOCK_WAIT_AFTER_DEATH, LOCK_WAIT_AT_DEADLINE, Pending};
 use super::link::{Gone, Link};
 use super::outbox::Responder;
 use super::roster::{self, Roster};
@@ -17,6 +17,7 @@ use crate::config::Pool;
 use crate::ids::{Owner, SessionKey, WorkerIndex};
 use crate::protocol::worker::{Done, Order};
 use crate::protocol::{Answer, Error, Exposition, Metrics, Timing, WorkerState, frame};
+use crate::recall;
 use crate::system::log::id;
 use crate::system::notify::Pulse;
 
@@ -202,7 +203,7 @@ impl Dispatcher {
                 }
                 Action::Overdue(job) => self.overdue(job),
                 Action::Reconcile(job, why) if gone().ended => self.reconcile(job, why.into()),
-                Action::Reconcile(job, _) => self.reconcile(job, job::outcome_unknown()),
+                Action::Reconcile(job, _) => self.reconcile(job, recall::outcome_unknown()),
             }
         }
     }

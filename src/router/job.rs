@@ -122,15 +122,7 @@ impl Pending {
         let (store, job) = (store.clone(), self.job.clone());
         blocking(move || {
             let (key, mutation) = job.session.zip(job.mutation).expect("it is a mutation");
-            let opened = (store.lock_after_creators(key, wait))
-                .and_then(|folder| Ok((folder.log()?, folder)));
-            let (mut log, folder) = match opened {
-                Ok(opened) => opened,
-                Err(store::Error::NotFound) => return Err(otherwise),
-                Err(store::Error::Busy | store::Error::Io(_)) => return Err(outcome_unknown()),
-                Err(damage) => return Err(damage.into()),
-            };
-            let answer = recall::answer(&folder, &mut log, &mutation)?.ok_or(otherwise)?;
+            let answer = recall::reconcile(&store, key, &mutation, wait)?.ok_or(otherwise)?;
             let mutation_id = mutation.id.as_str();
             tracing::warn!(
                 message_id = id::RECOVERED_COMMIT,
@@ -139,18 +131,9 @@ impl Pending {
                 mutation_id,
                 "recovered a commit from the log"
             );
-            // If this fails, the sweeper tries again.
-            let _ = log.purge(&folder);
             Ok(answer)
         })
     }
-}
-
-pub fn outcome_unknown() -> Error {
-    Code::OutcomeUnknown.error(
-        "the worker has not answered and may yet commit; \
-         send the same mutation id again to learn the outcome",
-    )
 }
 
 impl From<Refusal> for Error {

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::str::FromStr;
 use std::time::{Duration, SystemTime};
 
-use super::checkpoint::ID_LIFETIME;
+use super::checkpoint::{ID_LIFETIME, has_temporaries};
 use super::folder::open_log;
 use super::state::{LogStamp, State};
 use super::{Error, Kind, Store, record};
@@ -73,7 +73,7 @@ impl Store {
     }
 
     /// Removes a closed session once its ids have expired, and an open one that has not been
-    /// changed within `retention`. Finishes a close that was cut short.
+    /// changed within `retention`. Finishes a close, and clears a checkpoint, that was cut short.
     pub fn expire(&self, key: SessionKey, retention: Option<Duration>) -> Result<(), Error> {
         let is_due = |summary: &Summary| {
             let lifetime = summary.closed.then_some(ID_LIFETIME).or(retention);
@@ -90,6 +90,8 @@ impl Store {
         } else if summary.closed && !State::read(&self.session_path(key))?.closed {
             let folder = self.lock(key, Duration::ZERO)?;
             folder.log()?.purge(&folder)?;
+        } else if has_temporaries(&self.session_path(key)) {
+            self.lock(key, Duration::ZERO)?.clear_temporaries();
         }
         Ok(())
     }

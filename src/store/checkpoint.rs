@@ -5,7 +5,7 @@
 
 use std::fs::{self, File};
 use std::os::unix::fs::{FileExt, MetadataExt};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use super::folder::{LOG, SNAPSHOT, STATE, open_log, wait_for_lock};
@@ -28,6 +28,8 @@ const NEW_SNAPSHOT: &str = "document.docx.new";
 const NEW_LOG: &str = "commits.new";
 const NEW_STATE: &str = "state.json.new";
 pub(super) const TEMPORARIES: [&str; 3] = [NEW_SNAPSHOT, NEW_LOG, NEW_STATE];
+/// A close's own, since a checkpoint writes its temporaries without the session's lock.
+pub(super) const CLOSING: &str = "closing";
 
 /// A record, as far as deciding whether to keep it goes.
 struct Entry {
@@ -70,11 +72,44 @@ impl Store {
         if !checkpoint.log_is_in_place()? {
             return Err(Error::Busy);
         }
-        checkpoint.run(rebuild).inspect_err(|_| {
-            for name in TEMPORARIES {
-                let _ = self.disk.remove(&checkpoint.path.join(name));
+        let Err(error) = checkpoint.run(rebuild) else {
+            return Ok(());
+        };
+        for name in TEMPORARIES {
+            let _ = self.disk.remove(&checkpoint.path.join(name));
+        }
+        // To a reader without the lock, a session that is half deleted looks damaged.
+        match error {
+            Error::Damaged(_) if self.lock(key, LOCK_WAIT)?.log()?.is_closed() => Ok(()),
+            error => Err(error),
+        }
+    }
+}
+
+fn temporaries(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let paths = TEMPORARIES
+        .iter()
+        .chain([&CLOSING])
+        .map(|name| folder.join(name));
+    paths.filter(|path| path.exists())
+}
+
+pub(super) fn has_temporaries(folder: &Path) -> bool {
+    temporaries(folder).next().is_some()
+}
+
+impl Folder {
+    /// Removes what a checkpoint or a close left when it was cut short. A checkpoint that is under
+    /// way has the log's lock.
+    pub(super) fn clear_temporaries(&self) {
+        if has_temporaries(&self.path)
+            && let Ok(log) = open_log(&self.path)
+            && log.try_lock().is_ok()
+        {
+            for path in temporaries(&self.path) {
+                let _ = self.disk.remove(&path);
             }
-        })
+        }
     }
 }
 
@@ -98,10 +133,10 @@ impl Checkpoint<'_> {
                 time: record.time,
                 change: record.change.len() as u64,
             });
-            last = Some((offset, record.kind, record.digest));
+            last = Some((offset, record.clone()));
             contents.add(record)
         })?;
-        let Some((offset, Kind::Edit, digest)) = last else {
+        let Some((offset, last)) = last.filter(|(_, last)| last.kind == Kind::Edit) else {
             return Ok(());
         };
         let revision = contents.revision;
@@ -115,13 +150,17 @@ impl Checkpoint<'_> {
             &new_snapshot,
             &snapshot::stamp(rebuild(contents)?, revision),
         )?;
-        // A snapshot must never hold an edit whose record, and so whose id, could still be lost.
-        disk.sync(&self.log)?;
         let folder = self.lock()?;
-        // The last record was read without the lock, so its writer may have cut it off again.
-        if !Record::read_at(&self.log, offset).is_ok_and(|record| record.digest == digest) {
+        // The last record was read without the lock, so its writer may have cut it off again,
+        // and a resend may have put another change in its place.
+        if !Record::read_at(&self.log, offset).is_ok_and(|record| record == last) {
             return Err(Error::Busy);
         }
+        // A snapshot must never hold an edit whose record, and so whose id, could still be lost.
+        record::write_again(&**disk, &self.log, offset..self.end)?;
+        drop(folder);
+        disk.sync(&self.log)?;
+        let folder = self.lock()?;
         disk.rename(&new_snapshot, &self.path.join(SNAPSHOT))?;
         drop(folder);
         disk.sync_folder(&self.path)?;
@@ -134,10 +173,9 @@ impl Checkpoint<'_> {
         let new_state = self.path.join(NEW_STATE);
         let state = State::open(state.name, revision, stamp);
         disk.write_synced(&new_state, &state.encode())?;
-        let folder = self.lock()?;
-        disk.rename(&new_state, &self.path.join(STATE))?;
-        drop(folder);
-        Ok(disk.sync_folder(&self.path)?)
+        let _folder = self.lock()?;
+        // The records outrank the state, so it does not matter if this is lost.
+        Ok(disk.rename(&new_state, &self.path.join(STATE))?)
     }
 
     /// Replaces the log by one without the ids and changes that are no longer kept, if that halves

@@ -1,7 +1,7 @@
 //! The router's hold on a store: its lock, its secret and its staging folder.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -32,9 +32,11 @@ impl Store {
         disk.create_folder(&self.root)?;
         let lock = File::open(&self.root)?;
         wait_for_lock(PREDECESSOR_WAIT, || lock.try_lock())?;
-        drop(Scratch(self.staging()));
         for folder in [self.sessions(), self.staging(), self.exports()] {
             disk.create_folder(&folder)?;
+        }
+        for entry in fs::read_dir(self.staging())? {
+            drop(Scratch(entry?.path()));
         }
         let path = self.root.join("secret");
         if !path.exists() {
@@ -45,10 +47,10 @@ impl Store {
                 &ids::random_bytes::<32>(),
             )?;
         }
-        // Any folder on the way here may be as new as the store. One that cannot be read is not.
+        // Any folder on the way here may be as new as the store. One that is out of reach is not.
         for folder in self.root.ancestors() {
             match disk.sync_folder(folder) {
-                Err(_) if folder != self.root => break,
+                Err(error) if folder != self.root && is_out_of_reach(&error) => break,
                 synced => synced?,
             }
         }
@@ -70,6 +72,15 @@ impl Store {
     }
 }
 
+/// The folder cannot be read, or is on a file system that takes no writes.
+fn is_out_of_reach(error: &io::Error) -> bool {
+    use ErrorKind::{InvalidInput, NotFound, PermissionDenied, ReadOnlyFilesystem};
+    matches!(
+        error.kind(),
+        InvalidInput | NotFound | PermissionDenied | ReadOnlyFilesystem
+    )
+}
+
 impl Claim {
     /// The session that a `create` or `open` makes. A resend arrives at the same one, and nobody
     /// without the secret can tell which that is.
@@ -89,9 +100,20 @@ impl Scratch {
     }
 }
 
+impl From<PathBuf> for Scratch {
+    fn from(path: PathBuf) -> Self {
+        Self(path)
+    }
+}
+
 impl Drop for Scratch {
     fn drop(&mut self) {
         // What cannot be removed now goes when the store is next claimed.
-        let _ = fs::remove_file(&self.0).or_else(|_| fs::remove_dir_all(&self.0));
+        if fs::remove_file(&self.0).is_err_and(|error| error.kind() == ErrorKind::IsADirectory) {
+            // It loses its name before its files, or a leftover worker could still commit what is
+            // left of it as a session.
+            let aside = self.0.with_file_name(ids::random_name());
+            let _ = fs::rename(&self.0, &aside).and_then(|()| fs::remove_dir_all(&aside));
+        }
     }
 }

@@ -15,8 +15,8 @@ const OWNER_LOCK_WAIT: Duration = Duration::from_secs(5);
 
 impl Store {
     /// Builds a session in `scratch`, a path in the staging folder, and moves it into place unless
-    /// `deadline` has passed. If the session is there already it is left as it is, so the caller
-    /// takes the reply from the log.
+    /// `deadline` has passed. If the session is there already it is left as it is, and the result
+    /// is false. Either way the caller takes the reply from the log, which makes the move durable.
     pub fn create(
         &self,
         key: SessionKey,
@@ -25,7 +25,7 @@ impl Store {
         docx: Vec<u8>,
         record: &Record,
         deadline: Option<Deadline>,
-    ) -> Result<(), Error> {
+    ) -> Result<bool, Error> {
         let disk = &self.disk;
         disk.create_folder(scratch)?;
         let snapshot = snapshot::stamp(docx, record.revision);
@@ -44,8 +44,9 @@ impl Store {
             return Err(Error::Late);
         }
         match disk.rename(scratch, &self.session_path(key)) {
-            Err(error) if error.kind() != io::ErrorKind::DirectoryNotEmpty => Err(error.into()),
-            _ => disk.sync_folder(&owner).map_err(Error::OutcomeUnknown),
+            Ok(()) => Ok(true),
+            Err(error) if error.kind() == io::ErrorKind::DirectoryNotEmpty => Ok(false),
+            Err(error) => Err(error.into()),
         }
     }
 

@@ -1,9 +1,12 @@
 //! Every call by which the store changes a session, so that a test can fail or watch each one.
+//! Syncs track their caller, so that the test can also leave each one out and show it to be needed.
 
 use std::fs::{self, DirBuilder, File};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt};
 use std::path::Path;
+
+use crate::system::fault;
 
 pub trait Disk: Send + Sync {
     /// Succeeds if the folder is already there.
@@ -13,8 +16,10 @@ pub trait Disk: Send + Sync {
     fn write_at(&self, file: &File, bytes: &[u8], offset: u64) -> io::Result<()>;
     fn truncate(&self, file: &File, length: u64) -> io::Result<()>;
     /// Makes a file's content durable.
+    #[track_caller]
     fn sync(&self, file: &File) -> io::Result<()>;
     /// Makes a folder's entries durable.
+    #[track_caller]
     fn sync_folder(&self, path: &Path) -> io::Result<()>;
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()>;
     /// Succeeds if the file is already gone.
@@ -22,6 +27,7 @@ pub trait Disk: Send + Sync {
 }
 
 impl dyn Disk {
+    #[track_caller]
     pub(super) fn write_synced(&self, path: &Path, bytes: &[u8]) -> io::Result<File> {
         let file = self.create(path)?;
         self.write_at(&file, bytes, 0)?;
@@ -29,7 +35,8 @@ impl dyn Disk {
         Ok(file)
     }
 
-    /// Replaces `folder/name`, atomically and durably, by way of `folder/temporary`.
+    /// Replaces `folder/name`, atomically, by way of `folder/temporary`. The folder is not synced.
+    #[track_caller]
     pub(super) fn replace(
         &self,
         folder: &Path,
@@ -39,8 +46,7 @@ impl dyn Disk {
     ) -> io::Result<()> {
         let temporary = folder.join(temporary);
         self.write_synced(&temporary, bytes)?;
-        self.rename(&temporary, &folder.join(name))?;
-        self.sync_folder(folder)
+        self.rename(&temporary, &folder.join(name))
     }
 }
 
@@ -66,6 +72,7 @@ impl Disk for RealDisk {
     }
 
     fn sync(&self, file: &File) -> io::Result<()> {
+        fault::failure("sync")?;
         file.sync_data()
     }
 

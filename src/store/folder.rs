@@ -56,17 +56,16 @@ impl Folder {
     /// Reads the log and the document, of which a closed session has none.
     pub fn load(&self) -> Result<(Log, Option<Contents>), Error> {
         State::read(&self.path)?;
-        match Contents::read(&self.path) {
-            Ok(mut contents) => {
-                let log = Log::open(self, contents.revision, |record| contents.add(record))?;
-                let contents = (!log.is_closed()).then_some(contents);
-                Ok((log, contents))
-            }
-            Err(error) => match self.log()? {
-                log if log.is_closed() => Ok((log, None)),
-                _ => Err(error),
-            },
-        }
+        let loaded = Contents::read(&self.path).and_then(|mut contents| {
+            let log = Log::open(self, contents.revision, |record| contents.add(record))?;
+            let contents = (!log.is_closed()).then_some(contents);
+            Ok((log, contents))
+        });
+        // A close may have deleted the snapshot, or the changes, and not yet the other.
+        loaded.or_else(|error| match self.log()? {
+            log if log.is_closed() => Ok((log, None)),
+            _ => Err(error),
+        })
     }
 }
 

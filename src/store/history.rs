@@ -37,6 +37,10 @@ impl Recent {
         });
     }
 
+    pub fn last_offset(&self) -> Option<u64> {
+        self.0.front().map(|entry| entry.offset)
+    }
+
     pub fn offset(&self, revision: Revision) -> Option<u64> {
         let entry = self.0.iter().find(|entry| entry.revision == revision);
         entry.map(|entry| entry.offset)

@@ -7,10 +7,11 @@ use std::os::unix::fs::MetadataExt;
 
 use sha2::{Digest, Sha256};
 
+use super::checkpoint::{CLOSING, TEMPORARIES};
 use super::folder::{LOG, SNAPSHOT, STATE, open_log};
 use super::history::Recent;
 use super::state::{LogStamp, State};
-use super::{Error, Folder, Kind, Record, checkpoint, record};
+use super::{Error, Folder, Kind, Record, record};
 use crate::ids::{MutationId, Revision};
 
 /// Outlives the lock, as part of a hot document; every use takes the locked [`Folder`] again.
@@ -58,6 +59,7 @@ impl Log {
         if metadata.len() > length {
             folder.disk.truncate(&file, length)?;
         }
+        folder.clear_temporaries();
         Ok(Self {
             file,
             inode: metadata.ino(),
@@ -147,7 +149,7 @@ impl Log {
         }
         self.settle(folder)?;
         let Folder { path, disk, .. } = folder;
-        for name in [SNAPSHOT].into_iter().chain(checkpoint::TEMPORARIES) {
+        for name in [SNAPSHOT].into_iter().chain(TEMPORARIES) {
             disk.remove(&path.join(name))?;
         }
         let mut kept = Vec::new();
@@ -156,13 +158,20 @@ impl Log {
             kept.extend(record.encode()?);
             Ok(())
         })?;
-        disk.replace(path, LOG, "closing", &kept)?;
+        disk.replace(path, LOG, CLOSING, &kept)?;
+        // Once the state says so, nobody does this again.
+        disk.sync_folder(path)?;
         let state = State::closed(self.revision, LogStamp::of(&open_log(path)?)?);
-        Ok(disk.replace(path, STATE, "closing", &state.encode())?)
+        Ok(disk.replace(path, STATE, CLOSING, &state.encode())?)
     }
 
-    fn settle(&mut self, folder: &Folder) -> io::Result<()> {
+    /// Makes durable all that was found here, and so also the absence of what was not.
+    pub fn settle(&mut self, folder: &Folder) -> io::Result<()> {
         if !self.settled {
+            // Only the last record can be unsynced, and not if the snapshot has it.
+            if let Some(last) = self.recent.last_offset().filter(|_| self.unapplied > 0) {
+                record::write_again(&*folder.disk, &self.file, last..self.length)?;
+            }
             folder.disk.sync(&self.file)?;
             for path in folder.path.ancestors().take(2) {
                 folder.disk.sync_folder(path)?;

@@ -2,10 +2,11 @@
 
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek};
+use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::time::{Duration, SystemTime};
 
-use super::Error;
+use super::{Disk, Error};
 use crate::ids::{Digest, MutationId, Revision};
 
 /// Its first byte never occurs in the UTF-8 that makes up most of a record.
@@ -93,6 +94,18 @@ impl Record {
         file.read_exact_at(&mut bytes, offset)?;
         Self::decode(&bytes).ok_or(damage(offset))
     }
+}
+
+/// Writes a record over itself, under the session's lock, so that the next sync covers it. After a
+/// failed sync Linux keeps the pages but counts them as written, and would not try them again.
+pub(super) fn write_again(disk: &dyn Disk, file: &File, place: Range<u64>) -> io::Result<()> {
+    let modified = file.metadata()?.modified()?;
+    let mut bytes = vec![0; (place.end - place.start) as usize];
+    file.read_exact_at(&mut bytes, place.start)?;
+    disk.write_at(file, &bytes, place.start)?;
+    // Only the file's owner may, and the time serves only listing and expiry.
+    let _ = file.set_modified(modified);
+    Ok(())
 }
 
 fn checksum(body: &[u8]) -> u32 {

@@ -118,11 +118,11 @@ impl Rig {
         rig
     }
 
-    fn create(&self, text: &str) {
+    fn create(&self, text: &str) -> bool {
         let (scratch, docx) = (self.store.scratch(), archive(text.as_bytes()));
         let first = record(Kind::Create, Revision::FIRST, "");
         let created = (self.store).create(KEY, scratch.path(), "name", docx, &first, None);
-        created.unwrap();
+        created.unwrap()
     }
 
     fn lock(&self) -> Folder {
@@ -188,10 +188,10 @@ fn a_session_is_synced_before_it_appears_and_is_made_only_once() {
     assert_eq!(
         rig.calls(),
         "write document.docx, sync document.docx, write commits, sync commits, write state.json, \
-         sync state.json, sync session, sync sessions, rename session, sync 7"
+         sync state.json, sync session, sync sessions, rename session"
     );
     rig.commit(Kind::Edit, "a").unwrap();
-    rig.create("another");
+    assert!(!rig.create("another"));
     assert_eq!(rig.text().unwrap(), "a");
 }
 
@@ -200,11 +200,12 @@ fn a_commit_is_one_write_and_one_sync_once_what_was_found_is_durable() {
     let rig = Rig::with(&["a"]);
     rig.calls();
     assert_eq!(rig.reply("m2").unwrap(), "reply 2");
-    assert_eq!(rig.calls(), "sync commits, sync session, sync 7");
+    let settling = "write commits, sync commits, sync session, sync 7";
+    assert_eq!(rig.calls(), settling);
 
     let folder = rig.lock();
     let mut log = folder.log().unwrap();
-    for (revision, before) in [(3, "sync commits, sync session, sync 7, "), (4, "")] {
+    for (revision, before) in [(3, format!("{settling}, ")), (4, String::new())] {
         let edit = record(Kind::Edit, Revision(revision), "b");
         log.commit(&folder, &edit).unwrap();
         assert_eq!(rig.calls(), format!("{before}write commits, sync commits"));
@@ -317,9 +318,10 @@ fn a_checkpoint_publishes_the_snapshot_before_it_shortens_the_log() {
     outcome.unwrap();
     assert_eq!(
         rig.calls(),
-        "write document.docx.new, sync document.docx.new, sync commits, rename document.docx, \
-         sync session, write commits.new, sync commits.new, write commits.new, sync commits.new, \
-         rename commits, write state.json.new, sync state.json.new, rename state.json, sync session"
+        "write document.docx.new, sync document.docx.new, write commits, sync commits, \
+         rename document.docx, sync session, write commits.new, sync commits.new, \
+         write commits.new, sync commits.new, rename commits, write state.json.new, \
+         sync state.json.new, rename state.json"
     );
     assert!(rig.file("commits").len() < 720_000);
     assert_eq!(rig.text().unwrap(), text + "b");
@@ -347,6 +349,55 @@ fn a_checkpoint_that_fails_at_any_step_loses_and_leaves_nothing() {
         assert!(rig.checkpoint(|| {}).is_err(), "{step}");
         assert_eq!(rig.text().unwrap(), text);
         assert_eq!(rig.names(), ["commits", "document.docx", "state.json"]);
+    }
+}
+
+#[test]
+fn a_checkpoint_gives_way_if_its_last_record_was_cut_off_and_made_again() {
+    let rig = Rig::with(&["a"]);
+    let before = rig.file("commits");
+    rig.commit(Kind::Edit, "at noon").unwrap();
+    let outcome = rig.checkpoint(|| {
+        fs::write(rig.path("commits"), before).unwrap();
+        rig.commit(Kind::Edit, "at one").unwrap();
+    });
+    assert!(matches!(outcome, Err(Error::Busy)));
+    assert_eq!(rig.text().unwrap(), "aat one");
+}
+
+#[test]
+fn a_dead_checkpoints_files_are_removed_and_a_living_ones_are_not() {
+    let rig = Rig::with(&["a"]);
+    let temporary = rig.path("commits.new");
+    for visit in [&(|| drop(rig.text().unwrap())) as &dyn Fn(), &|| {
+        rig.store.expire(KEY, None).unwrap()
+    }] {
+        rig.commit(Kind::Edit, "b").unwrap();
+        let living = rig.checkpoint(|| {
+            fs::write(&temporary, "").unwrap();
+            visit();
+        });
+        assert!(living.is_ok() && temporary.exists());
+        visit();
+        assert!(!temporary.exists());
+    }
+}
+
+#[test]
+fn a_session_that_is_being_built_is_never_committed_half_removed() {
+    let rig = Rig::with(&[]);
+    let (built, committed) = (rig.store.staging().join("a"), rig.path("b"));
+    for _ in 0..10 {
+        fs::create_dir(&built).unwrap();
+        for name in 0..100 {
+            fs::write(built.join(name.to_string()), "").unwrap();
+        }
+        std::thread::scope(|scope| {
+            let router = scope.spawn(|| drop(Scratch::from(built.clone())));
+            // A leftover worker commits at the worst moment.
+            while fs::read_dir(&built).is_ok_and(|it| it.count() == 100) && !router.is_finished() {}
+            assert!(fs::rename(&built, &committed).is_err());
+        });
     }
 }
 

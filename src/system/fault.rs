@@ -1,4 +1,4 @@
-//! Points at which a test can hold or kill a worker. Release builds have none.
+//! Points at which a test can hold or kill a worker, or fail a call. Release builds have none.
 
 /// Acts on the file `$DOCWORKER_FAULTS/<point>@<request>`, if there is one.
 ///
@@ -33,6 +33,26 @@ pub fn point(point: &str, request: &str) {
     while file.exists() {
         thread::sleep(Duration::from_millis(2));
     }
+}
+
+/// Fails while there is a file `$DOCWORKER_FAULTS/<call>@any`; only once if that says `fail once`.
+#[cfg(debug_assertions)]
+pub fn failure(call: &str) -> std::io::Result<()> {
+    use std::{env, fs, path::Path};
+
+    let file = env::var_os("DOCWORKER_FAULTS").map(|it| Path::new(&it).join(format!("{call}@any")));
+    let Some((order, file)) = file.and_then(|it| Some((fs::read_to_string(&it).ok()?, it))) else {
+        return Ok(());
+    };
+    if order == "fail once" {
+        fs::remove_file(file)?;
+    }
+    Err(nix::errno::Errno::EIO.into())
+}
+
+#[cfg(not(debug_assertions))]
+pub fn failure(_call: &str) -> std::io::Result<()> {
+    Ok(())
 }
 
 #[cfg(not(debug_assertions))]

@@ -34,8 +34,7 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn new(welcome: &Welcome) -> io::Result<Self> {
-        let store = Store::new(welcome.state_dir.clone());
+    pub fn new(welcome: &Welcome, store: Store) -> io::Result<Self> {
         let office = Office::new(Setup {
             settings: welcome.render.clone(),
             // This link leads to the worker's own release even after the file has been replaced.

@@ -7,6 +7,8 @@ mod history;
 mod hot;
 mod janitor;
 mod merging;
+#[cfg(test)]
+mod power_loss;
 
 use std::convert::Infallible;
 use std::io;
@@ -17,6 +19,7 @@ use std::time::Duration;
 use crate::ids::WorkerIndex;
 use crate::protocol::worker::{Hello, Job, Order, PROTOCOL, Report, Welcome};
 use crate::protocol::{Timing, frame};
+use crate::store::{Scratch, Store};
 use crate::system::notify::Pulse;
 use crate::system::pidfd::Pidfd;
 use crate::system::{fault, process, ready};
@@ -39,7 +42,7 @@ pub fn run(stream: UnixStream) -> io::Result<()> {
     if let Some(router) = router {
         exit_after(router.into())?;
     }
-    let mut engine = Engine::new(&welcome)?;
+    let mut engine = Engine::new(&welcome, Store::new(welcome.state_dir.clone()))?;
     let pulse = Pulse::new(Some(welcome.command_timeout + WATCHDOG_MARGIN));
     let Err(ending) = obey(&stream, welcome.index, &mut engine, pulse);
     // Heard only if it was not the router that ended the conversation.
@@ -79,7 +82,8 @@ fn obey(
                 let report = frame::encode(&Report::Done(Box::new(done)));
                 let sent = frame::write(stream, &report, None);
                 log(index, name, &job, timing);
-                sent?;
+                // The next router may have emptied the staging folder before this was written.
+                sent.inspect_err(|_| drop(job.output.map(Scratch::from)))?;
                 served += 1;
             }
             Order::Unload { session, cold } => engine.unload(session, cold),

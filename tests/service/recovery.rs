@@ -104,6 +104,36 @@ fn a_leftover_worker_cannot_commit_over_a_newer_revision() {
 }
 
 #[test]
+fn a_session_that_a_leftover_worker_made_first_is_loaded_from_the_store() {
+    let mut service = Service::start("");
+    let create = json!({"command": "create", "mutation_id": "c"});
+    let (_wire, leftover) = service.hold("commit@old", create.clone());
+    service.end(Signal::SIGKILL);
+    service.launch();
+    let (mut wire, _) = service.hold("commit@new", create);
+    service.release("commit@old");
+    wait_until("the leftover to exit", || !is_running(leftover));
+    let leftover_won = service.session_file("", "").exists();
+    service.release("commit@new");
+    ok(&wire.receive());
+    let holds = |worker: &serde_json::Value| worker["hot_sessions"] != json!([]);
+    assert_eq!(service.workers().iter().any(holds), !leftover_won);
+}
+
+#[test]
+fn a_leftover_worker_leaves_no_file_behind() {
+    let mut service = Service::start("");
+    let session = &service.create("start");
+    let export = json!({"command": "export", "session": session, "payload": {"format": "docx"}});
+    let (_wire, leftover) = service.hold("start@old", export);
+    service.end(Signal::SIGKILL);
+    service.launch();
+    service.release("start@old");
+    wait_until("the leftover to exit", || !is_running(leftover));
+    assert_eq!(service.files_in("state/staging"), 0);
+}
+
+#[test]
 fn the_client_rides_out_restarts_of_the_router() {
     let mut service = Service::start("");
     let session = service.create("");

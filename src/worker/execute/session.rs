@@ -34,11 +34,13 @@ impl Engine {
                 let answer = Answer::new(&Opened { warnings }).at(key.id, Revision::FIRST);
                 let record = record(Kind::Create, mutation, &answer, Vec::new());
                 fault::point("commit", &job.request_id);
-                timed(&mut self.timing.save_ms, || {
+                let is_ours = timed(&mut self.timing.save_ms, || {
                     let scratch = given(&job.output);
                     self.store
                         .create(key, scratch, name, docx, &record, job.deadline)
                 })?;
+                // What another worker built need not be the same, byte for byte.
+                document = document.filter(|_| is_ours);
                 self.store.lock(key, LOCK_WAIT).map_err(outcome_unknown)?
             }
             folder => folder?,
