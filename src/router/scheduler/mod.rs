@@ -8,6 +8,8 @@ mod affinity;
 mod placement;
 mod quarantine;
 mod queue;
+#[cfg(test)]
+mod schedules;
 mod slot;
 #[cfg(test)]
 mod tests;
@@ -171,6 +173,7 @@ impl Scheduler {
         }
         self.refuse_queued(|this, ticket| this.objection(ticket, now));
         self.place_jobs(now);
+        let placed = self.actions.len();
         // Only now is it known whether the newcomer has to wait at all.
         if let Some(newcomer) = newcomer
             && self.queue.len() > self.pool.queue_capacity.get()
@@ -180,6 +183,10 @@ impl Scheduler {
         }
         self.affinity
             .evict(&self.pool, &self.busy, now, &mut self.actions);
+        // A job may have been waiting behind the one that was shed, or for an unloaded document.
+        if self.actions.len() > placed {
+            self.place_jobs(now);
+        }
         for slot in &mut self.slots {
             slot.supervise(&self.pool, self.stopping, now, &mut self.actions);
         }
