@@ -65,11 +65,15 @@ impl Connection {
     async fn read_requests(&self, outbox: Outbox) -> io::Result<()> {
         let shared = &self.shared;
         let pool = &shared.config.pool;
-        let window = Arc::new(Semaphore::new(pool.queue_capacity.get() + UNREAD_REPLIES));
+        let places = pool.queue_capacity.get() + UNREAD_REPLIES;
+        let window = Arc::new(Semaphore::new(places));
         let limit = frame::limit_for(pool.max_input.as_u64());
         // A client that was accepted is served its first request, even by a router that drains.
         let mut newcomer = Some(shared.newcomers.hold());
         loop {
+            // Replies cannot be refused room, so a client that lets them pile up must read first.
+            let is_owed_replies = || window.available_permits() < places;
+            shared.budget.wait_while_overdrawn(is_owed_replies).await;
             let place = Arc::clone(&window).acquire_owned().await;
             let place = place.expect("the window is never closed");
             let mut header = [0; frame::HEADER];

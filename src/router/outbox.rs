@@ -15,6 +15,10 @@ use super::{Shared, admission, blocking};
 use crate::protocol::{Answer, Error, Exported, MutationId, Reply, Timing, frame};
 use crate::store;
 
+/// What a waiting reply is charged beside its result, and for a descriptor that it keeps open.
+const REPLY_BYTES: usize = 1 << 10;
+const DESCRIPTOR_BYTES: usize = 64 << 10;
+
 pub type Outbox = mpsc::UnboundedSender<Outgoing>;
 
 /// The right, and the duty, to answer one request.
@@ -80,7 +84,9 @@ impl Responder {
         timing: Timing,
         attachment: Option<Attachment>,
     ) {
-        let bytes = outcome.as_ref().map_or(0, |it| it.result.get().len());
+        let bytes = REPLY_BYTES
+            + outcome.as_ref().map_or(0, |it| it.result.get().len())
+            + attachment.as_ref().map_or(0, |_| DESCRIPTOR_BYTES);
         // A client that has gone has no use for its reply.
         let _ = self.outbox.send(Outgoing {
             reply: Reply::new(self.id, self.mutation_id, outcome, timing),

@@ -176,6 +176,22 @@ fn a_client_that_never_reads_is_dropped_and_others_are_served() {
 }
 
 #[test]
+fn unread_replies_hold_no_more_descriptors_than_the_budget_allows() {
+    let service = Service::start(SMALL_BUDGET);
+    let session = service.create("start");
+    let export = json!({"command": "export", "session": session, "payload": {"format": "docx"}});
+    let name = service.call(export)["result"]["export"].clone();
+    let fetch = framed(json!({"command": "fetch", "payload": {"export": name}}));
+    let mut deaf = service.connect();
+    deaf.0.write_all(&fetch.repeat(800)).unwrap();
+    wait_until("the drop", || {
+        let open = std::fs::read_dir(format!("/proc/{}/fd", service.pid()));
+        assert!(open.unwrap().count() < 100);
+        service.log().contains("stalled")
+    });
+}
+
+#[test]
 fn a_client_that_only_stops_writing_still_gets_its_replies() {
     let service = Service::start("");
     let session = &service.create("start");
