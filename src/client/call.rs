@@ -79,7 +79,14 @@ impl<'a, P: Payload> Call<'a, P> {
     pub fn send(self) -> Result<Response<P::Result>, Error> {
         let (reply, file) = self.client.exchange(self.request, self.file)?;
         if let Some(error) = reply.error {
-            return Err(error.into());
+            return Err(match error.code {
+                // The caller cannot send it again without the id, which it may not have chosen.
+                Code::OutcomeUnknown => Error::Unanswered {
+                    cause: error.to_string(),
+                    mutation_id: reply.mutation_id,
+                },
+                _ => error.into(),
+            });
         }
         let json = reply.result.as_ref().map_or("", |result| result.get());
         let result = serde_json::from_str(json)

@@ -9,14 +9,17 @@ mod web;
 
 mod bad_input;
 mod batch;
+mod chaos;
 mod cli;
 mod editing;
+mod failing_disk;
 mod files;
 mod formats;
 mod http;
 mod libreoffice;
 mod mcp;
 mod merge;
+mod old_store;
 mod revisions;
 mod sessions;
 mod showcase;

@@ -40,6 +40,11 @@ pub fn have_command(part: &str, command: &[&str]) -> bool {
     have(part, output.is_ok_and(|output| output.status.success()))
 }
 
+/// Whether the proofs of durability are to run in their long form.
+pub fn is_long_proof() -> bool {
+    std::env::var("DOCWORKER_PROOF").is_ok_and(|form| form == "long")
+}
+
 pub fn have_libreoffice() -> bool {
     let located = docworker::render::office::locate(&Default::default());
     have("libreoffice-writer and Landlock", located.is_ok())
