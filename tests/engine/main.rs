@@ -11,6 +11,7 @@ mod design;
 mod docxtpl;
 mod files;
 mod formats;
+mod fuzz;
 mod history;
 mod listings;
 mod lossless;
