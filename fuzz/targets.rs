@@ -6,6 +6,7 @@ use std::io::{Cursor, Read as _, Write};
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use docworker::document::merge::{MergeOptions, Template};
 use docworker::document::{Change, Document, EditContext, Limits, Op, Read};
 use docworker::ids::SessionKey;
 use docworker::protocol::{Command, Request, View, frame};
@@ -46,6 +47,11 @@ pub const TARGETS: &[Target] = &[
         name: "field",
         run: field,
         seeds: fields,
+    },
+    Target {
+        name: "template",
+        run: template,
+        seeds: templates,
     },
 ];
 
@@ -314,7 +320,7 @@ fn field(text: &[u8]) -> bool {
         return false;
     };
     exercise(&document, text.len());
-    true
+    merge(document, text.len())
 }
 
 fn fields() -> Vec<Vec<u8>> {
@@ -327,4 +333,54 @@ fn fields() -> Vec<Vec<u8>> {
         "{ MERGEFIELD TableStart:items |}\n{ MERGEFIELD price |}\n{ MERGEFIELD TableEnd:items |}",
     ];
     seeds.map(Vec::from).into()
+}
+
+/// Template tags. `~` splits a run, and a line ends a paragraph. `^`, `@` and `$` begin a table, a
+/// row and a cell, and a backtick ends the table.
+fn template(text: &[u8]) -> bool {
+    let marks = [
+        ('~', ""),
+        ('\n', "</w:p><w:p>"),
+        ('^', "</w:p><w:tbl><w:tr><w:tc><w:p>"),
+        ('@', "</w:p></w:tc></w:tr><w:tr><w:tc><w:p>"),
+        ('$', "</w:p></w:tc><w:tc><w:p>"),
+        ('`', "</w:p></w:tc></w:tr></w:tbl><w:p>"),
+    ];
+    document_of(text, "t", &marks).is_some_and(|document| merge(document, text.len()))
+}
+
+fn templates() -> Vec<Vec<u8>> {
+    let seeds = [
+        "Dear {{ na~me | upper }}, {# a remark #}{_{ {{ total * 2 }} }_}",
+        "{% if total > 10 and not missing %}many{% elif name %}\nsome{% else %}none{% endif %}",
+        "{%p for item in items %}\n{{ loop.index }}. {{ item.name }}\n{%p endfor %}",
+        "^Item$Price@{%tr for item in items %}@{{ item.name }}${{ item['price'] }}@{%tr endfor %}`",
+        "^{%tc for item in items %}${% colspan 2 %}{% vm %}{{ item.name }}${%tc endfor %}`",
+        r##"{{ total | number("#,##0.00") }} {{ day | date("d MMMM yyyy") }} {{r name }}"##,
+        "{{ notes | markdown }}\n{% set n = items | length %}{{- n -}}\n{% raw %}{{ x }}{% endraw %}",
+        "{% macro m(a) %}{{ a[1:3] }}{% endmacro %}{% for i in range(3) %}{{ m(name) }}{% endfor %}",
+    ];
+    seeds.map(Vec::from).into()
+}
+
+/// Whatever a merge gives is a file that opens.
+fn merge(document: Document, choice: usize) -> bool {
+    let options = MergeOptions {
+        blanks: choice.is_multiple_of(2),
+        ..MergeOptions::default()
+    };
+    let Ok(template) = Template::new(document, options) else {
+        return false;
+    };
+    let record = json!({
+        "name": "Zoë <b>&", "total": -1234.5, "day": "2027-01-31T09:30:00", "notes": "# A\n\n- b",
+        "items": [{"name": "a\nb", "price": 1}, {"name": "", "price": "2.50"}],
+    });
+    let (records, context) = (vec![record; choice % 3 / 2 + 1], EditContext::default());
+    let Ok((Some(merged), _)) = template.combine(&records, &context, None) else {
+        return false;
+    };
+    Document::open(merged.to_docx().unwrap(), Limits::default()).unwrap();
+    Document::from_snapshot(merged.to_snapshot().unwrap()).unwrap();
+    true
 }
