@@ -28,6 +28,7 @@
 //! # }
 //! ```
 
+mod bundle;
 mod combined;
 pub mod data;
 mod each;
@@ -43,6 +44,7 @@ use serde_json::Value;
 
 use crate::client::{self, Client, Response};
 use crate::protocol::{self, Code, EncodedImages, FieldKind, Format, Inspection, Merge, Payload};
+pub use bundle::{Bundle, format_of};
 use data::{Position, Source};
 
 /// A full queue is waited out for this many pauses.

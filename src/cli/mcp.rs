@@ -16,10 +16,9 @@ use super::args::Global;
 use super::failure::{Exit, Failure};
 use super::files;
 use super::images::Gatherer;
-use crate::client::Response;
 use crate::ids::Digest;
-use crate::mcp::{Files, Input, Location, Refusal, Server, Texts};
-use crate::protocol::{Code, EncodedImages, Exported, Format, SessionId};
+use crate::mcp::{Files, Finished, Input, Location, Refusal, Server, Texts};
+use crate::protocol::{Code, EncodedImages, Format, SessionId};
 
 pub fn run(folders: &[PathBuf], global: &Global) -> Result<(), Failure> {
     let real =
@@ -63,7 +62,7 @@ struct Source(PathBuf);
 
 #[derive(Deserialize, JsonSchema)]
 struct Target {
-    /// The path to write, with the format's ending. It may exist only if this session opened it.
+    /// The path to write, with the format's ending. Only a file that the session opened is replaced.
     output: PathBuf,
 }
 
@@ -125,7 +124,9 @@ impl Files for Folders {
 
     fn gather(&self, texts: Texts<'_>, images: &mut EncodedImages) -> Result<Vec<String>, Refusal> {
         let folder = match &texts {
-            Texts::File(input) => input.origin.as_ref().and_then(|(path, _)| path.parent()),
+            Texts::File(input) | Texts::Record(_, Some(input)) => {
+                input.origin.as_ref().and_then(|(path, _)| path.parent())
+            }
             _ => None,
         };
         let mut gatherer = match folder {
@@ -135,6 +136,7 @@ impl Files for Folders {
         let gathered = match texts {
             Texts::Markdown(markdown) => gatherer.markdown(markdown),
             Texts::Ops(ops) => gatherer.ops(ops),
+            Texts::Record(record, _) => gatherer.record(record),
             Texts::File(input) => gatherer.file(&input.file, &input.name),
         };
         gathered.map_err(|failure| Code::InvalidRequest.error(failure))?;
@@ -142,9 +144,13 @@ impl Files for Folders {
         Ok(gatherer.left_out)
     }
 
-    fn deliver(&self, to: Target, export: &Response<Exported>) -> Result<Location, Refusal> {
+    fn max_output(&self) -> u64 {
+        files::MAX_STREAM
+    }
+
+    fn deliver(&self, to: Target, made: &Finished<'_>) -> Result<Location, Refusal> {
         let (path, shown) = (self.resolve(&to.output)?, to.output.display());
-        let ending = export.result.format.extension();
+        let ending = made.extension;
         if Format::of_file(&files::label(&path)).map(Format::extension) != Some(ending) {
             let message = format!("output: {shown} must end in .{ending} for this format");
             return Err(Code::InvalidRequest.error(message).into());
@@ -153,7 +159,7 @@ impl Files for Folders {
             let next = "Nothing was written. Choose another `output`, and tell the user why.";
             Refusal::new(code, format!("{shown}: {cause}"), next)
         };
-        let key = (export.session, path.clone());
+        let key = (made.session, path.clone());
         // Held to the end, or two calls could both find the path free.
         let mut known = self.known();
         match (read(&path), known.get(&key)) {
@@ -173,10 +179,7 @@ impl Files for Folders {
             }
         }
         let unwritable = |error: io::Error| elsewhere("unwritable_file", &error);
-        let file = export
-            .file
-            .as_ref()
-            .ok_or(Code::Internal.error("no file came"))?;
+        let file = made.file;
         let digest = hash(file).map_err(unwritable)?;
         if path.exists() {
             // Replacing it takes only the right to write its folder.

@@ -100,8 +100,10 @@ impl Client {
     }
 
     /// Later requests are made for this one of the user's tenants, or for the user.
-    pub fn act_for(&mut self, tenant: Option<Tenant>) {
+    #[must_use]
+    pub fn acting_for(mut self, tenant: Option<Tenant>) -> Self {
         self.tenant = tenant;
+        self
     }
 
     /// How long to wait for a service that has gone away, in place of 30 seconds.

@@ -29,7 +29,8 @@ pub async fn convert(
     let convert = Convert::new(open, export(&mut form)?);
     form.finish()?;
     let converted = caller.ask(move |client| client.request(convert).file(&*input.file).send());
-    download::send(converted.await?, &input.name)
+    let converted = converted.await?;
+    download::send(converted.file, &converted.result, &input.name)
 }
 
 fn export(form: &mut Form) -> Result<Export, Problem> {
@@ -44,7 +45,7 @@ fn export(form: &mut Form) -> Result<Export, Problem> {
     })
 }
 
-fn images(form: &mut Form) -> Result<EncodedImages, Problem> {
+pub fn images(form: &mut Form) -> Result<EncodedImages, Problem> {
     let encode = |image: crate::mcp::Input| {
         let mut bytes = Vec::new();
         (&*image.file).read_to_end(&mut bytes)?;
@@ -53,6 +54,6 @@ fn images(form: &mut Form) -> Result<EncodedImages, Problem> {
     form.files("image").into_iter().map(encode).collect()
 }
 
-fn by_name<T: DeserializeOwned>(name: &str) -> serde_json::Result<T> {
+pub fn by_name<T: DeserializeOwned>(name: &str) -> serde_json::Result<T> {
     serde_json::from_value(name.into())
 }

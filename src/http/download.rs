@@ -1,7 +1,8 @@
 //! A finished file as a streamed response.
 
-use std::path;
+use std::fs::File;
 use std::sync::Arc;
+use std::{io, path};
 
 use axum::Extension;
 use axum::body::Body;
@@ -16,7 +17,9 @@ use tokio_util::io::ReaderStream;
 
 use super::Problem;
 use super::gate::Caller;
-use crate::client;
+use super::uploads::Reach;
+use crate::ids;
+use crate::mcp::{Finished, Input, Location};
 use crate::protocol::{Code, Exported, Fetch, Format};
 
 const IN_NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
@@ -24,19 +27,51 @@ const IN_WARNING: &AsciiSet = &CONTROLS.add(b'%').add(b',');
 /// Proxies allow a response only a few kilobytes of headers.
 const WARNING_BYTES: usize = 2000;
 
+pub fn link(caller: &Caller, made: &Finished<'_>) -> io::Result<Location> {
+    let (name, expires) = match made.kept {
+        Some((name, expires)) => (name.to_owned(), expires),
+        None => {
+            let input = Input {
+                file: Arc::new(made.file.try_clone()?),
+                name: format!("{}.{}", ids::random_name(), made.extension),
+                origin: None,
+            };
+            let uploads = &caller.service.uploads;
+            uploads.keep(input, caller.tenant, Reach::Link)?
+        }
+    };
+    Ok(Location {
+        path: None,
+        url: Some(format!("{}/exports/{name}", caller.base)),
+        expires: Some(expires),
+    })
+}
+
 pub async fn export(
     Extension(caller): Extension<Arc<Caller>>,
     Path(export): Path<String>,
 ) -> Result<Response, Problem> {
+    if let Some(held) = caller.service.uploads.get(Reach::Link, &export) {
+        let format = Format::of_file(&export).unwrap_or_default();
+        return send(
+            Some(held.reopen()?),
+            &Exported {
+                format,
+                ..Exported::default()
+            },
+            "",
+        );
+    }
     let inline = false;
     let fetched = caller.ask(move |client| client.request(Fetch { export, inline }).send());
-    send(fetched.await?, "")
+    let fetched = fetched.await?;
+    send(fetched.file, &fetched.result, "")
 }
 
 /// The file is named after `source`.
-pub fn send(export: client::Response<Exported>, source: &str) -> Result<Response, Problem> {
-    let file = export.file.ok_or(Code::Internal.error("no file came"))?;
-    let Exported { format, bytes, .. } = export.result;
+pub fn send(file: Option<File>, about: &Exported, source: &str) -> Result<Response, Problem> {
+    let file = file.ok_or(Code::Internal.error("no file came"))?;
+    let (format, bytes) = (about.format, file.metadata()?.len());
     let stem = path::Path::new(source)
         .file_stem()
         .and_then(|it| it.to_str());
@@ -55,10 +90,10 @@ pub fn send(export: client::Response<Exported>, source: &str) -> Result<Response
         // An exported page must not act as one of this service's.
         .header(CONTENT_SECURITY_POLICY, "sandbox")
         .header(X_CONTENT_TYPE_OPTIONS, "nosniff");
-    if let Some(count) = export.result.page_count {
+    if let Some(count) = about.page_count {
         response = response.header("docworker-page-count", count);
     }
-    for warning in warnings(&export.result.warnings) {
+    for warning in warnings(&about.warnings) {
         response = response.header("docworker-warning", warning);
     }
     let chunks = ReaderStream::with_capacity(tokio::fs::File::from_std(file), 64 << 10);

@@ -56,6 +56,10 @@ pub struct Caller {
 }
 
 impl Caller {
+    pub fn client(&self) -> Client {
+        Client::new(self.service.endpoint.clone()).acting_for(self.tenant)
+    }
+
     /// Talks to the router, on another thread.
     pub async fn ask<T: Send + 'static>(
         self: &Arc<Self>,
@@ -63,9 +67,7 @@ impl Caller {
     ) -> Result<T, Problem> {
         let caller = Arc::clone(self);
         let answer = tokio::task::spawn_blocking(move || {
-            let mut client = Client::new(caller.service.endpoint.clone());
-            client.act_for(caller.tenant);
-            talk(&mut client).map_err(protocol::Error::from)
+            talk(&mut caller.client()).map_err(protocol::Error::from)
         });
         let answer = answer.await;
         Ok(answer.map_err(|_| Code::Internal.error("a fault in docworker"))??)

@@ -14,11 +14,11 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Problem;
 use super::gate::Caller;
-use crate::client;
-use crate::mcp::{Files, Input, Location, Refusal, Server};
-use crate::protocol::{Code, Exported};
+use super::uploads::Reach;
+use super::{Problem, download};
+use crate::mcp::{Files, Finished, Input, Location, Refusal, Server};
+use crate::protocol::Code;
 
 /// While a call is in hand, its body is also there parsed, and twice as a frame for the router.
 const COPIES: u64 = 3;
@@ -86,7 +86,7 @@ impl Files for Remote {
     fn open(&self, source: Source) -> Result<Input, Refusal> {
         let refuse = |code: Code, message| Refusal::new(code, message, self.instructions());
         let mut input = match (source.upload, source.base64) {
-            (Some(id), None) => (self.0.service.uploads.get(self.0.tenant, &id))
+            (Some(id), None) => (self.0.service.uploads.get(Reach::Token(self.0.tenant), &id))
                 .ok_or_else(|| refuse(Code::NotFound, "no such upload; it may have expired"))?,
             (None, Some(text)) => decode(text)?,
             _ => {
@@ -100,12 +100,13 @@ impl Files for Remote {
         Ok(input)
     }
 
-    fn deliver(&self, _: Target, export: &client::Response<Exported>) -> Result<Location, Refusal> {
-        let name = export.result.export.as_ref();
-        Ok(Location {
-            url: name.map(|name| format!("{}/exports/{name}", self.0.base)),
-            ..Location::default()
-        })
+    fn max_output(&self) -> u64 {
+        self.0.service.config.pool.max_output.as_u64()
+    }
+
+    fn deliver(&self, _: Target, made: &Finished<'_>) -> Result<Location, Refusal> {
+        let link = download::link(&self.0, made);
+        Ok(link.map_err(|error| Code::StorageFailed.error(error))?)
     }
 }
 

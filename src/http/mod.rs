@@ -7,6 +7,7 @@ mod fleet;
 mod form;
 mod gate;
 mod mcp;
+mod merge;
 mod problem;
 mod server;
 pub mod tokens;
@@ -66,6 +67,8 @@ impl Service {
             .route_layer(only(Role::Admin));
         let client = Router::new()
             .route("/convert", post(convert::convert))
+            .route("/merge", post(merge::merge))
+            .route("/inspect", post(merge::inspect))
             .route("/uploads", post(uploads::upload))
             .route("/mcp", any(mcp::serve))
             .route_layer(only(Role::Client));

@@ -27,6 +27,8 @@ impl Service {
     /// Serves until SIGTERM or SIGINT, then finishes the requests in hand.
     pub fn run(self, listener: TcpListener) -> io::Result<()> {
         let runtime = tokio::runtime::Builder::new_current_thread()
+            // Each request in hand may hold one, and a probe must still find another.
+            .max_blocking_threads(2 * MAX_CONNECTIONS)
             .enable_all()
             .build()?;
         let outcome = runtime.block_on(Arc::new(self).serve(listener));

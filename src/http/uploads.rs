@@ -1,6 +1,8 @@
-//! Files that wait for an MCP call to name them, so that no model has to spell one out as base64.
+//! The files that this service holds itself: uploads, which wait for an MCP call to name them so
+//! that no model has to spell one out as base64, and merges that wait to be downloaded.
 
 use std::collections::VecDeque;
+use std::io;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, SystemTime};
 
@@ -27,8 +29,17 @@ pub struct Uploads {
     kept: Mutex<VecDeque<Upload>>,
 }
 
+/// Who may have a file, given its id.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reach {
+    Token(Option<Tenant>),
+    Link,
+}
+
 struct Upload {
     id: String,
+    reach: Reach,
+    /// Whose share it takes.
     tenant: Option<Tenant>,
     input: Input,
     bytes: u64,
@@ -39,15 +50,17 @@ impl Uploads {
     pub fn new(config: &Config) -> Self {
         Self {
             lifetime: config.store.export_lifetime,
-            max_bytes: config.pool.max_input.as_u64() * 4,
+            max_bytes: (config.pool.max_input * 4u64)
+                .max(config.pool.max_output * 2u64)
+                .as_u64(),
             kept: Mutex::default(),
         }
     }
 
-    pub fn get(&self, tenant: Option<Tenant>, id: &str) -> Option<Input> {
+    pub fn get(&self, reach: Reach, id: &str) -> Option<Input> {
         self.expire();
         let kept = self.kept();
-        let upload = kept.iter().find(|it| it.tenant == tenant && it.id == id);
+        let upload = kept.iter().find(|it| it.reach == reach && it.id == id);
         upload.map(|upload| upload.input.clone())
     }
 
@@ -56,9 +69,28 @@ impl Uploads {
         while kept.pop_front_if(|oldest| oldest.expires <= now).is_some() {}
     }
 
-    fn keep(&self, upload: Upload) {
-        let (mut kept, tenant) = (self.kept(), upload.tenant);
-        kept.push_back(upload);
+    /// Returns the file's id and its end. A link goes by the file's name, which must be unguessable.
+    pub fn keep(
+        &self,
+        input: Input,
+        tenant: Option<Tenant>,
+        reach: Reach,
+    ) -> io::Result<(String, SystemTime)> {
+        let id = match reach {
+            Reach::Token(_) => ids::random_name(),
+            Reach::Link => input.name.clone(),
+        };
+        let expires = SystemTime::now() + self.lifetime;
+        let bytes = input.file.metadata()?.len();
+        let mut kept = self.kept();
+        kept.push_back(Upload {
+            id: id.clone(),
+            reach,
+            tenant,
+            input,
+            bytes,
+            expires,
+        });
         let own = kept.iter().filter(|it| it.tenant == tenant);
         let (mut count, mut bytes) = own.fold((0, 0), |sum, it| (sum.0 + 1, sum.1 + it.bytes));
         kept.retain(|it| {
@@ -68,6 +100,7 @@ impl Uploads {
             }
             !goes
         });
+        Ok((id, expires))
     }
 
     fn kept(&self) -> MutexGuard<'_, VecDeque<Upload>> {
@@ -82,19 +115,12 @@ pub async fn upload(
     let mut form = Form::read(request, &caller).await?;
     let input = form.file("file")?;
     form.finish()?;
-    let uploads = &caller.service.uploads;
-    let upload = Upload {
-        id: ids::random_name(),
-        tenant: caller.tenant,
-        bytes: input.file.metadata()?.len(),
-        input,
-        expires: SystemTime::now() + uploads.lifetime,
-    };
-    let receipt = json!({
-        "upload": upload.id,
-        "bytes": upload.bytes,
-        "expires": humantime::format_rfc3339_seconds(upload.expires).to_string(),
-    });
-    uploads.keep(upload);
+    let (bytes, tenant) = (input.file.metadata()?.len(), caller.tenant);
+    let (id, expires) = caller
+        .service
+        .uploads
+        .keep(input, tenant, Reach::Token(tenant))?;
+    let expires = humantime::format_rfc3339_seconds(expires).to_string();
+    let receipt = json!({"upload": id, "bytes": bytes, "expires": expires});
     Ok((StatusCode::CREATED, Json(receipt)))
 }

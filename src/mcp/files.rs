@@ -1,17 +1,18 @@
 //! How files reach the tools and leave them, which is all that a transport decides.
 
 use std::fs::File;
+use std::os::fd::AsRawFd;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Refusal;
-use crate::client::Response;
 use crate::ids::Digest;
-use crate::protocol::{EncodedImages, Exported, SessionId};
+use crate::protocol::{Code, EncodedImages, Error, SessionId};
 
 pub trait Files: Send + Sync + 'static {
     /// The argument that names a file to read.
@@ -35,7 +36,19 @@ pub trait Files: Send + Sync + 'static {
         Ok(Vec::new())
     }
 
-    fn deliver(&self, to: Self::Target, export: &Response<Exported>) -> Result<Location, Refusal>;
+    fn deliver(&self, to: Self::Target, made: &Finished<'_>) -> Result<Location, Refusal>;
+
+    /// The most that a merge's files may come to.
+    fn max_output(&self) -> u64;
+}
+
+pub struct Finished<'a> {
+    /// At its start.
+    pub file: &'a File,
+    pub extension: &'static str,
+    pub session: Option<SessionId>,
+    /// Its name and its end as an export, if the router keeps it.
+    pub kept: Option<(&'a str, SystemTime)>,
 }
 
 #[derive(Clone)]
@@ -46,15 +59,29 @@ pub struct Input {
     pub origin: Option<(PathBuf, Digest)>,
 }
 
+impl Input {
+    /// Reads from the start. An upload may have several readers at once, so each has a position
+    /// of its own.
+    pub fn reopen(&self) -> Result<File, Error> {
+        File::open(format!("/proc/self/fd/{}", self.file.as_raw_fd()))
+            .map_err(|error| Code::StorageFailed.error(error))
+    }
+}
+
 /// Where Markdown may be.
 pub enum Texts<'a> {
     Markdown(&'a str),
     Ops(&'a serde_json::Value),
     File(&'a Input),
+    /// Of a merge, with the file that it is from.
+    Record(&'a serde_json::Value, Option<&'a Input>),
 }
 
 #[derive(Default, Serialize, JsonSchema)]
 pub struct Location {
     pub path: Option<String>,
     pub url: Option<String>,
+    #[serde(with = "humantime_serde")]
+    #[schemars(with = "Option<String>")]
+    pub expires: Option<SystemTime>,
 }

@@ -17,9 +17,9 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
-use crate::client::{Client, Endpoint};
+use crate::client::Endpoint;
 use crate::protocol::{RELEASE, Tenant};
-pub use files::{Files, Input, Location, Texts};
+pub use files::{Files, Finished, Input, Location, Texts};
 pub use refusal::Refusal;
 use tool::Context;
 pub use tools::Tools;
@@ -87,9 +87,7 @@ impl<F: Files> ServerHandler for Server<F> {
         if call.ct.is_cancelled() {
             return Err(ErrorData::invalid_request("the call was cancelled", None));
         }
-        let mut client = Client::new(self.endpoint.clone());
-        client.act_for(self.tenant);
-        let context = Context::new(client, Arc::clone(&self.files));
+        let context = Context::new(self.endpoint.clone(), self.tenant, Arc::clone(&self.files));
         let result = tokio::task::spawn_blocking(move || tool.call(context, arguments)).await;
         let result = result.map_err(|_| ErrorData::internal_error("a fault in docworker", None));
         result.map(Into::into)

@@ -9,8 +9,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{Files, Refusal, schema};
-use crate::client::{Client, Response};
-use crate::protocol::{Code, Revision, SessionId};
+use crate::client::{Client, Endpoint, Response};
+use crate::protocol::{Code, Revision, SessionId, Tenant};
 
 /// The fields of payloads that say how a file travels, which is not the model's to choose.
 const CARRIAGE: [&str; 5] = ["base64", "reference", "name", "inline", "keep"];
@@ -23,19 +23,25 @@ pub enum Effect {
 }
 
 pub struct Context<F> {
-    pub client: Client,
+    endpoint: Endpoint,
+    tenant: Option<Tenant>,
     pub files: Arc<F>,
     /// Shown after the result.
     pub images: Vec<ContentBlock>,
 }
 
 impl<F> Context<F> {
-    pub fn new(client: Client, files: Arc<F>) -> Self {
+    pub fn new(endpoint: Endpoint, tenant: Option<Tenant>, files: Arc<F>) -> Self {
         Self {
-            client,
+            endpoint,
+            tenant,
             files,
             images: Vec::new(),
         }
+    }
+
+    pub fn client(&self) -> Client {
+        Client::new(self.endpoint.clone()).acting_for(self.tenant)
     }
 }
 

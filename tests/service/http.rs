@@ -61,10 +61,84 @@ fn one_curl_converts_a_file() {
 }
 
 #[test]
+fn one_curl_merges_and_a_bad_record_is_never_a_success() {
+    let web = Web::start("max-output = \"64KiB\"");
+    let post = |path, fields: &[&str]| {
+        let fields = fields.iter().chain(&["template=@letter-fields.docx"]);
+        web.curl(
+            "ann",
+            path,
+            &Vec::from_iter(fields.flat_map(|it| ["-F", it])),
+        )
+    };
+    assert!(post("/inspect", &[]).text().contains("\"Postcode\""));
+    assert!(
+        post("/merge", &["data=@letters.csv"])
+            .body
+            .starts_with(b"%PDF-")
+    );
+    let zip = post("/merge", &["data=@letters.csv", "names={{ Postcode }}.txt"]);
+    assert_eq!(zip.header("content-type"), "application/zip");
+    let mut zip = zip::ZipArchive::new(io::Cursor::new(zip.body)).unwrap();
+    let letter = io::read_to_string(zip.by_name("00501.txt").unwrap()).unwrap();
+    assert!(zip.len() == 2 && letter.contains("Dear TAM,"));
+
+    let csv = String::from_utf8(crate::parts::case("letters.csv")).unwrap();
+    let partly = post(
+        "/merge",
+        &[
+            &format!("data={}", csv.replace("2027-11-30", "01/02/2027")),
+            "format=text",
+        ],
+    );
+    partly.fails(422, "records_failed");
+    let reply = partly.json();
+    assert!(
+        reply["failures"][0]
+            .as_str()
+            .unwrap()
+            .starts_with("row 3: ")
+    );
+    let link = reply["url"].as_str().unwrap();
+    for _ in 0..2 {
+        let rest = web
+            .curl("", &link[link.find("/exports").unwrap()..], &[])
+            .text();
+        assert!(rest.contains("Dear ZOË,") && !rest.contains("TAM"));
+    }
+    assert!(post("/merge", &["data={}"]).status == 422);
+    let many = format!("data={csv}{}", "Al,1,2027-01-01,no,1\n".repeat(200));
+    post("/merge", &[&many, "names={{ record_number }}.docx"]).fails(413, "too_large");
+    post(
+        "/merge",
+        &["data=@letters.csv", "names=a.pdf", "format=docx"],
+    )
+    .fails(400, "invalid_request");
+
+    let [template, data] = ["file=@letter-fields.docx", "file=@letters.csv"]
+        .map(|file| json!({"upload": web.curl("ann", "/uploads", &["-F", file]).json()["upload"]}));
+    let merged = web.tool(
+        "ann",
+        "merge",
+        json!({"template": template, "data_file": data, "format": "text"}),
+    );
+    let name = merged["url"].as_str().unwrap().rsplit('/').next().unwrap();
+    assert!(
+        web.curl("", &format!("/exports/{name}"), &[])
+            .text()
+            .contains("Dear TAM,")
+    );
+    let upload = format!("/exports/{}", data["upload"].as_str().unwrap());
+    web.curl("", &upload, &[]).fails(404, "not_found");
+}
+
+#[test]
 fn each_path_takes_only_its_own_kind_of_token() {
     let web = Web::start("");
     let paths = [
         ("/convert", "admin"),
+        ("/merge", "admin"),
+        ("/inspect", "admin"),
         ("/uploads", "admin"),
         ("/mcp", "admin"),
     ];
@@ -231,7 +305,7 @@ fn max_input_is_the_limit_however_a_file_comes() {
 
 #[test]
 fn a_tokens_oldest_upload_makes_room() {
-    let web = Web::start("max-input = \"1KiB\"");
+    let web = Web::start("max-input = \"1KiB\"\nmax-output = \"2KiB\"");
     let upload = |holder| {
         let receipt = web.curl(holder, "/uploads?name=a.txt", &["-d", &"x".repeat(1024)]);
         json!({"file": {"upload": receipt.json()["upload"]}})

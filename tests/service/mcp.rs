@@ -326,3 +326,41 @@ fn calls_sent_at_once_land_in_order_and_mistakes_say_what_to_try() {
         1
     );
 }
+
+#[test]
+fn a_template_is_inspected_and_merged() {
+    let mut agent = Agent::start();
+    for name in ["letter-fields.docx", "letters.csv"] {
+        fs::copy(case_path(name), agent.path(name)).unwrap();
+    }
+    let template = json!({"template": "letter-fields.docx"});
+    let fields = agent.call("inspect", template.clone())["fields"].clone();
+    assert_eq!(fields.as_array().unwrap().len(), 5);
+    let mut merge = |more| agent.call("merge", with(template.clone(), more));
+    let each =
+        json!({"data_file": "letters.csv", "names": "{{ Postcode }}.docx", "output": "all.zip"});
+    assert_eq!(merge(each)["merged"], 2);
+    let good = json!({"First Name": "Al", "Amount": 5, "Due": "2027-01-02", "Member": "no", "Postcode": "1"});
+    let merged = merge(json!({"data": [good, {}], "format": "text", "output": "all.txt"}));
+    assert_eq!(
+        (&merged["merged"], &merged["failed"]),
+        (&json!(1), &json!(1)),
+        "{merged}"
+    );
+    assert!(
+        merged["failures"][0]
+            .as_str()
+            .unwrap()
+            .starts_with("record 2: ")
+    );
+    fails(
+        &merge(json!({"data": good, "output": "letter-fields.docx"})),
+        "file_exists",
+    );
+    fails(&merge(json!({"output": "b.docx"})), "invalid_request");
+    assert!(
+        fs::read_to_string(agent.path("all.txt"))
+            .unwrap()
+            .contains("Dear AL,")
+    );
+}

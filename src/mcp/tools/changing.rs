@@ -69,7 +69,8 @@ pub fn open<F: Files>(
     open.name.clone_from(&input.name);
     // An export is not encrypted, so it must not take the place of a file that is.
     let replaceable = open.password.is_none();
-    let call = context.client.request(open).file(&*input.file);
+    let mut client = context.client();
+    let call = client.request(open).file(&*input.file);
     let mut opened = call.mutation_id(once.mutation_id).send()?;
     if let Some(session) = opened.session.filter(|_| replaceable) {
         context.files.opened(&input, session);
@@ -86,7 +87,8 @@ pub fn create<F: Files>(
     let files = &context.files;
     let reference = styles_from.map(|it| files.open(it)).transpose()?;
     let warnings = files.gather(Texts::Markdown(&create.markdown), &mut create.images)?;
-    let mut call = context.client.request(create).mutation_id(once.mutation_id);
+    let mut client = context.client();
+    let mut call = client.request(create).mutation_id(once.mutation_id);
     if let Some(reference) = &reference {
         call = call.file(&*reference.file);
     }
@@ -100,7 +102,7 @@ pub fn edit<F: Files>(
 ) -> Result<At<Warned<Edited>>, Refusal> {
     let ops = serde_json::json!(edit.ops);
     let warnings = context.files.gather(Texts::Ops(&ops), &mut edit.images)?;
-    let edited = change.call(&mut context.client, edit).send()?;
+    let edited = change.call(&mut context.client(), edit).send()?;
     Ok(At::new(edited, |result| Warned { result, warnings }))
 }
 
@@ -109,7 +111,7 @@ pub fn revert<F>(
     change: Change,
     revert: Revert,
 ) -> Result<At<Reverted>, Refusal> {
-    Ok(change.call(&mut context.client, revert).send()?.into())
+    Ok(change.call(&mut context.client(), revert).send()?.into())
 }
 
 pub fn close<F>(
@@ -117,5 +119,5 @@ pub fn close<F>(
     change: Change<Option<MutationId>>,
     close: Close,
 ) -> Result<At<Empty>, Refusal> {
-    Ok(change.call(&mut context.client, close).send()?.into())
+    Ok(change.call(&mut context.client(), close).send()?.into())
 }

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::client::Response;
 use crate::mcp::tool::{At, Context};
-use crate::mcp::{Files, Location, Refusal, Texts};
-use crate::protocol::{Convert, Export, Exported, SessionId};
+use crate::mcp::{Files, Finished, Location, Refusal, Texts};
+use crate::protocol::{Code, Convert, Export, Exported, SessionId};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Exporting<Target> {
@@ -26,8 +26,6 @@ pub struct Converting<Source, Target> {
 pub struct Made {
     #[serde(flatten)]
     location: Location,
-    /// Of a link.
-    expires: Option<String>,
     bytes: u64,
     page_count: Option<usize>,
     warnings: Vec<String>,
@@ -39,7 +37,7 @@ pub fn export<F: Files>(
     mut export: Export,
 ) -> Result<At<Made>, Refusal> {
     export.keep = Some(!F::ARE_LOCAL);
-    let exported = context.client.request(export).session(session).send()?;
+    let exported = context.client().request(export).session(session).send()?;
     deliver(&*context.files, target, exported)
 }
 
@@ -52,7 +50,11 @@ pub fn convert<F: Files>(
     let warnings = (context.files).gather(Texts::File(&input), &mut convert.images)?;
     convert.name.clone_from(&input.name);
     convert.keep = Some(!F::ARE_LOCAL);
-    let mut converted = context.client.request(convert).file(&*input.file).send()?;
+    let mut converted = context
+        .client()
+        .request(convert)
+        .file(&*input.file)
+        .send()?;
     converted.result.warnings.extend(warnings);
     Ok(deliver(&*context.files, target, converted)?.result)
 }
@@ -62,10 +64,21 @@ fn deliver<F: Files>(
     target: F::Target,
     exported: Response<Exported>,
 ) -> Result<At<Made>, Refusal> {
-    let location = files.deliver(target, &exported)?;
+    let Response {
+        file,
+        result,
+        session,
+        ..
+    } = &exported;
+    let finished = Finished {
+        file: file.as_ref().ok_or(Code::Internal.error("no file came"))?,
+        extension: result.extension(),
+        session: *session,
+        kept: result.export.as_deref().zip(result.expires),
+    };
+    let location = files.deliver(target, &finished)?;
     Ok(At::new(exported, |it| Made {
         location,
-        expires: (it.expires).map(|time| humantime::format_rfc3339_seconds(time).to_string()),
         bytes: it.bytes,
         page_count: it.page_count,
         warnings: it.warnings,

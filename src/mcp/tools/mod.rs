@@ -2,6 +2,7 @@
 
 mod changing;
 mod exporting;
+mod merging;
 mod reading;
 
 use std::sync::Arc;
@@ -41,6 +42,11 @@ impl<F: Files> Default for Tools<F> {
                 "Save a session's document as a file. The session stays open."),
             Tool::new("convert", Adds, exporting::convert,
                 "Convert a file in one step, with no session. The options are those of `export`."),
+            Tool::new("inspect", Reads, merging::inspect,
+                "List the data that a template needs, and its mistakes."),
+            Tool::new("merge", Adds, merging::merge,
+                "Mail merge: fill a Word template's merge fields, Jinja tags or content controls, \
+                into one file for all records. Bad records are left out and listed in `failures`."),
             Tool::new("history", Reads, reading::history, "List a session's latest revisions."),
             Tool::new("revert", Destroys, changing::revert,
                 "Undo: make a new revision that equals an earlier one."),

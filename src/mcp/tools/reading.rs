@@ -53,7 +53,8 @@ pub fn read<F>(
 ) -> Result<At<Part<Excerpt>>, Refusal> {
     let chars = read.max_chars.map_or(DEFAULT_CHARS, NonZeroUsize::get);
     read.max_chars = NonZeroUsize::new(chars.min(MAX_CHARS));
-    let call = context.client.request(read).session(asked.session);
+    let mut client = context.client();
+    let call = client.request(read).session(asked.session);
     let excerpt = call.expected_revision(asked.expected_revision).send()?;
     Ok(At::new(excerpt, |result| Part {
         more: (result.next.as_ref()).map(|next| format!("Repeat the call with from: {next}")),
@@ -74,7 +75,7 @@ pub fn find<F>(
     Finding { session, skip }: Finding,
     find: Find,
 ) -> Result<At<Part<Found>>, Refusal> {
-    let found = context.client.request(find).session(session).send()?;
+    let found = context.client().request(find).session(session).send()?;
     Ok(At::new(found, |Found { matches, total }| {
         let listed = matches.len();
         let matches = Vec::from_iter(matches.into_iter().skip(skip).take(MAX_MATCHES));
@@ -93,7 +94,8 @@ pub fn history<F>(
     Session { session }: Session,
     history: History,
 ) -> Result<Revisions, Refusal> {
-    let call = context.client.request(history).session(session);
+    let mut client = context.client();
+    let call = client.request(history).session(session);
     Ok(call.send()?.result)
 }
 
@@ -109,12 +111,12 @@ pub fn list<F>(
     _: Nothing,
     list: List,
 ) -> Result<Part<Sessions>, Refusal> {
-    let mut listing = context.client.request(list).send()?.result;
+    let mut listing = context.client().request(list).send()?.result;
     if listing.sessions.len() > MAX_SESSIONS {
         listing.sessions.truncate(MAX_SESSIONS);
         listing.next = listing.sessions.last().map(|last| last.session);
     }
-    let status = context.client.request(Status {}).send()?.result;
+    let status = context.client().request(Status {}).send()?.result;
     let health = status.health.to_string();
     Ok(Part {
         more: (listing.next).map(|next| format!("Repeat the call with after: {next}")),
@@ -157,7 +159,7 @@ pub fn preview<F>(
         keep: Some(false),
         ..Export::default()
     };
-    let mut drawn = context.client.request(export).session(session).send()?;
+    let mut drawn = context.client().request(export).session(session).send()?;
     let zip = drawn.file.take().ok_or(io::ErrorKind::NotFound.into());
     context.images = zip
         .and_then(images)
