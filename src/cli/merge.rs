@@ -28,6 +28,21 @@ pub struct Arguments {
     data: PathBuf,
     /// A name for each record's file, such as 'out/{{ id }}.pdf'; a folder; or one file for all
     output: String,
+    #[command(flatten)]
+    values: Values,
+    /// docx, pdf, or another format of convert [default: by the output's name; docx in a folder]
+    #[arg(long)]
+    format: Option<Format>,
+    /// auto, builtin or libreoffice [default: the service's setting]
+    #[arg(long, value_parser = by_name::<Renderer>)]
+    renderer: Option<Renderer>,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+/// How the data is read.
+#[derive(clap::Args)]
+pub struct Values {
     /// Leave a missing value blank, instead of failing its record
     #[arg(long)]
     blanks: bool,
@@ -39,15 +54,17 @@ pub struct Arguments {
     decimal: Option<DecimalMark>,
     /// The sheet of a workbook [default: the one with the template's fields]
     #[arg(long, value_name = "NAME")]
-    sheet: Option<String>,
-    /// docx, pdf, or another format of convert [default: by the output's name; docx in a folder]
-    #[arg(long)]
-    format: Option<Format>,
-    /// auto, builtin or libreoffice [default: the service's setting]
-    #[arg(long, value_parser = by_name::<Renderer>)]
-    renderer: Option<Renderer>,
-    #[command(flatten)]
-    reading: Reading,
+    pub sheet: Option<String>,
+}
+
+impl Values {
+    pub fn options(&self) -> MergeOptions {
+        MergeOptions {
+            blanks: self.blanks,
+            date_order: self.date_order,
+            decimal: self.decimal,
+        }
+    }
 }
 
 impl Arguments {
@@ -102,18 +119,14 @@ pub fn run(arguments: &Arguments, global: &Global) -> Result<(), Failure> {
         merge: Merge {
             name: open.name,
             password: open.password,
-            options: MergeOptions {
-                blanks: arguments.blanks,
-                date_order: arguments.date_order,
-                decimal: arguments.decimal,
-            },
+            options: arguments.values.options(),
             format,
             renderer: arguments.renderer,
             ..Merge::default()
         },
         source: Source {
             name: files::label(&arguments.data),
-            sheet: arguments.sheet.clone(),
+            sheet: arguments.values.sheet.clone(),
         },
         output,
         // An image that cannot be read is left out, so that its record fails by name.

@@ -20,7 +20,7 @@ pub struct Arguments {
     /// The document to convert, or the data for --template. Leave it out to collect an earlier job
     #[arg(required_unless_present_all = ["id", "wait"])]
     input: Option<PathBuf>,
-    /// Merge the input's records into this template
+    /// Merge the input's records into this template, as one file
     #[arg(long, value_name = "FILE", requires = "input")]
     template: Option<PathBuf>,
     /// Wait for the result, and write it to this file
@@ -37,6 +37,8 @@ pub struct Arguments {
     server: Vec<String>,
     #[command(flatten)]
     config: ConfigFile,
+    #[command(flatten)]
+    values: super::merge::Values,
     #[command(flatten)]
     writing: Writing,
 }
@@ -123,6 +125,8 @@ async fn send(
         input: broker.upload(id, file).await?,
         name: files::label(input),
         template,
+        options: arguments.values.options(),
+        sheet: arguments.values.sheet.clone(),
         export: arguments.writing.export(to),
     };
     Ok(broker.submit(id, &job).await?)
@@ -135,9 +139,10 @@ async fn collect(
     global: &Global,
 ) -> Result<(), Failure> {
     let result = from.await_result(id).await?;
-    if let Some(error) = result.error {
-        return Err(Failure::Refused(error));
-    }
+    let verdict = (result.error.clone()).map_or(Ok(()), |error| Err(Failure::Refused(error)));
+    let Some(output) = &result.output else {
+        return verdict;
+    };
     let wanted = match to.format {
         Format::Png if !files::is_standard(&to.path) => Format::PngZip,
         format => format,
@@ -150,15 +155,13 @@ async fn collect(
         )));
     }
     let expired = || Failure::Refused(Code::NotFound.error("the job's file has expired"));
-    let object = from
-        .find(result.output.as_ref().ok_or_else(expired)?)
-        .await?;
+    let object = from.find(output).await?;
     to.save(Some(download(object.ok_or_else(expired)?).await?), |_| {
         Ok(())
     })?;
-    if global.json {
+    if global.json && result.ok {
         return files::print_json(&json!({ "id": id, "result": result }));
     }
     export::warn(&result.warnings);
-    Ok(())
+    verdict
 }

@@ -59,12 +59,6 @@ impl<'a, P: Payload> Call<'a, P> {
         self
     }
 
-    /// Like [`Self::deadline`], but time in the queue does not count. Not for mutations.
-    pub fn run_limit(mut self, limit: Duration) -> Self {
-        self.request.run_limit_ms = Some(milliseconds(limit));
-        self
-    }
-
     pub fn background(mut self) -> Self {
         self.request.background = true;
         self
@@ -101,6 +95,6 @@ impl<'a, P: Payload> Call<'a, P> {
     }
 }
 
-fn milliseconds(time: Duration) -> u32 {
+pub(super) fn milliseconds(time: Duration) -> u32 {
     time.as_millis().try_into().unwrap_or(u32::MAX)
 }

@@ -83,6 +83,7 @@ pub struct Client {
     /// Once the service has been seen, its absence is taken for a restart.
     has_connected: bool,
     restart_patience: Duration,
+    terms: Option<(bool, Duration)>,
     sent: u64,
     tenant: Option<Tenant>,
 }
@@ -94,6 +95,7 @@ impl Client {
             stream: None,
             has_connected: false,
             restart_patience: PATIENCE,
+            terms: None,
             sent: 0,
             tenant: None,
         }
@@ -103,6 +105,14 @@ impl Client {
     #[must_use]
     pub fn acting_for(mut self, tenant: Option<Tenant>) -> Self {
         self.tenant = tenant;
+        self
+    }
+
+    /// Decides for every request whether it is background work and, unless it is a mutation, how
+    /// long a worker may take over it.
+    #[must_use]
+    pub fn with_terms(mut self, background: bool, run_limit: Duration) -> Self {
+        self.terms = Some((background, run_limit));
         self
     }
 
@@ -129,6 +139,11 @@ impl Client {
             request.mutation_id.get_or_insert_with(MutationId::random);
         }
         request.tenant = self.tenant.or(request.tenant);
+        if let Some((background, limit)) = self.terms {
+            request.background = background;
+            request.run_limit_ms =
+                (!request.command.is_mutation()).then(|| call::milliseconds(limit));
+        }
         let frame = frame::encode(&request);
         let unanswered = |cause: String| Error::Unanswered {
             cause,

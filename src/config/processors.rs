@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::check_duration;
+use crate::document::merge::{DateOrder, DecimalMark, MergeOptions, NamePattern};
 use crate::format::Format;
 
 const MAX_INSTANCES: usize = 64;
@@ -20,6 +21,12 @@ pub struct Processor {
     #[serde(deserialize_with = "format_by_any_name")]
     pub format: Option<Format>,
     pub template: Option<PathBuf>,
+    /// A pattern that gives each record a file of its own.
+    pub record_name: Option<String>,
+    pub blanks: bool,
+    pub date_order: Option<DateOrder>,
+    pub decimal: Option<DecimalMark>,
+    pub sheet: Option<String>,
     pub queue: Option<String>,
     pub instances: NonZeroUsize,
     pub priority: Priority,
@@ -40,6 +47,11 @@ impl Default for Processor {
             output: None,
             format: None,
             template: None,
+            record_name: None,
+            blanks: false,
+            date_order: None,
+            decimal: None,
+            sheet: None,
             queue: None,
             instances: NonZeroUsize::MIN,
             priority: Priority::Normal,
@@ -102,6 +114,41 @@ impl Processor {
         }
     }
 
+    pub fn merge_options(&self) -> MergeOptions {
+        MergeOptions {
+            blanks: self.blanks,
+            date_order: self.date_order,
+            decimal: self.decimal,
+        }
+    }
+
+    fn check_merging(&self) -> Result<(), String> {
+        let options = self.merge_options();
+        let any = self.record_name.is_some()
+            || self.sheet.is_some()
+            || options != MergeOptions::default();
+        if any && self.template.is_none() {
+            return Err(
+                "record-name, blanks, date-order, decimal and sheet need a `template`".into(),
+            );
+        }
+        let Some(pattern) = &self.record_name else {
+            return Ok(());
+        };
+        NamePattern::new(pattern, options).map_err(|it| format!("record-name: {}", it.message))?;
+        match (Format::of_file(pattern), self.format) {
+            (Some(Format::Png), _) => {
+                Err("record-name: for a record's pages, end it in .zip".into())
+            }
+            (Some(named), format)
+                if format.is_none_or(|it| it.extension() == named.extension()) =>
+            {
+                Ok(())
+            }
+            _ => Err("record-name must have the ending of its format, such as .pdf".into()),
+        }
+    }
+
     fn check(&self, earlier: &[Self], all: &[Self], nats: &Nats) -> Result<(), String> {
         check_name("name", &self.name)?;
         if earlier.iter().any(|other| other.name == self.name) {
@@ -113,6 +160,7 @@ impl Processor {
         check_duration("time-budget", self.time_budget)?;
         check_duration("idle-sleep", self.idle_sleep)?;
         check_duration("settle-time", self.settle_time)?;
+        self.check_merging()?;
         let (folder, output) = match self.find_source()? {
             Source::Queue(_) if nats.servers.is_empty() => {
                 return Err("a queue needs nats.servers".into());
@@ -267,6 +315,11 @@ mod tests {
             (format!("{a}queue = 'q'"), "nats.servers"),
             (format!("{a}queue = 'q'\nformat = 'pdf'"), "its own format"),
             (format!("{good}template = '/in/t.docx'"), "as an input"),
+            (format!("{good}blanks = true"), "need a `template`"),
+            (
+                format!("{good}template = '/t.docx'\nrecord-name = 'a.docx'"),
+                "ending of its format",
+            ),
             (format!("{good}idle-sleep = '0s'"), "idle-sleep"),
             (format!("{good}{good}"), "has this name"),
             (format!("{b}folder = '/in'\noutput = '/x'"), "\"a\" watches"),

@@ -4,12 +4,13 @@
 //! monitor knows only the runners, and replaces one that has stopped making progress.
 
 mod bell;
+mod desk;
 pub mod folder;
+mod merge;
 mod monitor;
 pub mod queue;
 mod reporter;
 mod runner;
-mod task;
 
 use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -21,9 +22,9 @@ pub use runner::Lease;
 
 use crate::client::Endpoint;
 use crate::config::{Config, Source};
+use desk::Desk;
 use monitor::Monitor;
 use runner::Crew;
-use task::Desk;
 
 pub trait Processor: Send {
     /// Does one unit of work, if there is any. Nothing may be published once `lease` is revoked.

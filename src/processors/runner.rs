@@ -140,6 +140,14 @@ impl Lease {
         output
     }
 
+    /// Runs the clock for one step within such a wait.
+    pub fn on_the_clock<T>(&self, step: impl FnOnce() -> T) -> T {
+        self.progress();
+        let output = step();
+        *lock(&self.0.progress) = None;
+        output
+    }
+
     /// The thread is alive, whether or not the work has moved.
     fn restart_clock(&self) {
         *lock(&self.0.progress) = Some(Instant::now());

@@ -37,6 +37,14 @@ impl Dir {
         }
     }
 
+    /// The same for a file.
+    pub fn reach_file(&self, path: &Path) -> io::Result<File> {
+        match path.parent().zip(path.file_name()) {
+            Some((folder, name)) if path.starts_with(&self.shown) => self.reach(folder)?.read(name),
+            _ => File::open(path),
+        }
+    }
+
     pub fn enter(&self, name: impl AsRef<OsStr>) -> io::Result<Self> {
         let shown: PathBuf = self.shown.join(name.as_ref()).components().collect();
         let file = self.open_at(name.as_ref(), OFlags::DIRECTORY);
@@ -52,6 +60,15 @@ impl Dir {
             Err(error) => return Err(at(&self.shown)(error)),
         }
         self.enter(name)
+    }
+
+    /// The same, for a name that comes from a document and so must be in no error.
+    pub fn make_unnamed(&self, name: &str) -> io::Result<Self> {
+        let made = self.make(name).map_err(|error| error.kind());
+        Ok(Self {
+            file: made.map_err(at(&self.shown))?.file,
+            shown: self.shown.clone(),
+        })
     }
 
     /// Reaches this very folder, whatever has become of its name.

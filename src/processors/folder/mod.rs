@@ -5,20 +5,18 @@ mod claim;
 mod dir;
 mod intake;
 mod names;
+mod produce;
 mod watcher;
 
-use std::fs::File;
-use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 pub(super) use watcher::Watcher;
 
-use super::task::{self, Desk, Fault};
+use super::desk::{Desk, Product};
 use super::{Bell, Lease, Obstacle, Outcome, Processor, Recipe};
 use crate::config;
-use crate::protocol::{Code, Export, Format};
 use arrivals::{Arrivals, Stamp};
 use claim::{Claim, Places, Verdict};
 use intake::{Found, Intake};
@@ -111,59 +109,19 @@ impl Folder {
         if !stamps.is_some_and(|(before, after)| after.has_content_of(before)) {
             return Ok(());
         }
-        let (verdict, lines) = match produced {
-            Ok(decided) => decided,
-            Err(Fault::Input(error)) => {
-                let (processor, code) = (&self.settings.name, error.code);
-                tracing::info!(processor, %code, "{processor}: an input failed: {code}");
-                claim.unstage()?;
-                (Verdict::Failed, vec![error.to_string()])
-            }
-            Err(Fault::Obstacle(obstacle)) => return Err(obstacle),
-        };
-        let note = String::from_iter(lines.iter().map(|line| format!("{line}\n")));
-        claim.commit(verdict, &note, lease)
-    }
-
-    /// Stages the result, and returns the verdict with the lines of its note.
-    fn produce(
-        &mut self,
-        claim: &Claim,
-        _places: &Places,
-        lease: &Lease,
-    ) -> Result<(Verdict, Vec<String>), Fault> {
-        let allowed = self.settings.max_attempts.get();
-        if claim.label.attempts > allowed {
-            return Err(Fault::Input(task::given_up(allowed)));
+        if produced.is_err() {
+            claim.unstage()?;
         }
-        let (input, name) = (open_input(claim)?, claim.input.to_string_lossy());
-        let export = Export {
-            format: match self.settings.format.unwrap_or(Format::Pdf) {
-                // A single PNG would lose every page but the first.
-                Format::Png => Format::PngZip,
-                format => format,
-            },
-            ..Export::default()
+        let product = Product::judge(produced, &self.settings.name)?;
+        let verdict = match product.failure {
+            Some(_) => Verdict::Failed,
+            None => Verdict::Done,
         };
-        let product = self.desk.convert(&name, &input, export, lease)?;
-        lease.fault_point("converted");
-        lease.check()?;
-        let stage = claim.stage()?;
-        stage.write(
-            format!("result.{}", product.format.extension()),
-            product.file,
-        )?;
-        stage.sync()?;
-        Ok((Verdict::Done, product.warnings))
+        let lines = (product.failure.iter().map(ToString::to_string)).chain(product.warnings);
+        claim.commit(
+            verdict,
+            &String::from_iter(lines.map(|it| it + "\n")),
+            lease,
+        )
     }
-}
-
-fn open_input(claim: &Claim) -> Result<File, Fault> {
-    let unreadable = |error: io::Error| match error.kind() {
-        ErrorKind::InvalidInput | ErrorKind::PermissionDenied => {
-            Fault::Input(Code::InvalidDocument.error(format!("the file cannot be read: {error}")))
-        }
-        _ => error.into(),
-    };
-    claim.dir.read(&claim.input).map_err(unreadable)
 }

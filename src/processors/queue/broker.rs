@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, Seek};
+use std::io::Seek;
 use std::path::Path;
 use std::time::Duration;
 
@@ -13,12 +13,12 @@ use async_nats::jetstream::object_store::{self, GetErrorKind, Object, ObjectStor
 use async_nats::jetstream::stream::{self, LastRawMessageErrorKind, RetentionPolicy, Stream};
 use async_nats::jetstream::{self, Context};
 use async_nats::{ConnectOptions, ServerAddr, Subscriber};
-use rustix::fs::{MemfdFlags, memfd_create};
 use tokio::io::AsyncWriteExt;
 
 use super::{Job, JobResult};
 use crate::config::Nats;
 use crate::processors::Obstacle;
+use crate::processors::desk::memory_file;
 
 /// The one durable consumer that all hosts share.
 const CONSUMER: &str = "processors";
@@ -189,8 +189,7 @@ impl Broker {
 
 /// Reads an object into memory, as the regular file that the router needs.
 pub async fn download(object: Object) -> Result<File, Obstacle> {
-    let memory = memfd_create("object", MemfdFlags::CLOEXEC).map_err(io::Error::from)?;
-    let mut file = tokio::fs::File::from_std(memory.into());
+    let mut file = tokio::fs::File::from_std(memory_file()?);
     // One more than it claims to have, so that its digest is checked.
     let size = object.info.size as u64 + 1;
     let mut content = tokio::io::AsyncReadExt::take(object, size);

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::protocol::{self, Export, Format};
+use crate::protocol::{self, Export, Format, MergeOptions};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -15,6 +15,11 @@ pub struct Job {
     /// The object that holds the template, for a merge.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub template: Option<String>,
+    /// For a merge.
+    #[serde(default)]
+    pub options: MergeOptions,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sheet: Option<String>,
     pub export: Export,
 }
 
@@ -23,7 +28,7 @@ pub struct Job {
 #[serde(default)]
 pub struct JobResult {
     pub ok: bool,
-    /// The object that holds the file.
+    /// The object that holds the file. A merge has one even if some of its records failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub output: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]

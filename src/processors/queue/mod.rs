@@ -11,7 +11,6 @@ use std::time::Duration;
 use async_nats::Subscriber;
 use async_nats::jetstream::consumer::PullConsumer;
 use async_nats::jetstream::{AckKind, Message};
-use bytesize::ByteSize;
 use futures_util::StreamExt;
 use tokio::runtime::{self, Handle};
 use tokio::task::JoinSet;
@@ -19,14 +18,18 @@ use tokio::task::JoinSet;
 pub use broker::{Broker, download};
 pub use jobs::{Job, JobResult};
 
-use super::task::{self, Desk, Fault, Product};
-use super::{Bell, Lease, Obstacle, Outcome, Processor, Recipe};
+use super::desk::{self, Desk, Fault, Product};
+use super::{Bell, Lease, Obstacle, Outcome, Processor, Recipe, merge};
+use crate::batch::Output;
+use crate::batch::data::Source;
 use crate::config::{self, Nats};
-use crate::protocol::Code;
+use crate::protocol::{Code, Merge};
 use broker::trouble;
 
 /// For an exchange with the server that moves no file.
 const PATIENCE: Duration = Duration::from_secs(5);
+/// A result must fit in one message, of 1 MB on most servers.
+const MAX_WARNINGS: usize = 100;
 
 /// One thread keeps every connection alive, and sends progress, while runners wait for the router.
 pub(super) fn start_runtime() -> io::Result<Handle> {
@@ -134,24 +137,26 @@ impl Queue {
             return Ok(Outcome::NotYet(Duration::ZERO));
         }
         lease.fault_point("claimed");
+        let deliveries = message.info().map_err(trouble)?.delivered;
+        let job = serde_json::from_slice::<Job>(&message.payload);
+        let format = job.as_ref().ok().map(|job| job.export.format);
+        let made = job.map_err(|error| {
+            Fault::Input(Code::InvalidRequest.error(format!("job: {:.800}", error.to_string())))
+        });
+        let made = made.and_then(|job| self.produce(job, deliveries, to, lease));
+        let product = Product::judge(made, &self.terms.processor)?;
+        let warnings = product.warnings.iter().take(MAX_WARNINGS);
         let mut result = JobResult {
-            deliveries: message.info().map_err(trouble)?.delivered,
+            ok: product.failure.is_none(),
+            warnings: warnings.map(|warning| format!("{warning:.500}")).collect(),
+            error: product.failure,
+            deliveries,
             ..JobResult::default()
         };
-        match self.produce(&message.payload, result.deliveries, to, lease) {
-            Ok(product) => {
-                lease.fault_point("converted");
-                let upload = to.upload(id, product.file);
-                result.output = Some(self.wait(self.desk.budget, lease, upload)?);
-                (result.ok, result.format) = (true, Some(product.format));
-                result.warnings = product.warnings;
-            }
-            Err(Fault::Input(error)) => {
-                let (processor, code) = (&self.terms.processor, error.code);
-                tracing::info!(processor, job = id, %code, "{processor}: a job failed: {code}");
-                result.error = Some(error);
-            }
-            Err(Fault::Obstacle(obstacle)) => return Err(obstacle),
+        if let Some(file) = product.file {
+            lease.fault_point("converted");
+            result.output = Some(self.wait(self.desk.budget, lease, to.upload(id, file))?);
+            result.format = format;
         }
         if self.wait(PATIENCE, lease, to.store_result(id, &result))? {
             return Ok(if result.ok {
@@ -168,19 +173,38 @@ impl Queue {
 
     fn produce(
         &mut self,
-        json: &[u8],
+        job: Job,
         deliveries: i64,
         broker: &Broker,
         lease: &Lease,
     ) -> Result<Product, Fault> {
         if deliveries > self.terms.max_deliveries.into() {
-            return Err(Fault::Input(task::given_up(self.terms.max_deliveries)));
+            return Err(desk::given_up(self.terms.max_deliveries));
         }
-        let job: Job = serde_json::from_slice(json).map_err(|error| {
-            Fault::Input(Code::InvalidRequest.error(format!("job: {:.800}", error.to_string())))
-        })?;
         let input = self.fetch(&job.input, broker, lease)?;
-        self.desk.convert(&job.name, &input, job.export, lease)
+        let Some(template) = &job.template else {
+            return self.desk.convert(&job.name, &input, job.export, lease);
+        };
+        if job.export.markup.is_some() || job.export.pages.is_some() || job.export.dpi.is_some() {
+            let message = "a merge takes only `format` and `renderer` in `export`";
+            return Err(Fault::Input(Code::InvalidRequest.error(message)));
+        }
+        let order = merge::Order {
+            template: &self.fetch(template, broker, lease)?,
+            merge: Merge {
+                options: job.options,
+                format: job.export.format,
+                renderer: job.export.renderer,
+                ..Merge::default()
+            },
+            data: &input,
+            source: Source {
+                name: job.name,
+                sheet: job.sheet,
+            },
+            output: Output::Combined,
+        };
+        merge::run(order, &|_, _| Ok(()), &self.desk, lease)
     }
 
     fn fetch(&self, name: &str, broker: &Broker, lease: &Lease) -> Result<File, Fault> {
@@ -195,11 +219,7 @@ impl Queue {
             let message = format!("there is no object {name}; it may have expired");
             return refuse(Code::NotFound, message);
         };
-        let (size, max) = (ByteSize(object.info.size as u64), self.desk.max_input);
-        if size > max {
-            let message = format!("the file has {size}, and pool.max-input allows {max}");
-            return refuse(Code::TooLarge, message);
-        }
+        self.desk.check_size(object.info.size as u64)?;
         Ok(self.wait(self.desk.budget, lease, download(object))?)
     }
 

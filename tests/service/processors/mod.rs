@@ -1,6 +1,7 @@
 //! `docworker process` beside a real router, on real folders and a real NATS server.
 
 mod folders;
+mod merging;
 mod queues;
 mod supervision;
 

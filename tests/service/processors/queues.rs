@@ -119,7 +119,7 @@ impl Host {
         printed["result"]["deliveries"].as_u64().unwrap()
     }
 
-    /// The exit code and the message of a `submit` that fails.
+    /// The exit code and the message of a `submit`.
     fn refusal(&self, arguments: &[&str]) -> (i32, String) {
         let output = self.run(&[&["submit", "--deadline", "60s"], arguments].concat());
         let message = String::from_utf8(output.stderr).unwrap();
@@ -237,6 +237,34 @@ fn a_bad_job_and_one_that_keeps_killing_its_host_get_a_failure_with_the_reason()
     );
     assert_eq!(host.refusal(&["--id", "nobody", "--wait", "out.txt"]).0, 66);
     host.wait_for("jobs", "failed", 2);
+}
+
+#[test]
+fn a_merge_job_gives_one_file_and_names_the_records_that_it_left_out() {
+    let Some(server) = Server::start() else {
+        return;
+    };
+    let host = Host::start(&[], &server.settings("", ""));
+    host.write_template("letter.docx", "Dear {{ name }} of {{ city }}");
+    host.put(
+        "people.jsonl",
+        "{\"name\":\"Ada\",\"city\":\"Rome\"}\n{\"name\":\"Bo\"}\n",
+    );
+    let job = [
+        "people.jsonl",
+        "--template",
+        "letter.docx",
+        "--wait",
+        "all.txt",
+    ];
+    let (code, message) = host.refusal(&job);
+    assert!(
+        code == 65 && message.contains("line 2: ") && message.contains("city"),
+        "{message}"
+    );
+    assert_eq!(host.text("all.txt"), "Dear Ada of Rome");
+    assert_eq!(host.refusal(&[&job[..], &["--blanks"]].concat()).0, 0);
+    assert!(host.text("all.txt").contains("Dear Bo of"));
 }
 
 #[test]

@@ -1,14 +1,16 @@
 //! Handing documents to the router, and telling a bad input from a bad moment.
 
 use std::fs::File;
+use std::io::{self, Read};
 use std::time::Duration;
 
 use bytesize::ByteSize;
+use rustix::fs::{MemfdFlags, memfd_create};
 
 use super::{Lease, Obstacle};
 use crate::client::{self, Client, Endpoint, Response};
 use crate::config::{self, Pool};
-use crate::protocol::{self, Code, Convert, Export, Format, Health, Open, Payload, Status};
+use crate::protocol::{self, Code, Convert, Export, Health, Open, Payload, Status};
 
 /// A runner tries again by itself, so it need not wait out a long restart within one request.
 const ROUTER_PATIENCE: Duration = Duration::from_secs(2);
@@ -26,20 +28,41 @@ impl<T: Into<Obstacle>> From<T> for Fault {
     }
 }
 
-/// A finished file.
+/// What came of an input.
+#[derive(Default)]
 pub struct Product {
-    pub file: File,
-    pub format: Format,
+    pub file: Option<File>,
+    /// With a file, it lists the records that a merge left out of that.
+    pub failure: Option<protocol::Error>,
     pub warnings: Vec<String>,
+}
+
+impl Product {
+    /// What there is to publish about an input, unless an obstacle came between.
+    pub fn judge(made: Result<Self, Fault>, processor: &str) -> Result<Self, Obstacle> {
+        let product = match made {
+            Ok(product) => product,
+            Err(Fault::Input(error)) => Self {
+                failure: Some(error),
+                ..Self::default()
+            },
+            Err(Fault::Obstacle(obstacle)) => return Err(obstacle),
+        };
+        if let Some(protocol::Error { code, .. }) = product.failure {
+            tracing::info!(processor, %code, "{processor}: an input failed: {code}");
+        }
+        Ok(product)
+    }
 }
 
 /// One instance's connection to the router, and the terms on which it sends work.
 pub struct Desk {
     endpoint: Endpoint,
-    client: Client,
+    /// Made when it is first needed.
+    client: Option<Client>,
     background: bool,
     pub budget: Duration,
-    pub max_input: ByteSize,
+    max_input: ByteSize,
 }
 
 impl Clone for Desk {
@@ -47,34 +70,60 @@ impl Clone for Desk {
     fn clone(&self) -> Self {
         Self {
             endpoint: self.endpoint.clone(),
-            client: connection(&self.endpoint),
+            client: None,
             ..*self
         }
     }
 }
 
-fn connection(endpoint: &Endpoint) -> Client {
-    Client::new(endpoint.clone()).with_patience(ROUTER_PATIENCE)
-}
-
 impl Desk {
     pub fn new(endpoint: Endpoint, settings: &config::Processor, pool: &Pool) -> Self {
         Self {
-            client: connection(&endpoint),
             endpoint,
+            client: None,
             background: settings.priority.is_background(),
             budget: settings.time_budget,
             max_input: pool.max_input,
         }
     }
 
+    /// Only the router knows when a job leaves its queue, so it keeps the budget meanwhile.
+    pub fn connect(&self) -> Client {
+        (Client::new(self.endpoint.clone()).with_patience(ROUTER_PATIENCE))
+            .with_terms(self.background, self.budget)
+    }
+
+    fn client(&mut self) -> &mut Client {
+        let client = self.client.take().unwrap_or_else(|| self.connect());
+        self.client.insert(client)
+    }
+
     /// Whether the router could take a job now. Asking wakes no worker.
     pub fn check_router(&mut self, lease: &Lease) -> Result<(), Obstacle> {
-        match lease.off_the_clock(|| self.client.request(Status {}).send()) {
+        match lease.off_the_clock(|| self.client().request(Status {}).send()) {
             Ok(status) if status.result.health != Health::Unavailable => Ok(()),
             Ok(_) => Err(Obstacle("the router has no workers".into())),
             Err(error) => Err(Obstacle(error.to_string())),
         }
+    }
+
+    pub fn check_size(&self, bytes: u64) -> Result<(), Fault> {
+        let (size, max) = (ByteSize(bytes), self.max_input);
+        match size > max {
+            true => Err(Fault::Input(Code::TooLarge.error(format!(
+                "the file has {size}, and pool.max-input allows {max}"
+            )))),
+            false => Ok(()),
+        }
+    }
+
+    /// Reads a file into memory, so that a share which hangs holds this runner and not the router.
+    pub fn load(&self, file: File) -> Result<File, Fault> {
+        let size = file.metadata()?.len();
+        self.check_size(size)?;
+        let mut copy = memory_file()?;
+        io::copy(&mut file.take(size), &mut copy)?;
+        Ok(copy)
     }
 
     pub fn convert(
@@ -95,14 +144,13 @@ impl Desk {
         };
         let response = self.send(&Convert::new(open, export), input, lease)?;
         Ok(Product {
-            file: (response.file).ok_or(Obstacle("the router sent no file".into()))?,
-            format: response.result.format,
+            file: Some((response.file).ok_or(Obstacle("the router sent no file".into()))?),
+            failure: None,
             warnings: response.result.warnings,
         })
     }
 
-    /// Only the router knows when a job leaves its queue, so it keeps the budget meanwhile.
-    fn send<P: Payload + Clone>(
+    pub fn send<P: Payload + Clone>(
         &mut self,
         payload: &P,
         file: &File,
@@ -110,22 +158,20 @@ impl Desk {
     ) -> Result<Response<P::Result>, Fault> {
         loop {
             lease.check()?;
-            let mut call = self.client.request(payload.clone()).file(file);
-            if self.background {
-                call = call.background();
-            }
-            match lease.off_the_clock(|| call.run_limit(self.budget).send()) {
-                Ok(response) => return Ok(response),
+            let call = self.client().request(payload.clone()).file(file);
+            match lease.off_the_clock(|| call.send()) {
                 Err(client::Error::Refused(error)) if error.code == Code::QueueFull => {
                     lease.off_the_clock(|| std::thread::sleep(FULL_QUEUE_PAUSE));
                 }
-                Err(client::Error::Refused(error)) => return Err(self.blame(error)),
-                Err(error) => return Err(Obstacle(error.to_string()).into()),
+                response => return response.map_err(|error| self.blame(error)),
             }
         }
     }
 
-    fn blame(&self, error: protocol::Error) -> Fault {
+    pub fn blame(&self, error: client::Error) -> Fault {
+        let client::Error::Refused(error) = error else {
+            return Obstacle(error.to_string()).into();
+        };
         match error.code {
             Code::Timeout => Fault::Input(Code::Timeout.error(format!(
                 "a worker took longer over it than time-budget ({}) or pool.command-timeout allows",
@@ -139,9 +185,13 @@ impl Desk {
     }
 }
 
+pub fn memory_file() -> io::Result<File> {
+    Ok(memfd_create("input", MemfdFlags::CLOEXEC)?.into())
+}
+
 /// The reason for an input that keeps ending whatever works on it.
-pub fn given_up(attempts: u32) -> protocol::Error {
-    Code::Quarantined.error(format!(
+pub fn given_up(attempts: u32) -> Fault {
+    Fault::Input(Code::Quarantined.error(format!(
         "no attempt at it came to an end, and max-attempts is {attempts}"
-    ))
+    )))
 }

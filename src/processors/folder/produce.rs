@@ -1,0 +1,128 @@
+//! From a claimed input to its staged result.
+
+use std::fs::File;
+use std::io::{self, ErrorKind};
+use std::path::Path;
+
+use super::Folder;
+use super::claim::{Claim, Places};
+use super::dir::Dir;
+use crate::batch::Output;
+use crate::batch::data::Source;
+use crate::processors::desk::{self, Fault, Product};
+use crate::processors::{Lease, Obstacle, merge};
+use crate::protocol::{Code, Export, Format, Inspect, Merge};
+
+/// What a result is called until it is published. Only its ending is kept.
+const RESULT: &str = "result";
+
+impl Folder {
+    /// The product's file, if any, has been staged when this returns.
+    pub(super) fn produce(
+        &mut self,
+        claim: &Claim,
+        places: &Places,
+        lease: &Lease,
+    ) -> Result<Product, Fault> {
+        let allowed = self.settings.max_attempts.get();
+        if claim.label.attempts > allowed {
+            return Err(desk::given_up(allowed));
+        }
+        let (input, format) = (self.desk.load(open_input(claim)?)?, self.format());
+        let mut product = match self.settings.template.clone() {
+            Some(path) => {
+                let template = self.template(&path, places, lease)?;
+                self.merge(&template, &input, claim, lease)?
+            }
+            None => {
+                let export = Export {
+                    format,
+                    ..Export::default()
+                };
+                (self.desk).convert(&claim.input.to_string_lossy(), &input, export, lease)?
+            }
+        };
+        lease.fault_point("converted");
+        lease.check()?;
+        if let Some(file) = product.file.take() {
+            let stage = claim.stage()?;
+            stage.write(format!("{RESULT}.{}", format.extension()), file)?;
+            stage.sync()?;
+        }
+        Ok(product)
+    }
+
+    fn format(&self) -> Format {
+        let named = (self.settings.record_name.as_deref()).and_then(Format::of_file);
+        match self.settings.format.or(named).unwrap_or(Format::Pdf) {
+            // A single PNG would lose every page but the first.
+            Format::Png => Format::PngZip,
+            format => format,
+        }
+    }
+
+    /// Read for each input, so that a change applies at once. A bad one is no fault of the data's.
+    fn template(&mut self, path: &Path, places: &Places, lease: &Lease) -> Result<File, Fault> {
+        let unusable = |cause: String| Obstacle(format!("{}: {cause}", path.display()));
+        let file = places.folder.reach_file(path);
+        let file = file.map_err(|error| unusable(error.to_string()))?;
+        let checked = self.desk.load(file).and_then(|template| {
+            let inspection = self
+                .desk
+                .send(&Inspect::default(), &template, lease)?
+                .result;
+            (inspection.verdict()).map_err(|error| Fault::Input(error.into()))?;
+            Ok(template)
+        });
+        checked.map_err(|fault| match fault {
+            Fault::Input(error) => {
+                unusable(format!("{}; `docworker inspect` says more", error.code)).into()
+            }
+            obstacle => obstacle,
+        })
+    }
+
+    fn merge(
+        &self,
+        template: &File,
+        data: &File,
+        claim: &Claim,
+        lease: &Lease,
+    ) -> Result<Product, Fault> {
+        let settings = &self.settings;
+        let order = merge::Order {
+            template,
+            merge: Merge {
+                options: settings.merge_options(),
+                format: self.format(),
+                ..Merge::default()
+            },
+            data,
+            source: Source {
+                name: claim.input.to_string_lossy().into_owned(),
+                sheet: settings.sheet.clone(),
+            },
+            output: (settings.record_name.clone()).map_or(Output::Combined, Output::Each),
+        };
+        let save = |name: &str, content: &[u8]| save_record(&claim.stage()?, name, content);
+        merge::run(order, &save, &self.desk, lease)
+    }
+}
+
+fn save_record(stage: &Dir, name: &str, content: &[u8]) -> io::Result<()> {
+    let (folders, file) = name.rsplit_once('/').unwrap_or(("", name));
+    let mut folders = folders.split('/').filter(|it| !it.is_empty());
+    let folder = folders.try_fold(stage.make(RESULT)?, |above, it| above.make_unnamed(it))?;
+    folder.write(file, content)?;
+    folder.sync()
+}
+
+fn open_input(claim: &Claim) -> Result<File, Fault> {
+    let unreadable = |error: io::Error| match error.kind() {
+        ErrorKind::InvalidInput | ErrorKind::PermissionDenied => {
+            Fault::Input(Code::InvalidDocument.error(format!("the file cannot be read: {error}")))
+        }
+        _ => error.into(),
+    };
+    claim.dir.read(&claim.input).map_err(unreadable)
+}
