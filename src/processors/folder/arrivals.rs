@@ -54,6 +54,8 @@ pub enum Event {
 enum Writer {
     /// There is the name, and so far nothing else: a link has no more events.
     Expected,
+    /// New and open, as when a slow command's output is sent there.
+    Starting,
     /// However long it pauses, the file is not whole.
     Active,
     Finished,
@@ -96,7 +98,7 @@ impl Arrivals {
     }
 
     pub fn hear(&mut self, name: &OsStr, event: Event) {
-        use Writer::{Active, Expected, Finished, Returned};
+        use Writer::{Active, Expected, Finished, Returned, Starting};
         self.stirred = true;
         let writer = match (event, self.writers.get(name).copied()) {
             (Event::Removed, _) => {
@@ -106,6 +108,8 @@ impl Arrivals {
             }
             (Event::Created, _) => Expected,
             (Event::ClosedByWriter | Event::MovedIn, _) => Finished,
+            (Event::Opened, Some(Expected)) => Starting,
+            (Event::ClosedByReader, Some(Starting)) => Expected,
             (Event::Opened, Some(Finished)) => Returned,
             (Event::ClosedByReader, Some(Returned)) => Finished,
             // Setting a closed file's time also counts as modifying it, and no closing follows.
@@ -158,7 +162,7 @@ impl Arrivals {
             let unchanged = before.get(&name).filter(|(old, _)| *old == stamp);
             let since = unchanged.map_or(now, |(_, since)| *since);
             let rest = match self.writers.get(&name) {
-                Some(Writer::Active) => None,
+                Some(Writer::Starting | Writer::Active) => None,
                 // Some clients first make an empty file, to hold the name.
                 Some(Writer::Finished) if stamp.size > 0 => Some(self.settle),
                 _ => Some(self.settle * UNSEEN_FACTOR),
@@ -226,6 +230,7 @@ mod tests {
         assert_eq!(then(&[Opened, Modified]), None, "it is being added to");
         let glance = [Created, Opened, Modified, Opened, ClosedByReader];
         assert_eq!(taken_after(9, &glance), None);
+        assert_eq!(taken_after(0, &[Created, Opened]), None);
         assert_eq!(taken_after(9, &[MovedIn]), Some(2));
         assert_eq!(taken_after(9, &[]), Some(10), "as on a share");
         assert_eq!(taken_after(9, &[Created]), Some(10), "a hard link");

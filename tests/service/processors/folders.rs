@@ -89,12 +89,11 @@ fn a_slowly_copied_file_is_not_taken_early() {
     host.wait_for_watch("in");
     let mut slow = File::create(host.service.path("in/slow.docx")).unwrap();
     let document = case("minimal.docx");
-    let mut passed = 0;
-    for part in document.chunks(document.len() / 2 + 1) {
+    let (head, tail) = document.split_at(document.len() / 2);
+    for part in [&[], head, tail] {
         slow.write_all(part).unwrap();
         // An empty file waits longest. Once a later one is taken, no rest is left to wait out.
-        host.put(&format!("in/later-{passed}.txt"), "");
-        passed += 1;
+        host.put("in/later.txt", "");
         wait_until("a later file", || {
             !host.names("in").iter().any(|it| it.starts_with("later"))
         });

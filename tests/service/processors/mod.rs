@@ -110,8 +110,10 @@ impl Host {
         });
     }
 
+    /// The file appears whole, however slowly the test runs.
     fn put(&self, name: &str, content: impl AsRef<[u8]>) {
-        fs::write(self.service.path(name), content).unwrap();
+        fs::write(self.service.path("draft"), content).unwrap();
+        fs::rename(self.service.path("draft"), self.service.path(name)).unwrap();
     }
 
     fn text(&self, name: &str) -> String {

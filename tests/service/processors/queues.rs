@@ -71,7 +71,7 @@ impl Server {
 
     fn settings(&self, nats: &str, processor: &str) -> String {
         format!(
-            "workers = 1\n[nats]\nservers = ['{}']\nack-wait = '1s'\n{nats}\n\
+            "workers = 1\n[nats]\nservers = ['{}']\nack-wait = '2s'\n{nats}\n\
              [[processor]]\nname = 'jobs'\nqueue = 'q'\nidle-sleep = '200ms'\n{processor}",
             self.url()
         )
@@ -177,13 +177,13 @@ fn a_long_job_stays_with_its_host_until_its_runner_is_reset() {
     let Some(server) = Server::start() else {
         return;
     };
-    let settings = server.settings("", "time-budget = '3s'");
+    let settings = server.settings("", "time-budget = '4s'");
     let [slow, mut other] = [Host::start(&[], &settings), Host::new(&[], &settings)];
     slow.service.fault("converted@jobs", "hold once");
     slow.submit("long");
     slow.service.held_at("converted@jobs");
     other.launch();
-    // That is three times `ack-wait`.
+    // That is twice `ack-wait`.
     slow.wait_for("jobs", "resets", 1);
     other.wait_for("jobs", "done", 0);
     assert_eq!(other.collect("long"), 2);
