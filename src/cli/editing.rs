@@ -35,7 +35,7 @@ pub struct CreateArgs {
 #[derive(clap::Args)]
 pub struct ReadArgs {
     /// markdown, text, outline, blocks, styles, tables, images, sections, footnotes, comments,
-    /// changes, fields, controls, bookmarks or properties
+    /// changes, fields, controls, bookmarks, properties or template
     #[arg(long, default_value = "markdown", value_parser = by_name::<ReadFormat>)]
     format: ReadFormat,
     /// final, original or markup: with tracked changes accepted, rejected, or shown with comments

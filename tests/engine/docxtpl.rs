@@ -8,7 +8,7 @@ use docworker::document::EditContext;
 use docworker::document::merge::{MergeOptions, Template};
 use serde_json::Value;
 
-use crate::files::open;
+use crate::files::{MAIN, open, xml};
 use crate::parts::{corpus, have_command};
 use crate::validity::{check, keep};
 
@@ -57,5 +57,12 @@ fn the_corpus_merges_to_the_same_text_as_with_docxtpl() {
         "{}",
         String::from_utf8_lossy(&[output.stdout, output.stderr].concat())
     );
+    // The validator is slow, and tables are where tags change the structure.
+    for entry in std::fs::read_dir(folder.path()).unwrap() {
+        let path = entry.unwrap().path();
+        if !xml(&open(std::fs::read(&path).unwrap()), MAIN).contains("<w:tbl>") {
+            std::fs::remove_file(path).unwrap();
+        }
+    }
     check(folder.path());
 }

@@ -391,6 +391,72 @@ fn all_mistakes_are_reported_at_once_with_their_text() {
 }
 
 #[test]
+fn a_macro_writes_in_the_cell_that_calls_it() {
+    let definition = p(&[
+        &run("{% macro pair(a) %}("),
+        &run("twice "),
+        &run("{{ a }}){% endmacro %}"),
+    ]);
+    let template = with_body(
+        &(definition + &table(&[&[&paragraph("{{ pair(1) }}!"), &paragraph("{{ pair(2) }}")]])),
+    );
+    assert_eq!(
+        lines(&merged(&template, json!({}))),
+        ["(twice 1)!\t(twice 2)"]
+    );
+}
+
+#[test]
+fn months_are_named_in_the_language_of_the_field() {
+    let german = merge_field(r#"day \@ "d. MMMM""#)
+        .replace("<w:r>", r#"<w:r><w:rPr><w:lang w:val="de-AT"/></w:rPr>"#);
+    let template = with_body(&p(&[&german, &run(" {{ day|date('dddd', 'fr') }}")]));
+    assert_eq!(
+        lines(&merged(&template, json!({"day": "2027-03-01"}))),
+        ["1. März lundi"]
+    );
+}
+
+#[test]
+fn a_merged_file_forgets_the_list_of_addresses() {
+    let settings = r#"<w:mailMerge><w:query w:val="SELECT * FROM members"/></w:mailMerge><w:evenAndOddHeaders/>"#;
+    let template = open(zip(&package_with(
+        &p(&[&merge_field("a")]),
+        &[("settings", settings)],
+    )));
+    let settings = xml(&merged(&template, json!({"a": 1})), "word/settings.xml");
+    assert!(!settings.contains("members") && settings.contains("evenAndOddHeaders"));
+}
+
+#[test]
+fn controls_around_blocks_repeat_or_keep_their_own_text() {
+    let control = |properties: &str, content: &str| {
+        format!(
+            r#"<w:sdt xmlns:w15="http://schemas.microsoft.com/office/word/2012/wordml"><w:sdtPr>{properties}</w:sdtPr><w:sdtContent>{content}</w:sdtContent></w:sdt>"#
+        )
+    };
+    let name = control(
+        r#"<w:alias w:val="Name"/><w:showingPlcHdr/>"#,
+        &(paragraph("Type") + &paragraph("here")),
+    );
+    let item = control("<w15:repeatingSectionItem/>", &name);
+    let body = control(
+        r#"<w:tag w:val="people"/><w15:repeatingSection/>"#,
+        &item.repeat(2),
+    ) + &control(r#"<w:tag w:val="terms"/>"#, &paragraph("Net 30"));
+    let people = json!({"people": [{"name": "Al"}, {"name": "Bo"}, {"name": "Cy"}]});
+    assert_eq!(
+        lines(&merged(&with_body(&body), people)),
+        ["Al", "Bo", "Cy", "Net 30"]
+    );
+    assert!(
+        failure(&with_body(&body), json!({"people": [{}]}))
+            .message
+            .contains("\"Name\"")
+    );
+}
+
+#[test]
 fn evaluation_is_bounded() {
     for source in [
         "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}",

@@ -42,7 +42,9 @@ def for_docxtpl(template: DocxTemplate, record: dict) -> dict:
     wrapped = dict(record)
     for form, name in re.findall(r"\{\{([rp]) +(\w+) *\}\}", source):
         wrapped[name] = (RichText if form == "r" else RichTextParagraph)(record[name])
-    wrapped["alerts"] = [{**it, "desc": RichText(it["desc"])} for it in record["alerts"]]
+    wrapped["alerts"] = [
+        {**it, "desc": RichText(it["desc"])} for it in record["alerts"]
+    ]
     return wrapped
 
 
@@ -55,7 +57,9 @@ def main() -> int:
         template.render(for_docxtpl(template, record))
         template.save(theirs)
         ours = lines(source.with_name(source.name.replace(".in.", ".out.")))
-        differences += difflib.unified_diff(lines(theirs), ours, "docxtpl", source.name, n=0)
+        differences += difflib.unified_diff(
+            lines(theirs), ours, "docxtpl", source.name, n=0
+        )
     print("\n".join(differences))
     return int(bool(differences))
 

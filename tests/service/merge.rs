@@ -132,7 +132,7 @@ fn a_combined_pdf_numbers_the_pages_of_each_record() {
 
 #[test]
 fn bad_records_are_named_by_row_and_the_rest_finish_inside_the_folder() {
-    let mut data = "id,due\n../../up,2027-01-01\n\"two\nlines\",2027-01-01\n\nA,01/02/2027\nb,2027-01-01\nB,2027-01-02\n,2027-01-01\nc,1,2\n".to_owned();
+    let mut data = "id,due\n../../up,2027-01-01\n\"two\nlines\",2027-01-01\n\nA,01/02/2027\nb,2027-01-01\nB,2027-01-02\n,2027-01-01\nc,1,2\nTotal,\n".to_owned();
     data.extend((0..600).map(|it| format!("n{it},2027-03-01\n")));
     let user = user_with(&[
         ("t.md", b"{{ id }} {{ due|date('d MMM') }}"),
@@ -144,7 +144,8 @@ fn bad_records_are_named_by_row_and_the_rest_finish_inside_the_folder() {
         "row 7: row 6 already has the name \"B.txt\"",
         "row 8: the output's name would be \".txt\"",
         "row 9: it has more cells",
-        "merged 603 of 607 records; 4 failed",
+        "row 10: it looks like a row of totals",
+        "merged 603 of 608 records; 5 failed",
     ] {
         assert!(said.contains(piece), "{piece} in {said}");
     }

@@ -29,6 +29,18 @@ fn name(cell: &Cell) -> String {
     }
 }
 
+fn is_total(cells: &[Cell]) -> bool {
+    let first = cells
+        .iter()
+        .find(|it| !is_blank(it))
+        .map(|it| fold(&name(it)));
+    let is_label = matches!(
+        first.as_deref(),
+        Some("total" | "totals" | "subtotal" | "grandtotal")
+    );
+    is_label && cells.iter().any(is_blank)
+}
+
 impl Row {
     fn filled(&self) -> impl Iterator<Item = &Cell> {
         self.cells.iter().flatten().filter(|it| !is_blank(it))
@@ -94,6 +106,9 @@ pub fn records(
         let record = cells.and_then(|cells| {
             if cells.iter().skip(names.len()).any(|it| !is_blank(it)) {
                 return Err(format!("it has more cells than the header's {}; put a text with the separator in it in quotation marks", names.len()));
+            }
+            if is_total(&cells) {
+                return Err("it looks like a row of totals, and is not merged".to_owned());
             }
             let named = names.iter().zip(cells).filter(|it| !it.0.is_empty());
             Ok(Value::Object(Map::from_iter(named.filter_map(|(name, cell)| Some((name.clone(), cell?))))))

@@ -105,6 +105,12 @@ pub fn store(
     }))
 }
 
+pub fn absent(source: &str) -> Error {
+    Error::invalid_operation(format!(
+        "there is no image \"{source:.80}\"; send its bytes under that name in \"images\", or use a data: URL"
+    ))
+}
+
 /// A side that is not given keeps the proportions.
 fn scaled(size: (i64, i64), width: Option<i64>, height: Option<i64>) -> (i64, i64) {
     let follow = |given: i64, own: i64, other: i64| {

@@ -249,10 +249,7 @@ impl<'a, 't> Writer<'a, 't> {
         }
         // Nothing is fetched. In an edit, a name without bytes is a mistake that can be put right.
         if !self.transaction.is_creating && !image.source.contains("://") {
-            return Err(Error::invalid_operation(format!(
-                "there is no image \"{:.80}\"; send its bytes under that name in \"images\", or use a data: URL",
-                image.source
-            )));
+            return Err(pictures::absent(&image.source));
         }
         let label = if image.alt.is_empty() {
             &image.source

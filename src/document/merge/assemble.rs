@@ -1,6 +1,8 @@
 //! Builds a part from its trace. Whatever path the tags took through the template, each piece is
 //! put inside the kinds of element that it was in there, so the result is always well formed.
 
+use std::collections::hash_map::{Entry, HashMap};
+
 use super::copies::{Copies, instruction};
 use super::outline::{Id, Outline, Spot, properties};
 use super::trace::{self, Event};
@@ -42,6 +44,8 @@ struct Assembler<'a, 'p, 't> {
     /// Where text goes, and whether it is a value.
     spot: (Spot, bool),
     notes: Vec<(String, Xml)>,
+    /// By part and source.
+    pictures: HashMap<(String, String), pictures::Stored>,
     /// The elements and bytes of text so far, from all records.
     size: &'a mut (usize, usize),
 }
@@ -67,6 +71,7 @@ pub fn assemble(
             false,
         ),
         notes: Vec::new(),
+        pictures: HashMap::new(),
         size,
     };
     assembler.enter(0)?;
@@ -148,7 +153,10 @@ impl Assembler<'_, '_, '_> {
                 self.reach_parent(id)?;
                 self.enter(id)?;
             }
-            Event::Leave(id) => self.close_to(self.outline.lineage(id).count() - 1),
+            Event::Leave(id) => {
+                let own = self.open.iter().rposition(|it| it.node == id);
+                self.close_to(own.unwrap_or_else(|| self.outline.lineage(id).count() - 1));
+            }
             Event::Whole(id) => self.whole(id, |_, _| Ok(()))?,
             Event::Fill { node, state, text } => {
                 self.whole(node, |this, draft| this.fill(node, draft, state, text))?
@@ -218,8 +226,24 @@ impl Assembler<'_, '_, '_> {
                     && frame.draft.is(outline.tag(id))
         };
         let shared = self.open.iter().zip(&chain).take_while(serves).count();
-        self.close_to(shared);
-        chain[shared..].iter().try_for_each(|&id| self.enter(id))
+        let (depth, known) = self.in_open_line(&chain).unwrap_or((shared, shared));
+        self.close_to(depth);
+        chain[known..].iter().try_for_each(|&id| self.enter(id))
+    }
+
+    /// What is in a paragraph goes on in the one that is open, at whatever depth that is. So a
+    /// macro's text stays in the cell that prints it. Returns how many open elements to keep, and
+    /// for how many of `chain` they stand.
+    fn in_open_line(&self, chain: &[Id]) -> Option<(usize, usize)> {
+        let is_block = |tag: &str| matches!(tag, "p" | "txbxContent" | "footnote" | "endnote");
+        let own = chain
+            .iter()
+            .rposition(|&it| is_block(self.outline.tag(it)))?;
+        let open = self.open.iter().rposition(|it| is_block(it.draft.tag()))?;
+        let shared = self.open[open + 1..].iter().zip(&chain[own + 1..]);
+        let shared = 1 + shared.take_while(|(frame, id)| frame.node == **id).count();
+        (self.outline.tag(chain[own]) == "p" && self.open[open].draft.is("p"))
+            .then_some((open + shared, own + shared))
     }
 
     fn reach_parent(&mut self, id: Id) -> Result<(), Error> {
@@ -340,16 +364,20 @@ impl Assembler<'_, '_, '_> {
 
     fn picture(&mut self, at: Id, image: &Image) -> Result<Xml, Error> {
         let span = self.span(at);
-        let mut relationships = NewRelationships::begin(self.transaction, &span.part)?;
-        let stored = pictures::store(self.transaction, &image.source, &mut relationships)?.ok_or_else(|| {
-            Error::invalid_operation(format!(
-                "there is no image \"{:.80}\"; send its bytes under that name in \"images\", or use a data: URL",
-                image.source
-            ))
-        })?;
-        relationships.finish(self.transaction)?;
+        let stored = match self
+            .pictures
+            .entry((span.part.clone(), image.source.clone()))
+        {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                let mut relationships = NewRelationships::begin(self.transaction, &span.part)?;
+                let stored = pictures::store(self.transaction, &image.source, &mut relationships)?;
+                relationships.finish(self.transaction)?;
+                entry.insert(stored.ok_or_else(|| pictures::absent(&image.source))?)
+            }
+        };
         let room = page::room(self.transaction, &span)?;
-        Ok(pictures::drawing(self.transaction, &stored, image, room))
+        Ok(pictures::drawing(self.transaction, stored, image, room))
     }
 
     /// One plain paragraph joins the line. Anything more stands between its two halves.

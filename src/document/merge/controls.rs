@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::date::Language;
 use super::outline::{Id, Outline, Spot, Tag, Token};
 use super::slot::{Control, Kind, Slot};
 use crate::document::edit::compose::plain_properties;
@@ -118,10 +119,12 @@ fn slot(element: &Element, node: Id) -> Option<Slot> {
             is_open: list.local() == "comboBox",
         }
     } else if let Some(date) = properties.w("date") {
+        let language = date.value_of("lid").and_then(|it| Language::named(&it));
         Control::Date(
             date.value_of("dateFormat")
                 .unwrap_or("yyyy-MM-dd".into())
                 .into(),
+            language.unwrap_or_default(),
         )
     } else if properties.w("picture").is_some() {
         Control::Picture

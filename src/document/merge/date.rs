@@ -1,4 +1,4 @@
-//! Dates as people write them, and Word's date pictures. Names of months and days are English.
+//! Dates as people write them, and Word's date pictures.
 
 use std::sync::LazyLock;
 
@@ -7,29 +7,49 @@ use regex::Regex;
 
 use super::{DateOrder, MergeOptions};
 
-const MONTHS: [&str; 12] = [
-    "January",
-    "February",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "August",
-    "September",
-    "October",
-    "November",
-    "December",
+/// A language's code, its months, and its days from Monday.
+#[derive(Clone, Copy)]
+pub struct Language(&'static str, &'static str, &'static str);
+
+#[rustfmt::skip]
+const LANGUAGES: [Language; 10] = [
+    Language("en", "January February March April May June July August September October November December",
+        "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"),
+    Language("da", "januar februar marts april maj juni juli august september oktober november december",
+        "mandag tirsdag onsdag torsdag fredag lørdag søndag"),
+    Language("de", "Januar Februar März April Mai Juni Juli August September Oktober November Dezember",
+        "Montag Dienstag Mittwoch Donnerstag Freitag Samstag Sonntag"),
+    Language("es", "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+        "lunes martes miércoles jueves viernes sábado domingo"),
+    Language("fr", "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
+        "lundi mardi mercredi jeudi vendredi samedi dimanche"),
+    Language("it", "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
+        "lunedì martedì mercoledì giovedì venerdì sabato domenica"),
+    Language("nb", "januar februar mars april mai juni juli august september oktober november desember",
+        "mandag tirsdag onsdag torsdag fredag lørdag søndag"),
+    Language("nl", "januari februari maart april mei juni juli augustus september oktober november december",
+        "maandag dinsdag woensdag donderdag vrijdag zaterdag zondag"),
+    Language("pt", "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
+        "segunda-feira terça-feira quarta-feira quinta-feira sexta-feira sábado domingo"),
+    Language("sv", "januari februari mars april maj juni juli augusti september oktober november december",
+        "måndag tisdag onsdag torsdag fredag lördag söndag"),
 ];
-const DAYS: [&str; 7] = [
-    "Monday",
-    "Tuesday",
-    "Wednesday",
-    "Thursday",
-    "Friday",
-    "Saturday",
-    "Sunday",
-];
+
+impl Default for Language {
+    fn default() -> Self {
+        LANGUAGES[0]
+    }
+}
+
+impl Language {
+    /// By a tag such as `de-AT`.
+    pub fn named(tag: &str) -> Option<Self> {
+        let code = tag.split(['-', '_']).next()?;
+        LANGUAGES
+            .into_iter()
+            .find(|it| it.0.eq_ignore_ascii_case(code))
+    }
+}
 
 /// A zone is ignored: the time is shown as it was written.
 static TIME: LazyLock<Regex> = LazyLock::new(|| {
@@ -75,11 +95,12 @@ fn readings(text: &str) -> Vec<(Option<DateOrder>, DateTime)> {
         "pm" => hour % 12 + 12,
         _ => hour,
     };
-    let starts = |name: &&str, word: &str| word.len() >= 3 && name.to_lowercase().starts_with(word);
+    let starts = |name: &str, word: &str| word.len() >= 3 && name.to_lowercase().starts_with(word);
     let words = text[..text.len() - clock(0).len()].split([' ', ',', '.', '/', '-', '\u{A0}']);
-    let words =
-        words.filter(|word| !matches!(*word, "" | "of") && !DAYS.iter().any(|it| starts(it, word)));
-    let named = |word: &str| MONTHS.iter().position(|it| starts(it, word));
+    let words = words.filter(|word| {
+        !matches!(*word, "" | "of") && !LANGUAGES[0].2.split(' ').any(|it| starts(it, word))
+    });
+    let named = |word: &str| LANGUAGES[0].1.split(' ').position(|it| starts(it, word));
     let date = |order, year: &str, month: &str, day: &str| {
         // Two digits are taken as Excel takes them.
         let year = match (year.len(), year.parse::<i16>().ok()?) {
@@ -117,7 +138,7 @@ fn readings(text: &str) -> Vec<(Option<DateOrder>, DateTime)> {
 }
 
 /// Writes it by a picture such as `d MMMM yyyy` or `h:mm am/pm`.
-pub fn format(date: DateTime, picture: &str) -> String {
+pub fn format(date: DateTime, picture: &str, language: Language) -> String {
     let (mut out, mut rest) = (String::new(), picture);
     while let Some(letter) = rest.chars().next() {
         if rest
@@ -137,12 +158,20 @@ pub fn format(date: DateTime, picture: &str) -> String {
         let run;
         (run, rest) = rest.split_at(rest.len() - rest.trim_start_matches(letter).len());
         let digits = |number: i8| format!("{number:0width$}", width = run.len().min(2));
-        let name = |name: &str| name[..if run.len() == 3 { 3 } else { name.len() }].to_owned();
+        let name = |names: &str, index: i8| {
+            let name = names.split(' ').nth(index as usize).unwrap_or_default();
+            // Three letters do not tell juin from juillet.
+            let short = if name.starts_with("jui") { 4 } else { 3 };
+            String::from_iter(
+                name.chars()
+                    .take(if run.len() == 3 { short } else { name.len() }),
+            )
+        };
         out += &match (letter, run.len()) {
             ('d' | 'D', ..3) => digits(date.day()),
-            ('d' | 'D', _) => name(DAYS[date.weekday().to_monday_zero_offset() as usize]),
+            ('d' | 'D', _) => name(language.2, date.weekday().to_monday_zero_offset()),
             ('M', ..3) => digits(date.month()),
-            ('M', _) => name(MONTHS[date.month() as usize - 1]),
+            ('M', _) => name(language.1, date.month() - 1),
             ('y' | 'Y', ..3) => format!("{:02}", date.year() % 100),
             ('y' | 'Y', _) => date.year().to_string(),
             ('h', _) => digits((date.hour() + 11) % 12 + 1),
@@ -161,8 +190,10 @@ mod tests {
 
     #[test]
     fn dates_are_read_as_typed_and_never_guessed() {
-        let shown =
-            |text| read(text, MergeOptions::default()).map(|it| format(it, "ddd d MMMM yyyy"));
+        let shown = |text| {
+            read(text, MergeOptions::default())
+                .map(|it| format(it, "ddd d MMMM yyyy", Language::default()))
+        };
         for typed in [
             "2027-03-21",
             "2027/3/21",
@@ -181,7 +212,7 @@ mod tests {
         assert!(shown("2027-02-30").is_err() && shown("soon").is_err());
         let evening = read("2027-03-01 18:05", MergeOptions::default()).unwrap();
         assert_eq!(
-            format(evening, "dd.MM.yy 'at' h:mm am/pm"),
+            format(evening, "dd.MM.yy 'at' h:mm am/pm", Language::default()),
             "01.03.27 at 6:05 PM"
         );
     }

@@ -340,8 +340,9 @@ fn merge_field(
     if name.is_empty() {
         return Err("it names no field".to_owned());
     }
-    let switches = Switches::parse(&words[length..])?;
+    let mut switches = Switches::parse(&words[length..])?;
     let spot = field.spot(outline, switches.follows_code, is_code);
+    switches.language = outline.language(spot.run);
     let (prefix, region) = name.split_once(':').unwrap_or_default();
     let mut print =
         |name: &str, kind| outline.print(Slot::new(name.trim(), kind), spot, shown.to_owned());

@@ -46,7 +46,7 @@ use fill::Filler;
 use lists::Numbering;
 use program::{Phrase, Program};
 
-/// The mistakes that an error lists. An inspection lists all.
+/// The mistakes that an error lists. An inspection lists more.
 const MISTAKES_SHOWN: usize = 20;
 const PROPERTIES: [&str; 6] = [
     "title",

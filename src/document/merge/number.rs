@@ -250,58 +250,6 @@ fn fill(places: &str, digits: &str) -> String {
     reversed.iter().rev().collect()
 }
 
-/// In English.
-pub fn words(number: i64) -> String {
-    const SMALL: &str = "zero one two three four five six seven eight nine ten eleven twelve \
-        thirteen fourteen fifteen sixteen seventeen eighteen nineteen";
-    const TENS: &str = "twenty thirty forty fifty sixty seventy eighty ninety";
-    const SCALES: [(i64, &str); 5] = [
-        (1_000_000_000_000, "trillion"),
-        (1_000_000_000, "billion"),
-        (1_000_000, "million"),
-        (1000, "thousand"),
-        (100, "hundred"),
-    ];
-    let nth = |list: &str, index: i64| {
-        list.split(' ')
-            .nth(index as usize)
-            .unwrap_or_default()
-            .to_owned()
-    };
-    let (head, joint, rest) = match SCALES.iter().find(|it| it.0 <= number) {
-        Some((scale, name)) => (
-            format!("{} {name}", words(number / scale)),
-            ' ',
-            number % scale,
-        ),
-        None if number < 0 => return format!("minus {}", words(number.saturating_neg())),
-        None if number < 20 => return nth(SMALL, number),
-        None => (nth(TENS, number / 10 - 2), '-', number % 10),
-    };
-    match rest {
-        0 => head,
-        _ => format!("{head}{joint}{}", words(rest)),
-    }
-}
-
-pub fn ordinal_words(number: i64) -> String {
-    let endings = [
-        ("one", "first"),
-        ("two", "second"),
-        ("three", "third"),
-        ("ve", "fth"),
-        ("eight", "eighth"),
-        ("nine", "ninth"),
-        ("y", "ieth"),
-        ("", "th"),
-    ];
-    let text = words(number);
-    let ordinal = endings
-        .iter()
-        .find_map(|(old, new)| Some(text.strip_suffix(old)?.to_owned() + new));
-    ordinal.expect("the last ending always fits")
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -334,6 +282,5 @@ mod tests {
                 "{wrong}"
             );
         }
-        assert_eq!(ordinal_words(1_025), "one thousand twenty-fifth");
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::Mistake;
+use super::date::Language;
 use super::slot::Slot;
 use crate::document::xml::{Element, Ns};
 use crate::document::{Document, Error};
@@ -12,6 +13,8 @@ pub type Id = usize;
 
 /// Characters shown on each side of a mistake.
 const NEAR: usize = 40;
+/// For one part. Each costs a search of its paragraph.
+const MAX_MISTAKES: usize = 500;
 
 pub struct Node {
     pub element: Element,
@@ -67,6 +70,8 @@ pub struct Outline {
     pub parts: Vec<String>,
     pub slots: Vec<Slot>,
     pub mistakes: Vec<Mistake>,
+    /// The document's default.
+    language: String,
 }
 
 /// The leading children that describe an element, and go with every copy of it.
@@ -95,6 +100,11 @@ impl Outline {
     pub fn of(document: &Document, part: &str) -> Result<(Self, Vec<Token>), Error> {
         let mut outline = Self::default();
         outline.parts.push(part.to_owned());
+        let defaults = document
+            .related_root("styles")?
+            .and_then(|it| it.w("docDefaults"));
+        let language = defaults.and_then(|it| it.w("rPrDefault")?.w("rPr")?.value_of("lang"));
+        outline.language = language.unwrap_or_default().into();
         let mut notes = Notes::new();
         let kinds = [
             ("footnotes", "footnoteReference"),
@@ -188,6 +198,15 @@ impl Outline {
         self.lineage(id).find(|&it| self.tag(it) == tag)
     }
 
+    /// Word writes a field's date in the language of its run.
+    pub fn language(&self, run: Id) -> Language {
+        let own = self.nodes[run]
+            .element
+            .w("rPr")
+            .and_then(|it| it.value_of("lang"));
+        Language::named(own.as_deref().unwrap_or(&self.language)).unwrap_or_default()
+    }
+
     /// The text of a node's paragraph, around `shown` if that is in it.
     pub fn near(&self, id: Id, shown: &str) -> String {
         let block = &self.nodes[self.enclosing(id, "p").unwrap_or(id)].element;
@@ -201,6 +220,9 @@ impl Outline {
     }
 
     pub fn mistake(&mut self, id: Id, shown: &str, cause: impl std::fmt::Display) {
+        if self.mistakes.len() == MAX_MISTAKES {
+            return;
+        }
         let mistake = Mistake {
             message: format!("{shown:.120}: {cause}"),
             near: self.near(id, shown),

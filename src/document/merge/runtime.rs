@@ -69,14 +69,20 @@ pub fn environment(options: MergeOptions, slots: Vec<Slot>) -> Environment<'stat
     );
     jinja.add_filter(
         "date",
-        move |state: &mut State, value: Value, picture: Option<&str>| {
+        move |state: &mut State, value: Value, picture: Option<&str>, language: Option<&str>| {
+            let language = language.unwrap_or("en");
+            let language = date::Language::named(language).ok_or_else(|| {
+                refuse(format!(
+                    "there are no names of months in \"{language:.20}\""
+                ))
+            })?;
             unless_blank(state, value, |value| {
                 let date = date::read(&value.to_string(), options)?;
                 match picture.unwrap_or("yyyy-MM-dd") {
                     codes if codes.contains('%') => {
                         jiff::fmt::strtime::format(codes, date).map_err(|it| it.to_string())
                     }
-                    picture => Ok(date::format(date, picture)),
+                    picture => Ok(date::format(date, picture, language)),
                 }
                 .map(Value::from)
             })

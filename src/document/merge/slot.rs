@@ -3,11 +3,12 @@
 use minijinja::value::ValueKind;
 use minijinja::{State, Value};
 
+use super::date::Language;
 use super::outline::Id;
 use super::record::{Scope, fold};
 use super::trace::Event;
 use super::{FieldKind, MergeOptions, date, number, trace};
-use crate::document::numeral;
+use crate::document::read::numerals::{numeral, ordinal_words, words};
 
 pub struct Slot {
     /// The first that the data has is used.
@@ -39,7 +40,7 @@ pub enum Control {
         choices: Vec<(String, String)>,
         is_open: bool,
     },
-    Date(String),
+    Date(String, Language),
     Picture,
 }
 
@@ -53,6 +54,7 @@ pub struct Switches {
     after: String,
     /// `\* CHARFORMAT`
     pub follows_code: bool,
+    pub language: Language,
 }
 
 impl Switches {
@@ -102,7 +104,7 @@ impl Switches {
         if let Some(picture) = &self.number {
             text = number::read(&value, options)?.format(picture);
         } else if let Some(picture) = &self.date {
-            text = date::format(date::read(&text, options)?, picture);
+            text = date::format(date::read(&text, options)?, picture, self.language);
         } else if self.forms.is_empty() && self.before.is_empty() && self.after.is_empty() {
             return Ok(value);
         }
@@ -161,13 +163,13 @@ fn reshape(text: &str, form: &str, options: MergeOptions) -> Result<String, Stri
         }),
         "ordinal" => in_form("ordinal"),
         "hex" => Ok(format!("{:X}", number()?.whole()?)),
-        "cardtext" => Ok(number::words(number()?.whole()?)),
-        "ordtext" => Ok(number::ordinal_words(number()?.whole()?)),
+        "cardtext" => Ok(words(number()?.whole()?)),
+        "ordtext" => Ok(ordinal_words(number()?.whole()?)),
         "dollartext" => {
             let amount = number()?.format("0.00");
             let (whole, cents) = amount.split_once('.').unwrap_or_default();
             let whole = number::read(&whole.into(), options)?.whole()?;
-            Ok(format!("{} and {cents}/100", number::words(whole)))
+            Ok(format!("{} and {cents}/100", words(whole)))
         }
         _ => Err(format!(
             "\\* {form:.40} is not one of Word's formats, such as Upper or Caps"
@@ -191,9 +193,9 @@ impl Control {
             Self::CheckBox => (u8::from(is_checked(&text)?).to_string(), String::new()),
             _ if text.trim().is_empty() => Default::default(),
             Self::Text | Self::Picture => (String::new(), text),
-            Self::Date(picture) => {
+            Self::Date(picture, language) => {
                 let date = date::read(&text, options)?;
-                (format!("{date}Z"), date::format(date, picture))
+                (format!("{date}Z"), date::format(date, picture, *language))
             }
             Self::List { choices, is_open } => {
                 let same = |label: &str| label.trim().to_lowercase() == text.trim().to_lowercase();
@@ -229,7 +231,7 @@ impl Slot {
             Kind::Control { control, .. } => match control {
                 Control::Text => FieldKind::Text,
                 Control::CheckBox => FieldKind::Boolean,
-                Control::Date(_) => FieldKind::Date,
+                Control::Date(..) => FieldKind::Date,
                 Control::Picture => FieldKind::Image,
                 Control::List { choices, .. } => {
                     return (

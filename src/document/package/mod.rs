@@ -6,6 +6,7 @@ mod archive;
 mod part;
 mod relationships;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::{self, Cursor, Write};
 use std::sync::Arc;
@@ -39,9 +40,15 @@ pub struct Package {
 }
 
 /// Names that differ only in letter case, escaping or the kind of slash are the same part.
-fn key(name: &str) -> String {
+fn key(name: &str) -> Cow<'_, str> {
+    if !name
+        .bytes()
+        .any(|it| matches!(it, b'A'..=b'Z' | b'%' | b'\\'))
+    {
+        return name.into();
+    }
     let name = percent_decode_str(name).decode_utf8_lossy();
-    name.to_ascii_lowercase().replace('\\', "/")
+    name.to_ascii_lowercase().replace('\\', "/").into()
 }
 
 fn missing(name: &str) -> Error {

@@ -13,8 +13,8 @@ pub fn numeral(value: i64, format: &str) -> String {
         "lowerRoman" => Some(roman(number)),
         "upperRoman" => Some(roman(number).to_uppercase()),
         "ordinal" => Some(format!("{number}{}", ordinal_ending(number))),
-        "cardinalText" => words(number).map(capitalize),
-        "ordinalText" => words(number).map(ordinal_words).map(capitalize),
+        "cardinalText" => (number < 100).then(|| capitalize(words(value))),
+        "ordinalText" => (number < 100).then(|| capitalize(ordinal_words(value))),
         "decimalEnclosedCircle" | "decimalEnclosedCircleChinese" => {
             ('①'..='⑳').nth(number - 1).map(String::from)
         }
@@ -64,22 +64,42 @@ fn ordinal_ending(number: usize) -> &'static str {
     }
 }
 
-fn words(number: usize) -> Option<String> {
-    let small = "one two three four five six seven eight nine ten eleven twelve thirteen \
-                 fourteen fifteen sixteen seventeen eighteen nineteen";
-    if number < 20 {
-        return small.split(' ').nth(number - 1).map(String::from);
+/// In English.
+pub fn words(number: i64) -> String {
+    const SMALL: &str = "zero one two three four five six seven eight nine ten eleven twelve \
+        thirteen fourteen fifteen sixteen seventeen eighteen nineteen";
+    const TENS: &str = "twenty thirty forty fifty sixty seventy eighty ninety";
+    const SCALES: [(i64, &str); 5] = [
+        (1_000_000_000_000, "trillion"),
+        (1_000_000_000, "billion"),
+        (1_000_000, "million"),
+        (1000, "thousand"),
+        (100, "hundred"),
+    ];
+    let nth = |list: &str, index: i64| {
+        list.split(' ')
+            .nth(index as usize)
+            .unwrap_or_default()
+            .to_owned()
+    };
+    let (head, joint, rest) = match SCALES.iter().find(|it| it.0 <= number) {
+        Some((scale, name)) => (
+            format!("{} {name}", words(number / scale)),
+            ' ',
+            number % scale,
+        ),
+        None if number < 0 => return format!("minus {}", words(number.saturating_neg())),
+        None if number < 20 => return nth(SMALL, number),
+        None => (nth(TENS, number / 10 - 2), '-', number % 10),
+    };
+    match rest {
+        0 => head,
+        _ => format!("{head}{joint}{}", words(rest)),
     }
-    let mut tens = "twenty thirty forty fifty sixty seventy eighty ninety".split(' ');
-    let tens = tens.nth(number / 10 - 2)?;
-    Some(match number % 10 {
-        0 => tens.to_owned(),
-        ones => format!("{tens}-{}", words(ones)?),
-    })
 }
 
-fn ordinal_words(cardinal: String) -> String {
-    let irregular = [
+pub fn ordinal_words(number: i64) -> String {
+    let endings = [
         ("one", "first"),
         ("two", "second"),
         ("three", "third"),
@@ -87,10 +107,13 @@ fn ordinal_words(cardinal: String) -> String {
         ("eight", "eighth"),
         ("nine", "ninth"),
         ("y", "ieth"),
+        ("", "th"),
     ];
-    let changed = (irregular.iter())
-        .find_map(|(old, new)| Some(format!("{}{new}", cardinal.strip_suffix(old)?)));
-    changed.unwrap_or(cardinal + "th")
+    let text = words(number);
+    let ordinal = endings
+        .iter()
+        .find_map(|(old, new)| Some(text.strip_suffix(old)?.to_owned() + new));
+    ordinal.expect("the last ending always fits")
 }
 
 fn capitalize(mut text: String) -> String {
