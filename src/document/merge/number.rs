@@ -231,6 +231,11 @@ fn fill(places: &str, digits: &str) -> String {
         .count();
     let digits = format!("{digits:0>least$}");
     let mut digits = digits.chars().rev().peekable();
+    // A single comma or point asks for thousands wherever it stands, as in `,0`.
+    let places = match Vec::from_iter(places.chars().filter(|it| !is_place(it)))[..] {
+        [mark @ (',' | '.')] => &format!("{mark}###"),
+        _ => places,
+    };
     let is_mark = |it: &char| matches!(it, ',' | '.' | ' ' | '\u{A0}' | '\u{202F}' | '’');
     let groups = places.chars().all(|it| is_place(&it) || is_mark(&it));
     let group = places
