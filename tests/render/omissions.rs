@@ -245,3 +245,23 @@ fn a_list_that_no_paragraph_uses_is_no_reason_to_refuse() {
         );
     }
 }
+
+#[test]
+fn a_quotes_bar_stands_at_its_indent() {
+    if !have_poppler() {
+        return;
+    }
+    let first_ink = |markdown: &str| {
+        let document = docworker::document::Document::from_markdown(markdown, Default::default());
+        let pdf = export(document.unwrap().to_docx().unwrap()).unwrap();
+        let png = poppler("pdftoppm", &["-png", "-r", "72"], &pdf, &[]);
+        let page = image::load_from_memory(&png).unwrap().into_luma8();
+        let ink = page.enumerate_pixels().filter(|it| it.2.0[0] < 240);
+        ink.map(|it| it.0).min().unwrap()
+    };
+    let [plain, quote, nested] = ["Text", "> Text", "> > Text"].map(first_ink);
+    assert!(
+        plain < quote && quote + 15 < nested,
+        "{plain} {quote} {nested}"
+    );
+}

@@ -1,4 +1,4 @@
-//! The few properties that decide whether text is seen and in which font, through the styles.
+//! The few properties that decide whether text is seen, where and in which font, through the styles.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -19,6 +19,9 @@ pub struct Format {
     pub hidden: Option<bool>,
     pub list: Option<i64>,
     pub level: Option<i64>,
+    pub indent: Option<i64>,
+    pub hanging: Option<i64>,
+    pub left_border: Option<Element>,
 }
 
 impl Format {
@@ -31,6 +34,9 @@ impl Format {
             hidden: self.hidden.or(below.hidden),
             list: self.list.or(below.list),
             level: self.level.or(below.level),
+            indent: self.indent.or(below.indent),
+            hanging: self.hanging.or(below.hanging),
+            left_border: self.left_border.or_else(|| below.left_border.clone()),
         }
     }
 }
@@ -110,7 +116,9 @@ impl<'a> Styles<'a> {
         let fonts = run.and_then(|run| run.w("rFonts"));
         let named = |slot| fonts?.w_attribute(slot).map(Rc::from);
         let themed = |slot| self.theme_font(&fonts?.w_attribute(slot)?);
-        let numbering = holder.w("pPr").and_then(|paragraph| paragraph.w("numPr"));
+        let property = |name| holder.w("pPr")?.w(name);
+        let numbering = property("numPr");
+        let indent = |name| property("ind")?.w_length(name);
         Format {
             // In the renderer's order of precedence.
             latin: (named("ascii").or_else(|| themed("asciiTheme")))
@@ -121,6 +129,9 @@ impl<'a> Styles<'a> {
             hidden: run.and_then(|run| run.switch("vanish")),
             list: numbering.and_then(|numbering| numbering.number_of("numId")),
             level: numbering.and_then(|numbering| numbering.number_of("ilvl")),
+            indent: indent("left").or_else(|| indent("start")),
+            hanging: indent("hanging").or_else(|| indent("firstLine").map(|it| -it)),
+            left_border: property("pBdr").and_then(|all| all.w("left")).cloned(),
         }
     }
 

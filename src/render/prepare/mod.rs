@@ -1,5 +1,6 @@
 //! Makes the renderer's copy of a document, and lists what its pages should show.
 
+mod borders;
 mod drawing;
 mod fit;
 mod format;

@@ -5,7 +5,7 @@ use std::mem;
 
 use super::fit::{Piece, is_same, properties_with};
 use super::format::Format;
-use super::{Preparer, build, drawing, shapes};
+use super::{Preparer, borders, build, drawing, shapes};
 use crate::document::Error;
 use crate::document::view::{Replacement, replace_children, with_children};
 use crate::document::xml::{Element, Ns};
@@ -141,7 +141,12 @@ impl<'p, 'a> Story<'p, 'a> {
             mem::replace(&mut self.paragraph, format),
             mem::take(&mut self.line),
         );
-        let changed = self.within(paragraph)?;
+        let mut changed = self.within(paragraph)?;
+        if self.can_hold_charts {
+            let own = changed.as_ref().map_or(paragraph, |changed| &changed[0]);
+            let indented = borders::indented(own, &self.paragraph)?;
+            changed = indented.map(|it| vec![it]).or(changed);
+        }
         let apart = shapes::set_apart(changed.as_ref().map_or(paragraph, |changed| &changed[0]))?;
         self.preparer.has_moved_shapes |= apart.is_some();
         if let Some(label) = label.filter(|_| !self.line.trim().is_empty()) {
