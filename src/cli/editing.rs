@@ -151,8 +151,7 @@ impl EditArgs {
         let ops: Vec<Op> = match &file {
             Some(path) => {
                 let text = files::read_text(path)?;
-                serde_json::from_str(text.trim_start_matches('\u{feff}'))
-                    .map_err(Exit::Data.at(path))?
+                parse_ops(text.trim_start_matches('\u{feff}')).map_err(Exit::Data.at(path))?
             }
             None => {
                 let replacements = replace.as_chunks().0.iter().cloned();
@@ -170,4 +169,14 @@ impl EditArgs {
             images: gatherer.images,
         })
     }
+}
+
+/// An error names its operation.
+fn parse_ops(text: &str) -> Result<Vec<Op>, String> {
+    let items: Vec<serde_json::Value> = serde_json::from_str(text)
+        .map_err(|error| format!("is not a JSON array of operations: {error}"))?;
+    let parse = |(index, item)| {
+        serde_json::from_value(item).map_err(|error| format!("ops[{index}]: {error}"))
+    };
+    items.into_iter().enumerate().map(parse).collect()
 }

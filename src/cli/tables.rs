@@ -153,16 +153,31 @@ pub fn revision(revision: Option<Revision>) -> String {
 }
 
 /// One line for the revision, and one for each operation with the fields of its result.
+/// The most operations, or ids of one, that are shown one by one.
+const LISTED: usize = 10;
+
 pub fn edit(edited: &Response<Edited>) -> String {
     let mut text = revision(edited.revision);
     if edited.result.dry_run {
         text.insert_str(0, "dry run; still at ");
     }
-    for (index, op) in edited.result.ops.iter().enumerate() {
+    let ops = &edited.result.ops;
+    if ops.len() > LISTED {
+        let count: usize = ops.iter().map(|op| op.count).sum();
+        return text
+            + &format!(
+                "  {} operations, count {count}; --json lists them\n",
+                ops.len()
+            );
+    }
+    for (index, op) in ops.iter().enumerate() {
         let Ok(Value::Object(fields)) = serde_json::to_value(op) else {
             continue;
         };
-        let shown = fields.iter().map(|(what, value)| format!("{what} {value}"));
+        let shown = fields.iter().map(|(what, value)| match value.as_array() {
+            Some(ids) if ids.len() > LISTED => format!("{} {what}", ids.len()),
+            _ => format!("{what} {value}"),
+        });
         let shown = shown.collect::<Vec<_>>().join(", ").replace('"', "");
         let _ = writeln!(text, "  ops[{index}]: {shown}");
     }

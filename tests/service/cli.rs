@@ -282,3 +282,18 @@ fn only_images_below_the_markdowns_own_folder_go_with_it() {
     assert_eq!(user.run(&["revert", session, "1"]), "revision 3\n");
     assert!(user.run(&["history", session]).contains("reverted to 1"));
 }
+
+#[test]
+fn a_long_batch_is_summed_up_and_a_bad_operation_is_named() {
+    let user = User::new();
+    let session = user.run(&["create"]);
+    let edit = ["edit", session.trim(), "--ops", "ops.json"];
+    let ops = [r#"{"op":"append","markdown":"x"}"#; 50].join(",");
+    user.write("ops.json", format!("[{ops}]"));
+    assert_eq!(
+        user.run(&edit),
+        "revision 2\n  50 operations, count 50; --json lists them\n"
+    );
+    user.write("ops.json", format!(r#"[{ops},{{"op":"delete","id":1}}]"#));
+    user.fails(&edit, 65, "ops[50]: unknown field `id`, expected");
+}
