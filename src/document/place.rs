@@ -33,3 +33,15 @@ pub struct Place {
     #[serde(skip_serializing_if = "is_default")]
     pub occurrence: Option<usize>,
 }
+
+impl Place {
+    pub(crate) const NAMES: [&str; 7] = [
+        "block",
+        "through",
+        "section",
+        "story",
+        "find",
+        "all",
+        "occurrence",
+    ];
+}

@@ -91,6 +91,30 @@ impl Needle {
         Ok(needle)
     }
 
+    /// Finds what people and models take for the same text: other letter case, quotes, dashes and
+    /// spaces, or with Markdown's marks and a list label left in.
+    pub fn loosened(&self) -> Option<Self> {
+        const ALIKE: [&str; 3] = ["'‘’‚`´ʼ", "\"“”„«»", "-‐‑‒–—−"];
+        let text = (self.text.len() <= MAX_CONTEXT).then_some(self.text.trim())?;
+        let is_label = |word: &str| {
+            word.len() <= 8
+                && (word.ends_with(['.', ')', '#']) || !word.contains(char::is_alphabetic))
+        };
+        let mut words = text.split_whitespace().peekable();
+        let label = words.next_if(|it| is_label(it) && *it != text);
+        let spell = |word: &str| -> String {
+            let spell = |it: char| match ALIKE.iter().find(|set| set.contains(it)) {
+                Some(set) => format!("[{}]", regex::escape(set)),
+                None if "*_\\".contains(it) => regex::escape(&it.to_string()) + "?",
+                None => regex::escape(&it.to_string()),
+            };
+            word.chars().map(spell).collect()
+        };
+        let label = label.map(|it| format!(r"(?:{}\s+)?", spell(it)));
+        let words = Vec::from_iter(words.map(spell)).join(r"\s+");
+        Self::pattern(&format!("(?i){}{words}", label.unwrap_or_default())).ok()
+    }
+
     pub fn text(&self) -> &str {
         &self.text
     }

@@ -223,3 +223,11 @@ fn html_keeps_its_own_images_and_its_exponents() {
     let page = html(&imported.document);
     assert!(page.contains(&content), "{page}");
 }
+
+#[test]
+fn an_html_list_starts_at_its_first_items_own_number() {
+    let page = br#"<ol><li value="4">Four</li><li>Five</li></ol>"#.to_vec();
+    let file_type = docworker::document::FileType::Html;
+    let imported = Document::import(page, file_type, None, Default::default()).unwrap();
+    assert_eq!(text(&imported.document), "4. Four\n5. Five\n");
+}

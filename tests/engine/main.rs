@@ -7,6 +7,7 @@ mod append;
 mod bad_input;
 mod blocks;
 mod complete;
+mod contract;
 mod design;
 mod docxtpl;
 mod files;

@@ -29,7 +29,7 @@ fn nothing_is_dropped_silently() {
     for (source, expected) in [
         ("\u{FEFF}# a\r\n\r\nb\r\nc  \r\nd\r\n", "a\nb c\nd\n"),
         ("a <b>c</b><br>d", "a <b>c</b>\nd\n"),
-        ("<div>\n<!-- a -->\n</div>", "<div>\n<!-- a -->\n</div>\n"),
+        ("<div>\n<hr id=a>\n</div>", "<div>\n<hr id=a>\n</div>\n"),
         ("a[^1]\n\n[^1]: Note", "a[1]\n\n[1] Note\n"),
         ("a[^1]\n\n[^2]: Note", "a[^1]\n[^2]: Note\n"),
         (
@@ -136,5 +136,36 @@ fn any_markdown_keeps_its_words_and_reads_stably() {
             "{source:?} read as {:?}",
             markdown(&first)
         );
+    }
+}
+
+#[test]
+fn front_matter_and_comments_are_not_printed() {
+    let source = "---\ntitle: \"Q4: results\"\ntags:\n  - a\n---\n\n<!-- to do\n\nlater -->\n\nText<!-- why? --> `<!-- code -->`";
+    for source in [source.to_owned(), source.replace('\n', "\r\n")] {
+        let document = create(&source);
+        assert_eq!(text(&document), "Text <!-- code -->\n");
+        let properties = listing(&document, "properties");
+        assert!(
+            properties
+                .iter()
+                .any(|it| it["name"] == "title" && it["value"] == "Q4: results")
+        );
+    }
+    for kept in [
+        "---\nA heading\n---",
+        "---\nNote: this\nis prose\n---",
+        "<!-- never closed",
+    ] {
+        let words = kept.trim_matches(['-', '\n']).replace('\n', " ");
+        assert!(text(&create(kept)).contains(&words), "{kept}");
+    }
+}
+
+#[test]
+fn only_a_table_with_a_very_long_word_has_fixed_columns() {
+    for (word, fixed) in [("word".to_owned(), false), ("long".repeat(30), true)] {
+        let document = create(&format!("| Name | Path |\n|-|-|\n| Alpha | {word} |"));
+        assert_eq!(xml(&document, MAIN).contains("tblLayout"), fixed);
     }
 }

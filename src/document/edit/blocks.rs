@@ -9,7 +9,7 @@ use super::text_boxes::{ancestors, duplicate, is_boxed};
 use super::transaction::{Span, Transaction};
 use super::{controls, track};
 use crate::document::Error;
-use crate::document::xml::{Element, Ns, Xml};
+use crate::document::xml::{Element, Ns, Xml, w};
 
 pub fn count(transaction: &Transaction, span: &Span) -> Result<usize, Error> {
     Ok((transaction.elements(span)?.iter())
@@ -31,11 +31,18 @@ pub fn beside(transaction: &Transaction, span: Span, before: bool) -> Result<Spa
 /// Adds content before or after `span`. Returns the number of blocks added.
 pub fn insert(
     transaction: &mut Transaction,
-    span: Span,
+    mut span: Span,
     before: bool,
     content: &Content,
     format: &Format,
 ) -> Result<usize, Error> {
+    // The break that follows a heading's content belongs to what comes next.
+    if !before
+        && let [_, .., last] = transaction.elements(&span)?
+        && is_bare_break(last)
+    {
+        span.range.end -= 1;
+    }
     let mut blocks = transaction
         .elements(&span)?
         .iter()
@@ -46,7 +53,7 @@ pub fn insert(
         blocks.next_back()
     }
     .cloned();
-    let gap = beside(transaction, span, before)?;
+    let gap = beside(transaction, span.clone(), before)?;
     let mut blocks = content.blocks(
         transaction,
         &Setting {
@@ -59,9 +66,52 @@ pub fn insert(
     }
     transaction.announce(&mut blocks);
     let count = blocks.len();
-    let blocks = track::inserted(transaction, blocks);
-    seams::splice(transaction, &gap, blocks, Vec::new())?;
+    put(transaction, span, before, blocks)?;
     Ok(count)
+}
+
+/// Puts blocks beside `span`, on its side of any section break.
+fn put(
+    transaction: &mut Transaction,
+    span: Span,
+    before: bool,
+    mut blocks: Vec<Xml>,
+) -> Result<(), Error> {
+    let ends_section = |it: &Element| it.w("pPr").is_some_and(|it| it.w("sectPr").is_some());
+    if !before
+        && (transaction.elements(&span)?.last())
+            .is_some_and(|it| ends_section(it) && !is_bare_break(it))
+    {
+        let path = span.with(span.range.end - 1..span.range.end).path();
+        transaction.modify(&span.part, &path, |transaction, paragraph| {
+            pass_mark(transaction, paragraph, &mut blocks);
+            Ok(())
+        })?;
+    }
+    let gap = beside(transaction, span, before)?;
+    let blocks = track::inserted(transaction, blocks);
+    seams::splice(transaction, &gap, blocks, Vec::new())
+}
+
+/// As Enter does in Word: the paragraph gets a new mark, and its own ends the last of `blocks`.
+fn pass_mark(transaction: &mut Transaction, paragraph: &mut Xml, blocks: &mut Vec<Xml>) {
+    let mark = paragraph.ensure("pPr").clone();
+    paragraph.ensure("pPr").walk(&mut |node| {
+        (node.nodes_mut()).retain(|it| !it.is("sectPr") && !track::is_revision(it.tag()));
+        true
+    });
+    track::inserted_mark(transaction, paragraph);
+    let mut last = blocks.pop_if(|it| it.is("p")).unwrap_or_else(|| w("p"));
+    let own = last.remove("pPr").unwrap_or_else(|| w("pPr"));
+    last.nodes_mut().insert(0, mark);
+    let tracked = transaction.is_tracked();
+    track::change_properties(transaction, &mut last, "pPr", tracked, |properties| {
+        (properties.nodes_mut()).retain(|it| track::is_beside_formatting(it.tag()));
+        for property in (own.nodes().iter()).filter(|it| !track::is_beside_formatting(it.tag())) {
+            properties.add(property.clone());
+        }
+    });
+    blocks.push(last);
 }
 
 /// Removes the span, and puts `new` where it was.
@@ -179,16 +229,11 @@ pub fn relocate(transaction: &mut Transaction, op: &Move) -> Result<usize, Error
         exchange(transaction, &span, Vec::new())?;
         duplicate(transaction, &mut moved);
         transaction.announce(&mut moved);
-        moved = track::inserted(transaction, moved);
     } else {
         seams::splice(transaction, &span, Vec::new(), halves)?;
     }
-    let gap = beside(
-        transaction,
-        target::block(transaction, anchor)?,
-        op.before.is_some(),
-    )?;
-    seams::splice(transaction, &gap, moved, Vec::new())?;
+    let destination = target::block(transaction, anchor)?;
+    put(transaction, destination, op.before.is_some(), moved)?;
     Ok(count)
 }
 

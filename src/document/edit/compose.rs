@@ -58,7 +58,7 @@ impl Content {
     }
 
     /// The spans of Markdown that is one plain paragraph.
-    fn spans(&self) -> Option<&[markdown::Span]> {
+    pub fn spans(&self) -> Option<&[markdown::Span]> {
         let Self::Markdown(markdown) = self else {
             return None;
         };

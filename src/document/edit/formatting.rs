@@ -303,6 +303,24 @@ impl<'a> Formatter<'a> {
         }
     }
 
+    /// Formats the characters of the matches.
+    pub fn matches(&self, transaction: &mut Transaction, hit: &select::Hit) -> Result<(), Error> {
+        carve(
+            transaction,
+            hit,
+            &hit.matches,
+            false,
+            &mut |transaction, mut run, _| {
+                run.walk(&mut |node| {
+                    let is_run = node.is("r");
+                    is_run.then(|| self.characters(transaction, node));
+                    !is_run
+                });
+                Ok(vec![run])
+            },
+        )
+    }
+
     pub fn definition(&self, transaction: &mut Transaction, style: &mut Xml) {
         if self.changes(Self::paragraph_properties) {
             self.paragraph_properties(style.ensure("pPr"));
@@ -390,20 +408,7 @@ fn apply(transaction: &mut Transaction, op: &Reformat) -> Result<usize, Error> {
     let hits = select::find(transaction, &op.place)?;
     for hit in hits.iter().rev() {
         if formatter.changes(Formatter::run_properties) {
-            carve(
-                transaction,
-                hit,
-                &hit.matches,
-                false,
-                &mut |transaction, mut run, _| {
-                    run.walk(&mut |node| {
-                        let is_run = node.is("r");
-                        is_run.then(|| formatter.characters(transaction, node));
-                        !is_run
-                    });
-                    Ok(vec![run])
-                },
-            )?;
+            formatter.matches(transaction, hit)?;
         }
         for path in &hit.paths {
             transaction.modify(&hit.part, path, |transaction, paragraph| {

@@ -111,6 +111,21 @@ impl Grid {
         Ok(Rectangle { rows, columns })
     }
 
+    /// The row and column of the cell that holds what is at this path from the table.
+    pub fn cell_at(&self, path: &[usize]) -> Result<(usize, usize), Error> {
+        let after =
+            (self.rows).partition_point(|row| row.first().is_none_or(|it| *it.path <= *path));
+        let found = after.checked_sub(1).and_then(|row| {
+            let slot = self.rows[row]
+                .iter()
+                .find(|it| path.starts_with(&it.path))?;
+            Some((row, slot.columns.start))
+        });
+        found.ok_or_else(|| {
+            Error::invalid_operation("this is in no row that is shown; give \"cells\"")
+        })
+    }
+
     fn continues(&self, row: usize, column: usize) -> bool {
         let mut slots = self.rows.get(row).into_iter().flatten();
         slots.any(|it| it.continued && it.columns.start == column)
@@ -257,6 +272,26 @@ fn remains(mut nodes: Vec<Xml>) -> Result<Vec<Xml>, Error> {
         .collect())
 }
 
+/// The columns in which a row begins a cell, and so ends any that is merged from above.
+pub fn tops(row: &mut Xml) -> Vec<usize> {
+    let mut tops = Vec::new();
+    for_cells(row, &mut |columns, cell| {
+        tops.extend((!is_continued(&cell)).then_some(columns.start));
+        vec![cell]
+    });
+    tops
+}
+
+/// A merged cell whose column has lost its top starts again in this row.
+pub fn restart_merges(row: &mut Xml, has_lost_top: impl Fn(usize) -> bool) {
+    for_cells(row, &mut |columns, mut cell| {
+        if is_continued(&cell) && has_lost_top(columns.start) {
+            cell.ensure("tcPr").put(w("vMerge").val("restart"));
+        }
+        vec![cell]
+    });
+}
+
 pub fn delete_rows(
     transaction: &mut Transaction,
     table: &mut Xml,
@@ -267,13 +302,8 @@ pub fn delete_rows(
     let mut outcome = Ok(());
     for_rows(table, &mut |index, mut row| {
         if index == rows.end && !transaction.is_tracked() {
-            // A merged cell that loses its top starts again here.
-            for_cells(&mut row, &mut |columns, mut cell| {
-                if is_continued(&cell) && !rows.clone().all(|it| grid.continues(it, columns.start))
-                {
-                    cell.ensure("tcPr").put(w("vMerge").val("restart"));
-                }
-                vec![cell]
+            restart_merges(&mut row, |column| {
+                !rows.clone().all(|it| grid.continues(it, column))
             });
         }
         if !rows.contains(&index) {

@@ -8,7 +8,7 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 const MAX_COMPARED: usize = 4_000;
 
 /// A range of the old text, never empty, and what it becomes.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hunk<'a> {
     pub old: Range<usize>,
     pub new: &'a str,
@@ -43,8 +43,16 @@ fn common_suffix(old: &str, new: &str) -> usize {
     }
 }
 
-/// `old` must not be empty.
+/// Word for word where only words differ, and otherwise as [`word_hunks`]. `old` must not be empty.
 pub fn hunks<'a>(old: &str, new: &'a str) -> Vec<Hunk<'a>> {
+    match &between_ends(old, new)[..] {
+        [only] if tokens(&old[only.old.clone()]).nth(1).is_some() => word_hunks(old, new),
+        found => found.to_vec(),
+    }
+}
+
+/// What lies between the words that both texts begin and end with.
+fn between_ends<'a>(old: &str, new: &'a str) -> Vec<Hunk<'a>> {
     if old == new {
         return Vec::new();
     }
@@ -76,16 +84,16 @@ pub fn hunks<'a>(old: &str, new: &'a str) -> Vec<Hunk<'a>> {
     changed.collect()
 }
 
-/// Like [`hunks`], for a paragraph that may change in several places.
+/// Each stretch of words that differs. `old` must not be empty.
 pub fn word_hunks<'a>(old: &str, new: &'a str) -> Vec<Hunk<'a>> {
     let (before, after): (Vec<_>, Vec<_>) = (tokens(old).collect(), tokens(new).collect());
     if before.len() + after.len() > MAX_COMPARED {
-        return hunks(old, new);
+        return between_ends(old, new);
     }
     let bytes = |tokens: &[&str]| tokens.iter().map(|it| it.len()).sum::<usize>();
     let (mut at_old, mut at_new) = (0, 0);
     let mut changed: Vec<(Range<usize>, Range<usize>)> = Vec::new();
-    for op in capture_diff_slices(Algorithm::Myers, &before, &after) {
+    for op in capture_diff_slices(Algorithm::Patience, &before, &after) {
         let (mut from, mut to) = (at_old, at_new);
         at_old += bytes(&before[op.old_range()]);
         at_new += bytes(&after[op.new_range()]);

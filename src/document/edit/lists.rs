@@ -148,23 +148,35 @@ pub fn define(
     Ok(ids)
 }
 
-/// The list of `neighbour`, if it is an item with the same kind of marker.
-pub fn joined(transaction: &Transaction, neighbour: &Element, marker: Marker) -> Option<i64> {
-    let id = neighbour.w("pPr")?.w("numPr")?.number_of("numId")?;
+/// The list and level of `neighbour`, if it is an item with the same kind of marker.
+pub fn joined(
+    transaction: &Transaction,
+    neighbour: &Element,
+    marker: Marker,
+) -> Option<(i64, usize)> {
+    let numbering = neighbour.w("pPr")?.w("numPr")?;
+    let (id, level) = (
+        numbering.number_of("numId")?,
+        numbering.number_of("ilvl").unwrap_or(0),
+    );
+    if transaction.document().is_heading(neighbour).ok()? {
+        return None;
+    }
     let root = transaction.document().related_root("numbering").ok()??;
     let find = |tag, key, id| {
         root.children_named(Ns::W, tag)
             .find(|it| it.w_number(key) == Some(id))
     };
     let definition = find("num", "numId", id)?.number_of("abstractNumId")?;
-    let first = find("abstractNum", "abstractNumId", definition)?.w("lvl")?;
+    let own = (find("abstractNum", "abstractNumId", definition)?.children_named(Ns::W, "lvl"))
+        .find(|it| it.w_number("ilvl") == Some(level))?;
     let is_task = matches!(
-        first.value_of("lvlText").as_deref(),
+        own.value_of("lvlText").as_deref(),
         Some(OPEN_TASK | DONE_TASK)
     );
-    let same = match (marker, first.value_of("numFmt")? == "bullet") {
+    let same = match (marker, own.value_of("numFmt")? == "bullet") {
         (Marker::Bullet, true) => !is_task,
         (marker, bullet) => !bullet && matches!(marker, Marker::Number { .. }),
     };
-    same.then_some(id)
+    same.then_some((id, usize::try_from(level).ok()?.min(LEVELS - 1)))
 }

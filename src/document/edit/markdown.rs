@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::LazyLock;
 
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use pulldown_cmark::{Alignment, Event, LinkType, Options, Parser, Tag, TagEnd};
+use regex::Regex;
 
 use super::lists::Marker;
 use super::run::extra_elements;
@@ -19,6 +21,10 @@ use crate::document::xml::{check_characters, normalize_line_ends};
 
 /// Word refuses a file in which a link's target is not a URI.
 const NOT_IN_URI: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>');
+
+/// No Markdown viewer shows one, so its author does not expect it on a page.
+static COMMENT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?s) *<!--.*?--> *\n?").expect("the pattern is valid"));
 
 pub struct Span {
     pub text: String,
@@ -177,6 +183,7 @@ impl State {
             Event::End(tag) => self.end(tag, source, range),
             Event::Code(text) => self.text(&text, true),
             Event::Html(html) => self.text(&with_breaks(&html), false),
+            Event::InlineHtml(html) if html.starts_with("<!--") => Ok(()),
             Event::InlineHtml(html) => {
                 let name = html.trim_matches(['<', '/', '>']);
                 match self.open.last_mut().and_then(|it| it.0.of_tag(name)) {
@@ -380,6 +387,10 @@ impl State {
                 self.push(Content::Code(code));
             }
             TagEnd::HtmlBlock => {
+                for span in &mut self.spans {
+                    span.text = COMMENT.replace_all(&span.text, "").into_owned();
+                }
+                self.spans.retain(|span| !span.text.is_empty());
                 self.drop_last_line_end();
                 self.end_text();
             }

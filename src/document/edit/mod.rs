@@ -11,6 +11,7 @@ pub(super) mod controls;
 mod diff;
 mod dispatch;
 mod formatting;
+mod front_matter;
 mod grid;
 mod headers;
 mod hunks;
@@ -28,6 +29,7 @@ mod reference;
 mod replace;
 mod resolve;
 mod restyle;
+mod reword;
 mod run;
 pub(super) mod seams;
 mod select;
@@ -94,7 +96,14 @@ impl Document {
         if is_own {
             reference::empty(&mut transaction)?;
         }
-        dispatch::append(&mut transaction, markdown)?;
+        let front = front_matter::split(markdown);
+        dispatch::append(
+            &mut transaction,
+            front.as_ref().map_or(markdown, |it| &it.1),
+        )?;
+        if let Some((given, _)) = front.filter(|it| it.0 != op::Properties::default()) {
+            properties::set(&mut transaction, &given)?;
+        }
         transaction.commit();
         document.with_new_ids()
     }

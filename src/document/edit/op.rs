@@ -1,7 +1,7 @@
 //! The operations of an edit, and what they report.
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::values::{Cells, Color, Length, LineSpacing, Paper};
 use crate::document::merge::{DateOrder, DecimalMark};
@@ -21,7 +21,32 @@ macro_rules! fields {
             $(#[serde(flatten)] pub $place: Place,)?
             $($(#[$field_about])* #[serde(skip_serializing_if = "is_default")] pub $field: $kind,)*
         }
+
+        impl Fields for $name {
+            const NAMES: &[&str] = &[$(stringify!($field)),*];
+        }
     };
+}
+
+trait Fields {
+    const NAMES: &[&str];
+}
+
+/// Serde does not say what it expected of a struct that has another flattened into it.
+fn placed<'de, D, T>(deserializer: D) -> Result<Box<T>, D::Error>
+where
+    D: Deserializer<'de>,
+    T: Deserialize<'de> + Fields,
+{
+    Box::<T>::deserialize(deserializer).map_err(|error| {
+        let message = error.to_string();
+        if !message.starts_with("unknown field") || message.contains(", expected") {
+            return error;
+        }
+        let names = T::NAMES.iter().chain(&Place::NAMES);
+        let names = Vec::from_iter(names.map(|it| format!("`{}`", it.trim_start_matches("r#"))));
+        serde::de::Error::custom(format!("{message}, expected one of {}", names.join(", ")))
+    })
 }
 
 macro_rules! choices {
@@ -40,16 +65,25 @@ pub enum Op {
     Append {
         markdown: String,
     },
+    #[serde(deserialize_with = "placed")]
     Insert(Box<Insert>),
+    #[serde(deserialize_with = "placed")]
     Replace(Box<Replace>),
+    #[serde(deserialize_with = "placed")]
     Delete(Box<Delete>),
+    #[serde(deserialize_with = "placed")]
     Move(Box<Move>),
+    #[serde(deserialize_with = "placed")]
     Format(Box<Reformat>),
+    #[serde(deserialize_with = "placed")]
     Table(Box<Table>),
     Style(Box<Style>),
+    #[serde(deserialize_with = "placed")]
     Page(Box<Page>),
     Properties(Box<Properties>),
+    #[serde(deserialize_with = "placed")]
     Toc(Box<Toc>),
+    #[serde(deserialize_with = "placed")]
     Comment(Box<Comment>),
     Accept(Changes),
     Reject(Changes),
@@ -152,7 +186,8 @@ fields! {
 fields! {
     /// Changes the table at or around the place.
     Table at place {
-        /// `B2`, `A1:C3`, rows `2:4` or columns `B:C`. By default, all.
+        /// `B2`, `A1:C3`, rows `2:4` or columns `B:C`. By default, an action takes the row of the place,
+        /// values start at its cell, and the rest takes all.
         cells: Option<Cells>,
         action: Option<TableAction>,
         /// Rows of Markdown, from the first of the cells.

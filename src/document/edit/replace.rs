@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::carve::carve;
 use super::compose::{Content, inherit};
 use super::hunks::{Hunk, hunks, word_hunks};
+use super::reword::reword;
 use super::run::{extra_elements, run_content};
 use super::select::{self, Hit};
 use super::transaction::{Span, Transaction};
@@ -48,7 +49,7 @@ fn partly_in_field(text: &str) -> Error {
 }
 
 /// The hunks at each match. Fails if one would move text into or out of a field.
-fn place<'a, 'h>(hit: &'h Hit, hunks: &[Hunk<'a>]) -> Result<Vec<Hunk<'a>>, &'h str> {
+pub fn place<'a, 'h>(hit: &'h Hit, hunks: &[Hunk<'a>]) -> Result<Vec<Hunk<'a>>, &'h str> {
     let mut placed = Vec::new();
     for found in &hit.matches {
         let touched = hit.overlapping(found);
@@ -81,13 +82,13 @@ pub fn unbind(
         {
             continue;
         }
-        transaction.modify(&hit.part, path, |_, paragraph| {
+        transaction.modify(&hit.part, path, |transaction, paragraph| {
             paragraph.walk(&mut |node| {
                 let control = node.origin().filter(|_| node.is("sdt"));
                 if control
                     .is_some_and(|it| it.descendants().any(|it| touched.contains(&it.identity())))
                 {
-                    controls::free(node);
+                    controls::open(transaction.document(), node);
                 }
                 !node.is("r")
             });
@@ -97,7 +98,7 @@ pub fn unbind(
     Ok(())
 }
 
-fn apply(transaction: &mut Transaction, hit: &Hit, hunks: &[Hunk]) -> Result<(), Error> {
+pub fn apply(transaction: &mut Transaction, hit: &Hit, hunks: &[Hunk]) -> Result<(), Error> {
     let ranges: Vec<_> = hunks.iter().map(|it| it.old.clone()).collect();
     unbind(transaction, hit, &ranges)?;
     if transaction.is_tracked() {
@@ -163,6 +164,7 @@ fn tracked(
     hunks: &[Hunk],
     ranges: &[Range<usize>],
 ) -> Result<(), Error> {
+    let earlier = transaction.result.changes.len();
     carve(
         transaction,
         hit,
@@ -191,7 +193,8 @@ fn tracked(
                 }
             })
         },
-    )
+    )?;
+    track::gather(transaction, hit, earlier)
 }
 
 fn with_markdown(transaction: &mut Transaction, hit: &Hit, content: &Content) -> Result<(), Error> {
@@ -200,6 +203,7 @@ fn with_markdown(transaction: &mut Transaction, hit: &Hit, content: &Content) ->
     }
     unbind(transaction, hit, &hit.matches)?;
     let span = Span::of(&hit.part, &hit.paths[0]);
+    let earlier = transaction.result.changes.len();
     carve(
         transaction,
         hit,
@@ -217,7 +221,8 @@ fn with_markdown(transaction: &mut Transaction, hit: &Hit, content: &Content) ->
             };
             Ok([old, track::inserted(transaction, added)].concat())
         },
-    )
+    )?;
+    track::gather(transaction, hit, earlier)
 }
 
 /// Replaces blocks. A paragraph that stays one keeps its id, its formatting and what it anchors.
@@ -240,6 +245,9 @@ pub fn blocks(transaction: &mut Transaction, span: &Span, content: &Content) -> 
         return Err(Error::invalid_operation(
             "the paragraph's notes stay by themselves; leave their marks out, or use \"with\" to keep them in place",
         ));
+    }
+    if reword(transaction, span, &hit, content)? {
+        return Ok(());
     }
     unbind(transaction, &hit, &hit.matches)?;
     let mut added = content.inline(transaction, span)?;

@@ -1,13 +1,13 @@
 //! Accepts and rejects tracked changes.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::op::Changes;
 use super::seams::{self, is_mark};
 use super::track::{is_beside_formatting, is_removal, is_revision, retag};
 use super::transaction::{ROOT, Transaction};
-use super::{parts, target};
-use crate::document::xml::{Ns, Xml, w};
+use super::{grid, parts, target};
+use crate::document::xml::{Element, Ns, Xml, w};
 use crate::document::{Error, ErrorKind};
 
 struct Resolver<'a> {
@@ -22,6 +22,39 @@ struct Resolver<'a> {
 
 fn is_range(tag: &str) -> bool {
     tag.contains("Range") && !tag.starts_with("comment")
+}
+
+/// The ids that make up each move. Resolving one end alone would lose its text or double it.
+#[derive(Default)]
+struct Moves {
+    by_name: HashMap<String, Vec<i64>>,
+    /// The id and name of each range that has begun.
+    open: Vec<(Option<i64>, String)>,
+}
+
+impl Moves {
+    fn visit(&mut self, element: &Element) {
+        let id = || element.w_number("id");
+        match element.local() {
+            "moveFromRangeStart" | "moveToRangeStart" => {
+                let name = element.w_attribute("name");
+                self.open.extend(name.map(|name| (id(), name.into_owned())));
+            }
+            "moveFromRangeEnd" | "moveToRangeEnd" => return self.open.retain(|it| it.0 != id()),
+            _ => {}
+        }
+        if element.local().starts_with("move")
+            && let Some((_, name)) = self.open.last()
+        {
+            self.by_name.entry(name.clone()).or_default().extend(id());
+        }
+        // A paragraph's mark is stored first, and stands last.
+        let children = element.children().iter();
+        let content = children.filter(|it| !it.is(Ns::W, "pPr"));
+        content
+            .chain(element.w("pPr"))
+            .for_each(|it| self.visit(it));
+    }
 }
 
 pub fn resolve(
@@ -41,6 +74,17 @@ pub fn resolve(
         count: 0,
     };
     let mut names = transaction.document().text_parts()?;
+    if let Some(ids) = &mut resolver.ids {
+        let mut moves = Moves::default();
+        for part in &names {
+            moves.visit(transaction.load(part)?);
+        }
+        for members in moves.by_name.into_values() {
+            if members.iter().any(|id| ids.contains(id)) {
+                ids.extend(members);
+            }
+        }
+    }
     names.extend(parts::related(transaction, "styles")?);
     names.extend(parts::related(transaction, "numbering")?);
     for part in names {
@@ -142,7 +186,7 @@ impl Resolver<'_> {
         {
             return false;
         }
-        let mut goes = false;
+        let (mut goes, mut lost_tops) = (false, HashSet::new());
         let (mut out, mut seams) = (Vec::new(), Vec::new());
         // Paragraphs whose mark has gone, and marks between them. They join the next paragraph.
         let mut open: Vec<Xml> = Vec::new();
@@ -190,13 +234,26 @@ impl Resolver<'_> {
                 seams::prepend(&mut child, joined.collect());
                 out.push(child);
             } else {
-                close(&mut open, &mut out, &mut seams);
                 let emptied = held && !has_content(&child) && needs_content(&tag);
+                if emptied && tag == "tbl" && !open.is_empty() {
+                    // The paragraphs on either side of it now meet.
+                    let halves = seams::take_halves(&mut vec![child]);
+                    open.extend(halves.into_iter().filter(|it| is_mark(it.tag())));
+                    continue;
+                }
+                close(&mut open, &mut out, &mut seams);
                 if emptied || child_goes && matches!(&*tag, "tr" | "tc") {
+                    if tag == "tr" {
+                        lost_tops.extend(grid::tops(&mut child));
+                    }
                     let halves = seams::take_halves(&mut vec![child]);
                     out.extend(halves.into_iter().filter(|it| is_mark(it.tag())));
                     seams.extend(matches!(&*tag, "tbl" | "sdt").then_some(out.len()));
                 } else {
+                    if tag == "tr" && !lost_tops.is_empty() {
+                        grid::restart_merges(&mut child, |column| lost_tops.contains(&column));
+                        lost_tops.clear();
+                    }
                     out.push(child);
                 }
             }

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use super::target;
 use super::transaction::{ROOT, Span, Transaction};
-use crate::document::search::{Haystack, Needle, each_paragraph, quote};
+use crate::document::limits::MAX_CONTEXT;
+use crate::document::search::{Haystack, Needle, each_paragraph, quote, shorten};
 use crate::document::story::{Block, FieldId};
 use crate::document::xml::{Element, Identity, Ns};
 use crate::document::{Document, Error, ErrorKind, Place, Story, View};
@@ -88,7 +89,17 @@ struct Finder<'a> {
     listed: Vec<String>,
 }
 
-impl Finder<'_> {
+impl<'a> Finder<'a> {
+    fn new(needle: Needle, place: &'a Place) -> Self {
+        Self {
+            needle,
+            place,
+            hits: Vec::new(),
+            total: 0,
+            listed: Vec::new(),
+        }
+    }
+
     fn visit(&mut self, blocks: &[Block], part: &str, story: Option<Story>) {
         let mut haystack = Haystack::default();
         each_paragraph(blocks, story, &mut |paragraph, story| {
@@ -111,6 +122,47 @@ impl Finder<'_> {
             self.hits
                 .extend((!matches.is_empty()).then(|| Hit::new(part, &haystack, matches)));
         });
+    }
+
+    fn search(&mut self, transaction: &Transaction, scope: Option<&Span>) -> Result<(), Error> {
+        let document = transaction.document();
+        match scope {
+            Some(span) => {
+                for blocks in
+                    document.blocks_in_each(&span.part, transaction.elements(span)?.iter())?
+                {
+                    self.visit(&blocks, &span.part, None);
+                }
+            }
+            None => {
+                for flow in document.flows(View::Final)? {
+                    self.visit(&flow.blocks, flow.part, Some(flow.story));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// For a text that does not occur, how the document spells it.
+    fn near_miss(&self, transaction: &Transaction, scope: Option<&Span>) -> Option<Error> {
+        let place = Place {
+            occurrence: Some(1),
+            ..self.place.clone()
+        };
+        let mut loose = Finder::new(self.needle.loosened()?, &place);
+        loose.search(transaction, scope).ok()?;
+        let hit = loose.hits.first()?;
+        // As JSON, to be pasted, and with the spaces that cannot be told apart spelled out.
+        let spell = |it: char| match it.is_whitespace() && it != ' ' {
+            true => format!("\\u{:04x}", u32::from(it)),
+            false => it.to_string(),
+        };
+        let near = serde_json::to_string(&hit.text[hit.matches[0].clone()]).ok()?;
+        let near: String = shorten(&near, 2 * MAX_CONTEXT).chars().map(spell).collect();
+        let quoted = quote(self.needle.text());
+        let message =
+            format!("{quoted} does not occur, but {near} does; a match is exact, so quote that");
+        Some(Error::new(ErrorKind::NoMatch, message))
     }
 
     fn check_count(&mut self) -> Result<(), Error> {
@@ -149,26 +201,13 @@ pub fn find(transaction: &Transaction, place: &Place) -> Result<Vec<Hit>, Error>
         ));
     }
     let needle = Needle::new(place.find.as_deref().unwrap_or_default());
-    let mut finder = Finder {
-        needle: needle.map_err(|error| error.at("\"find\""))?,
-        place,
-        hits: Vec::new(),
-        total: 0,
-        listed: Vec::new(),
-    };
-    let document = transaction.document();
+    let mut finder = Finder::new(needle.map_err(|error| error.at("\"find\""))?, place);
     let scope = target::named(transaction, place)?;
-    match &scope {
-        Some(span) => {
-            for blocks in document.blocks_in_each(&span.part, transaction.elements(span)?.iter())? {
-                finder.visit(&blocks, &span.part, None);
-            }
-        }
-        None => {
-            for flow in document.flows(View::Final)? {
-                finder.visit(&flow.blocks, flow.part, Some(flow.story));
-            }
-        }
+    finder.search(transaction, scope.as_ref())?;
+    if finder.total == 0
+        && let Some(error) = finder.near_miss(transaction, scope.as_ref())
+    {
+        return Err(error);
     }
     finder.check_count()?;
 

@@ -1,5 +1,7 @@
 //! The `table` operation.
 
+use std::collections::HashMap;
+
 use super::compose::Content;
 use super::formatting::{Formatter, border};
 use super::grid::{self, Grid, Rectangle, for_cells, for_rows};
@@ -7,6 +9,7 @@ use super::op::{Format, Side, StyleKind, Table, TableAction};
 use super::styles::shading;
 use super::target::{self, is_content};
 use super::transaction::{Span, Transaction};
+use super::values::Area;
 use super::{blocks, page, replace};
 use crate::document::Error;
 use crate::document::xml::{Dialect, Xml, w};
@@ -23,20 +26,35 @@ pub fn table(transaction: &mut Transaction, op: &Table) -> Result<usize, Error> 
         return Err(Error::invalid_operation(message));
     }
     let mut tables = Vec::new();
+    // Text or a paragraph in a table stands for its row or cell, unless `cells` says otherwise.
+    let is_local = op.cells.is_none()
+        && op
+            .action
+            .map_or(!op.values.is_empty(), |it| it != TableAction::Merge);
+    let mut grids = HashMap::new();
     for span in target::blocks(transaction, &op.place)? {
         let elements = transaction.elements(&span)?.iter().zip(span.range.clone());
         let own = elements
             .filter(|(it, _)| it.local() == "tbl")
-            .map(|(_, at)| span.with(at..at + 1));
+            .map(|(_, at)| (span.with(at..at + 1), None));
         let count = tables.len();
         tables.extend(own);
-        if tables.len() == count {
-            tables.extend(
-                blocks::table_around(transaction, &span)?.map(|it| Span::of(&span.part, &it)),
-            );
+        if tables.len() == count
+            && let Some(path) = blocks::table_around(transaction, &span)?
+        {
+            let mut cell = None;
+            if is_local {
+                let table = transaction.element(&span.part, &path)?;
+                let grid = grids
+                    .entry(table.identity())
+                    .or_insert_with(|| Grid::of(table));
+                let (row, column) = grid.cell_at(&span.path()[path.len()..])?;
+                cell = Some((row, if op.action.is_some() { 0 } else { column }));
+            }
+            tables.push((Span::of(&span.part, &path), cell));
         }
     }
-    tables.sort_by_key(|it| (it.part.clone(), it.path()));
+    tables.sort_by_key(|(table, cell)| (table.part.clone(), table.path(), *cell));
     tables.dedup();
     if tables.is_empty() || tables.len() > 1 && !op.place.all {
         let message = format!(
@@ -48,20 +66,36 @@ pub fn table(transaction: &mut Transaction, op: &Table) -> Result<usize, Error> 
     tables
         .iter()
         .rev()
-        .map(|span| change(transaction, span, op))
+        .map(|(span, cell)| change(transaction, span, op, area(op, *cell)))
         .sum()
 }
 
-fn change(transaction: &mut Transaction, span: &Span, op: &Table) -> Result<usize, Error> {
+/// `cell` is the row and column of the place, where that counts.
+fn area(op: &Table, cell: Option<(usize, usize)>) -> Area {
+    match cell {
+        Some((row, column)) => Area {
+            rows: Some(row..row + 1),
+            columns: op.action.is_none().then_some(column..column + 1),
+        },
+        None => op.cells.as_ref().map(|it| it.0.clone()).unwrap_or_default(),
+    }
+}
+
+fn change(
+    transaction: &mut Transaction,
+    span: &Span,
+    op: &Table,
+    area: Area,
+) -> Result<usize, Error> {
     let (part, path) = (&span.part, &span.path());
-    let area = op.cells.as_ref().map(|it| it.0.clone()).unwrap_or_default();
-    let grid = Grid::of(transaction.element(part, path)?);
+    let mut grid = Grid::of(transaction.element(part, path)?);
     let mut cells = grid.rectangle(&area)?;
+    // One cell is a corner to fill from. More are a bound.
+    let is_corner = area.rows.is_some() && area.columns.is_some() && cells.len() == 1;
     let by_column = area.rows.is_none() && area.columns.is_some();
     if let Some(action) = op.action {
         if action == TableAction::Delete
-            && (op.cells.is_none()
-                || area.rows.is_some() == area.columns.is_some()
+            && (area.rows.is_some() == area.columns.is_some()
                 || !op.values.is_empty()
                 || op.format != Format::default())
         {
@@ -114,10 +148,17 @@ fn change(transaction: &mut Transaction, span: &Span, op: &Table) -> Result<usiz
                 false => grid::insert_rows(transaction, table, &grid, at, model, count),
             }
         })?;
+        grid = Grid::of(transaction.element(part, path)?);
     }
-    let filled = fill(transaction, span, &cells, &op.values)?;
+    let room = match is_corner {
+        true => Rectangle {
+            rows: cells.rows.start..grid.rows.len(),
+            columns: cells.columns.start..grid.columns,
+        },
+        false => cells.clone(),
+    };
+    let filled = fill(transaction, span, &grid, &room, &op.values)?;
     if !op.widths.is_empty() || op.header_rows.is_some() || op.format != Format::default() {
-        let grid = Grid::of(transaction.element(part, path)?);
         transaction.modify(part, path, |transaction, table| {
             lay_out(transaction, table, &grid, op)?;
             format(transaction, table, &grid, &cells, &op.format)
@@ -129,20 +170,21 @@ fn change(transaction: &mut Transaction, span: &Span, op: &Table) -> Result<usiz
 fn fill(
     transaction: &mut Transaction,
     table: &Span,
+    grid: &Grid,
     cells: &Rectangle,
     values: &[Vec<String>],
 ) -> Result<usize, Error> {
-    let grid = Grid::of(&transaction.elements(table)?[0]);
     let mut count = 0;
     for (values, row) in values.iter().zip(cells.rows.start..) {
-        let slots = grid.rows.get(row).map_or(&[][..], |it| it);
-        let mut slots = slots
-            .iter()
-            .filter(|it| it.columns.end > cells.columns.start);
+        let slots = grid.rows.get(row).filter(|_| row < cells.rows.end);
+        let mut slots = slots.into_iter().flatten().filter(|it| {
+            it.columns.end > cells.columns.start && it.columns.start < cells.columns.end
+        });
         for value in values {
             let Some(slot) = slots.next() else {
                 return Err(Error::invalid_operation(format!(
-                    "\"values\" reach past the table in row {}; insert rows or columns first",
+                    "\"values\" reach past the table or \"cells\" in row {}, where a merged cell takes one value; \
+                     name more cells, or insert rows or columns first",
                     row + 1
                 )));
             };

@@ -1,5 +1,8 @@
 //! Marks content and formatting as tracked changes.
 
+use std::collections::BTreeSet;
+
+use super::select::Hit;
 use super::transaction::Transaction;
 use crate::document::Error;
 use crate::document::xml::{Ns, Xml, check_characters, w};
@@ -77,6 +80,58 @@ pub fn inserted(transaction: &mut Transaction, mut nodes: Vec<Xml>) -> Vec<Xml> 
 pub fn deleted(transaction: &mut Transaction, mut nodes: Vec<Xml>) -> Vec<Xml> {
     mark(transaction, &mut nodes, "del");
     nodes
+}
+
+/// Marks only the end of a paragraph as inserted, if the edit is tracked.
+pub fn inserted_mark(transaction: &mut Transaction, paragraph: &mut Xml) {
+    if transaction.is_tracked() {
+        let mark = paragraph.ensure("pPr").ensure("rPr");
+        mark.add(transaction.revision("ins"));
+    }
+}
+
+/// Makes a replacement that crossed runs read as one deletion and then one insertion. Its changes
+/// are those of the result from the index `first`.
+pub fn gather(transaction: &mut Transaction, hit: &Hit, first: usize) -> Result<(), Error> {
+    let mut own = BTreeSet::from_iter(transaction.result.changes.split_off(first));
+    let paths = if own.len() > 1 { &hit.paths[..] } else { &[] };
+    for path in paths {
+        transaction.modify(&hit.part, path, |_, paragraph| {
+            paragraph.walk(&mut |node| {
+                let holds_runs = !node.is("r") && !node.is("pPr");
+                if holds_runs {
+                    gather_among(node.nodes_mut(), &mut own);
+                }
+                holds_runs
+            });
+            Ok(())
+        })?;
+    }
+    transaction.result.changes.extend(own);
+    Ok(())
+}
+
+fn gather_among(nodes: &mut Vec<Xml>, own: &mut BTreeSet<i64>) {
+    let mut insertions = Vec::new();
+    for mut node in std::mem::take(nodes) {
+        let is_own =
+            |it: &Xml, tag| it.is(tag) && it.number("id").is_some_and(|id| own.contains(&id));
+        let is_struck = node.is("ins") && node.nodes().iter().all(|it| is_own(it, "del"));
+        if is_own(&node, "ins") {
+            insertions.push(node);
+        } else if is_own(&node, "del")
+            && let Some(last) = nodes.last_mut().filter(|it| is_own(it, "del"))
+        {
+            own.remove(&node.number("id").unwrap_or_default());
+            last.nodes_mut().append(node.nodes_mut());
+        } else {
+            if !(is_struck || node.is("del") || node.is("proofErr")) {
+                nodes.append(&mut insertions);
+            }
+            nodes.push(node);
+        }
+    }
+    nodes.append(&mut insertions);
 }
 
 /// Swaps the elements that hold live text for those that hold deleted text, or back.

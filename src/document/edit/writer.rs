@@ -15,12 +15,14 @@ use super::styles::{Style, border, quote_bar};
 use super::text_boxes::is_boxed;
 use super::transaction::{ROOT, Transaction};
 use crate::document::Error;
-use crate::document::house::INDENT;
+use crate::document::house::{INDENT, LEVELS};
 use crate::document::xml::{Dialect, Xml, w};
 
 /// A generous character of body text, and the margins of a cell.
 const CHARACTER: i64 = 120;
 const PADDING: i64 = 260;
+/// The characters of a word past which it is broken, rather than given room.
+const LONG_WORD: usize = 20;
 
 fn block_style(block: &Block) -> Option<Style> {
     match block.content {
@@ -61,6 +63,8 @@ pub struct Writer<'a, 't> {
     dialect: Dialect,
     styles: HashMap<Style, String>,
     lists: HashMap<Marker, i64>,
+    /// The level of the item whose list is continued.
+    first_level: usize,
     /// Present only when there are links or pictures, since collecting the ids in use takes time.
     links: Option<NewRelationships>,
 }
@@ -103,8 +107,12 @@ impl<'a, 't> Writer<'a, 't> {
             ))
         });
         markers.retain(|it| joined.as_ref().is_none_or(|joined| joined.0 != it.0));
+        let first_level = joined.map_or(0, |(_, (_, level))| level);
+        for (_, level) in &mut markers {
+            *level = (*level + first_level).min(LEVELS - 1);
+        }
         let mut lists = lists::define(transaction, &markers)?;
-        lists.extend(joined);
+        lists.extend(joined.map(|(marker, (id, _))| (marker, id)));
 
         let part = &setting.span.part;
         let has_image = spans
@@ -142,6 +150,7 @@ impl<'a, 't> Writer<'a, 't> {
             notes,
             styles,
             lists,
+            first_level,
         })
     }
 
@@ -178,7 +187,8 @@ impl<'a, 't> Writer<'a, 't> {
         let mut implied_depth = usize::from(style == Some(Style::Quote));
         if let Some(item) = block.item {
             let list = w("numId").val(self.lists[&item.marker]);
-            let numbering = w("numPr").children([w("ilvl").val(item.level), list]);
+            let level = (item.level + self.first_level).min(LEVELS - 1);
+            let numbering = w("numPr").children([w("ilvl").val(level), list]);
             let tight = w("contextualSpacing").val(u8::from(!item.loose));
             properties = properties
                 .child(numbering)
@@ -306,7 +316,8 @@ impl<'a, 't> Writer<'a, 't> {
         let properties = w("tblPr")
             .children([self.style("tblStyle", Style::Table), look])
             .child(twips("tblW", widths.iter().sum()))
-            .children((depth > 0).then(|| twips("tblInd", indent)));
+            .children((depth > 0).then(|| twips("tblInd", indent)))
+            .children(has_long_word(table).then(|| w("tblLayout").set("type", "fixed")));
         let grid = w("tblGrid").children(widths.iter().map(|it| w("gridCol").set("w", it)));
 
         let mut element = w("tbl").children([properties, grid]);
@@ -335,6 +346,13 @@ impl<'a, 't> Writer<'a, 't> {
     }
 }
 
+/// Left to fit its content, such a table would crush its other columns.
+fn has_long_word(table: &Table) -> bool {
+    let spans = table.rows.iter().flatten().flatten();
+    let mut words = spans.flat_map(|span| span.text.split([' ', '\n']));
+    words.any(|word| word.chars().count() > LONG_WORD)
+}
+
 /// Gives each column room for its longest word, and shares the rest by the length of its text.
 fn column_widths(table: &Table, total: i64) -> Vec<i64> {
     let longest = |column: usize, separators: &[char], cap: usize| {
@@ -346,7 +364,7 @@ fn column_widths(table: &Table, total: i64) -> Vec<i64> {
         cells.filter_map(cell).max().unwrap_or(0).clamp(1, cap) as i64
     };
     let columns = 0..table.alignments.len();
-    let least = |column| PADDING + CHARACTER * longest(column, &[' ', '\n'], 20);
+    let least = |column| PADDING + CHARACTER * longest(column, &[' ', '\n'], LONG_WORD);
     let least: Vec<i64> = columns.clone().map(least).collect();
     let weights: Vec<i64> = columns.map(|column| longest(column, &['\n'], 60)).collect();
     let (needed, weight): (i64, i64) = (least.iter().sum(), weights.iter().sum());

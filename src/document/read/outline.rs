@@ -1,8 +1,11 @@
-//! What edits need to know about headings.
+//! What edits need to know about headings and emphasis.
+
+use std::rc::Rc;
 
 use super::styles::{Role, Styles};
 use super::{Reader, section};
-use crate::document::story::{PieceKind, paragraphs};
+use crate::document::house::{Link, Marks};
+use crate::document::story::{Block, PieceKind, paragraphs};
 use crate::document::xml::Element;
 use crate::document::{BlockId, Document, Error, Story, View};
 
@@ -16,6 +19,9 @@ pub struct Entry {
     pub text: String,
 }
 
+/// The bytes of a piece of text, and what Markdown would say of it.
+type Look = (usize, Marks, Option<Rc<Link>>);
+
 impl Document {
     /// The first and the last block of a heading's section.
     pub(crate) fn section_bounds(&self, heading: &str) -> Result<(BlockId, BlockId), Error> {
@@ -28,6 +34,20 @@ impl Document {
         };
         let role = Styles::new(self.related_root("styles")?).role(Some(properties));
         Ok(matches!(role, Role::Heading(_)))
+    }
+
+    /// The pieces of one paragraph that a read gives as text.
+    pub(crate) fn looks(&self, part: &str, paragraph: &Element) -> Result<Vec<Look>, Error> {
+        let styles = Styles::new(self.related_root("styles")?);
+        let blocks = self.blocks_in(part, paragraph)?;
+        let Some(Block::Paragraph(paragraph)) = blocks.first() else {
+            return Ok(Vec::new());
+        };
+        let words = (paragraph.pieces.iter())
+            .filter(|it| matches!(it.kind, PieceKind::Text(_) | PieceKind::Fixed));
+        Ok(words
+            .map(|it| (it.text.len(), styles.marks(it.format), it.link.clone()))
+            .collect())
     }
 
     /// Every paragraph of the body that has text.

@@ -1,5 +1,7 @@
 //! Finds a heading by its text or id, and the blocks under it.
 
+use std::collections::HashSet;
+
 use super::Reader;
 use super::styles::Role;
 use crate::document::search::{Haystack, quote};
@@ -28,6 +30,17 @@ pub fn bounds(reader: &Reader, heading: &str) -> Result<(BlockId, BlockId), Erro
         haystack.load(paragraph);
         let named = haystack.text.trim() == heading.trim() || paragraph.id() == id;
         found.extend(paragraph.id().filter(|_| named && story == Story::Body));
+    }
+    if found.is_empty() {
+        // A read shows a heading with its number. Counting those takes the whole document.
+        let ids: HashSet<_> = headings
+            .iter()
+            .filter_map(|it| it.element.block_id())
+            .collect();
+        let numbered = document.entries()?.into_iter().filter(|entry| {
+            ids.contains(&entry.id) && entry.text.split_whitespace().eq(heading.split_whitespace())
+        });
+        found.extend(numbered.map(|entry| entry.id));
     }
     let first = match found[..] {
         [first] => first,

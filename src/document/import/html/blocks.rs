@@ -379,6 +379,7 @@ fn embedded_image(address: &str) -> Option<Vec<u8>> {
 }
 
 fn first_number(list: ElementRef) -> usize {
-    let start = list.attr("start").and_then(|it| it.trim().parse().ok());
+    let own = list.child_elements().next().and_then(|it| it.attr("value"));
+    let start = (own.or(list.attr("start"))).and_then(|it| it.trim().parse().ok());
     start.filter(|&start| start < 100_000_000).unwrap_or(1)
 }
