@@ -327,3 +327,18 @@ fn a_merged_cell_whose_top_row_is_accepted_as_deleted_starts_again() {
     apply(&mut document, delete);
     assert_eq!(xml(&tracked, MAIN), xml(&document, MAIN));
 }
+
+#[test]
+fn a_number_that_grows_is_struck_whole() {
+    for (with, expected) in [
+        ("300", "In {--30--}{++300++} days\n"),
+        ("30 working", "In 30{++ working++} days\n"),
+    ] {
+        let mut document = create("In 30 days");
+        track(
+            &mut document,
+            json!({"op": "replace", "find": "30", "with": with}),
+        );
+        assert_eq!(redline(&document), expected);
+    }
+}

@@ -186,8 +186,7 @@ fields! {
 fields! {
     /// Changes the table at or around the place.
     Table at place {
-        /// `B2`, `A1:C3`, rows `2:4` or columns `B:C`. By default, an action takes the row of the place,
-        /// values start at its cell, and the rest takes all.
+        /// `B2`, `A1:C3`, rows `2:4` or columns `B:C`. Else the found row, or all.
         cells: Option<Cells>,
         action: Option<TableAction>,
         /// Rows of Markdown, from the first of the cells.

@@ -181,7 +181,10 @@ fn tracked(
                 track::inserted(transaction, runs)
             };
             // A hunk that only inserts includes a neighbour, which stays.
-            Ok(match (new.strip_prefix(old), new.strip_suffix(old)) {
+            // A word that grows is replaced whole, since a lone added digit is easily missed.
+            let after = new.strip_prefix(old).filter(|it| !splits_word(old, it));
+            let before = new.strip_suffix(old).filter(|it| !splits_word(it, old));
+            Ok(match (after, before) {
                 (Some(added), _) => {
                     let added = insertion(added, selected.last);
                     [vec![run], added].concat()
@@ -195,6 +198,12 @@ fn tracked(
         },
     )?;
     track::gather(transaction, hit, earlier)
+}
+
+/// Scripts without letter case mostly have no spaces either, and so no words to keep whole.
+fn splits_word(before: &str, after: &str) -> bool {
+    let is_letter = |it: char| it.is_lowercase() || it.is_uppercase() || it.is_numeric();
+    before.ends_with(is_letter) && after.starts_with(is_letter)
 }
 
 fn with_markdown(transaction: &mut Transaction, hit: &Hit, content: &Content) -> Result<(), Error> {
