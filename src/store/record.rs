@@ -13,6 +13,8 @@ use crate::ids::{Digest, MutationId, Revision};
 const MAGIC: [u8; 4] = *b"\xFFDW1";
 /// The magic, the body's length and the checksum of length and body.
 const HEADER: usize = 12;
+/// Counting on from any of these cannot overflow.
+const REVISIONS: Range<u64> = 1..1 << 63;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -62,11 +64,7 @@ impl Record {
 
     /// The valid record that `bytes` starts with, if there is one.
     fn decode(bytes: &[u8]) -> Option<Self> {
-        let body = bytes.get(HEADER..claimed_size(bytes)?)?;
-        if bytes[8..HEADER] != checksum(body).to_le_bytes() {
-            return None;
-        }
-        let (kind, body) = body.split_first()?;
+        let (kind, body) = whole_body(bytes)?.split_first()?;
         let (revision, body) = body.split_first_chunk()?;
         let (seconds, body) = body.split_first_chunk()?;
         let (digest, body) = body.split_first_chunk()?;
@@ -76,7 +74,8 @@ impl Record {
             kind: [Kind::Create, Kind::Edit, Kind::Close]
                 .into_iter()
                 .find(|known| *known as u8 == *kind)?,
-            revision: Revision(u64::from_le_bytes(*revision)),
+            revision: Some(Revision(u64::from_le_bytes(*revision)))
+                .filter(|it| REVISIONS.contains(&it.0))?,
             time: SystemTime::UNIX_EPOCH
                 .checked_add(Duration::from_secs(u64::from_le_bytes(*seconds)))?,
             mutation_id: str::from_utf8(mutation_id).ok()?.parse().ok()?,
@@ -113,6 +112,12 @@ fn checksum(body: &[u8]) -> u32 {
     hasher.update(&(body.len() as u32).to_le_bytes());
     hasher.update(body);
     hasher.finalize()
+}
+
+/// The body of the record that `bytes` starts with, if its checksum holds.
+fn whole_body(bytes: &[u8]) -> Option<&[u8]> {
+    let body = bytes.get(HEADER..claimed_size(bytes)?)?;
+    (bytes[8..HEADER] == checksum(body).to_le_bytes()).then_some(body)
 }
 
 /// The size of a whole record, by the header that `bytes` starts with.
@@ -170,5 +175,5 @@ pub(super) fn scan(
 fn could_be_torn(tail: &[u8]) -> bool {
     let next = claimed_size(tail).and_then(|size| tail.get(size..));
     !next.is_some_and(|next| next.starts_with(&MAGIC))
-        && !memchr::memmem::find_iter(tail, &MAGIC).any(|at| Record::decode(&tail[at..]).is_some())
+        && !memchr::memmem::find_iter(tail, &MAGIC).any(|at| whole_body(&tail[at..]).is_some())
 }

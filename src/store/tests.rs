@@ -265,6 +265,16 @@ fn damage_to_any_other_byte_is_reported_and_left_alone() {
 }
 
 #[test]
+fn a_whole_last_record_that_makes_no_sense_is_damage() {
+    let rig = Rig::with(&["a"]);
+    let senseless = record(Kind::Close, Revision(u64::MAX), "");
+    let log = [rig.file("commits"), senseless.encode().unwrap()].concat();
+    fs::write(rig.path("commits"), &log).unwrap();
+    assert!(matches!(rig.text(), Err(Error::Damaged(_))));
+    assert_eq!(rig.file("commits"), log);
+}
+
+#[test]
 fn a_later_format_is_refused() {
     let rig = Rig::with(&[]);
     fs::write(rig.path("state.json"), r#"{"format":2}"#).unwrap();
