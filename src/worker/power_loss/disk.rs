@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io;
+use std::ops::Range;
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::MetadataExt;
 use std::panic::Location;
@@ -33,6 +34,12 @@ pub struct Call {
     pub from: Option<&'static Location<'static>>,
 }
 
+impl Call {
+    pub fn is_log_sync(&self) -> bool {
+        self.what == "sync" && self.name == "commits"
+    }
+}
+
 #[derive(Default)]
 pub struct State {
     /// By the number of the call that they strike.
@@ -40,8 +47,8 @@ pub struct State {
     /// A sync that does nothing.
     pub omitted: Option<Call>,
     pub calls: Vec<Call>,
-    /// From this call on, a cut before each is noted in `cuts`.
-    pub cuts_from: Option<usize>,
+    /// A cut before each of these calls is noted in `cuts`.
+    pub cut_calls: Range<usize>,
     pub cuts: Vec<Cut>,
     dead: bool,
     top: u64,
@@ -186,7 +193,7 @@ impl State {
             return Err(io::Error::other("the process is dead"));
         }
         let number = self.calls.len();
-        if self.cuts_from.is_some_and(|first| number >= first) {
+        if self.cut_calls.contains(&number) {
             let cut = self.cut();
             self.cuts.push(cut);
         }

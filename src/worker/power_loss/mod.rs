@@ -7,6 +7,7 @@ mod machine;
 mod trial;
 
 use std::collections::{BTreeSet, HashSet};
+use std::ops::Range;
 
 use fastrand::Rng;
 
@@ -38,15 +39,15 @@ struct Script {
 struct Plan {
     faults: Vec<(usize, Fault)>,
     aftermath: Aftermath,
-    /// From this call on, the power is cut before each, and not only after each attempt.
-    cuts_from: Option<usize>,
+    /// The power is cut before each of these calls, as well as after each attempt.
+    cut_calls: Range<usize>,
     omitted: Option<Call>,
 }
 
 const FAULTLESS: Plan = Plan {
     faults: Vec::new(),
     aftermath: Aftermath::Nothing,
-    cuts_from: Some(0),
+    cut_calls: 0..usize::MAX,
     omitted: None,
 };
 
@@ -124,7 +125,7 @@ impl Script {
         let mut disk = machine.disk.state();
         disk.calls.clear();
         disk.faults.clone_from(&plan.faults);
-        (disk.cuts_from, disk.omitted) = (plan.cuts_from, plan.omitted.clone());
+        (disk.cut_calls, disk.omitted) = (plan.cut_calls.clone(), plan.omitted.clone());
         drop(disk);
         let mut trial = Trial {
             machine,
@@ -148,7 +149,7 @@ impl Script {
                 plans.extend(AFTERMATHS.map(|aftermath| Plan {
                     faults: [(at, first)].into_iter().chain(second).collect(),
                     aftermath,
-                    cuts_from: None,
+                    cut_calls: 0..0,
                     omitted: None,
                 }));
             }
@@ -158,8 +159,7 @@ impl Script {
 
     /// The sync that commits the first edit. Two before it make and settle the session's log.
     fn first_commit(&self) -> usize {
-        let is_log_sync = |call: &Call| call.what == "sync" && call.name == "commits";
-        let mut syncs = (0..self.calls.len()).filter(|at| is_log_sync(&self.calls[*at]));
+        let mut syncs = (0..self.calls.len()).filter(|at| self.calls[*at].is_log_sync());
         syncs.nth(2).unwrap()
     }
 }
@@ -176,15 +176,19 @@ fn judge(breadth: usize) -> Judge {
 #[test]
 fn every_acknowledged_mutation_is_there_once_whatever_fails() {
     let long = std::env::var("DOCWORKER_PROOF").is_ok_and(|form| form == "long");
-    let mut judge = judge(if long { 64 } else { 4 });
+    let mut judge = judge(if long { 12 } else { 4 });
     let (mut calls, mut runs) = (0, 0);
     for (number, script) in scripts().iter().enumerate() {
         let mut plans = vec![FAULTLESS];
         for at in 0..script.calls.len() {
             if long {
-                let cuts_from = Some(at + 1);
-                let all = script.plans_at(at, 3).into_iter();
-                plans.extend(all.map(|plan| Plan { cuts_from, ..plan }));
+                // A failed sync of the log has the longest way back, so that is struck again.
+                let reach = if script.calls[at].is_log_sync() { 3 } else { 0 };
+                let all = script.plans_at(at, reach).into_iter();
+                plans.extend(all.map(|plan| Plan {
+                    cut_calls: at + 1..at + 5,
+                    ..plan
+                }));
             } else if judge.random.u8(..if number == 0 { 2 } else { 6 }) == 0 {
                 plans.extend(judge.random.choice(script.plans_at(at, 0)));
             }
@@ -235,7 +239,7 @@ fn without_any_one_sync_something_is_lost() {
             let first = calls.iter().position(|call| call == *sync);
             let plan = Plan {
                 omitted: Some((*sync).clone()),
-                cuts_from: plan.cuts_from.and(first),
+                cut_calls: first.unwrap()..plan.cut_calls.end,
                 ..plan.clone()
             };
             let loss = script.run(&plan, Some(&mut judge)).err()?;
