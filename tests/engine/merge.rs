@@ -347,6 +347,63 @@ fn cells_of_text_are_numbers_in_arithmetic_and_comparisons() {
 }
 
 #[test]
+fn a_cell_of_text_counts_as_what_excel_saved_it_from() {
+    let data = json!({
+        "a": "0,1", "b": 0.2, "qty": "3", "price": "19,99", "sum": "1,234.56", "rate": "19%", "blank": "",
+        "paid": "FALSE", "off": "0.00", "member": "No", "due": "21.03.2027", "sent": "2027-02-28", "noise": 0.1 + 0.2,
+    });
+    for (tags, shown) in [
+        (
+            "{{ a + b }} {{ qty * price }} {{ 100.1 - 100 }}",
+            "0.3 59.97 0.1",
+        ),
+        (
+            "{{ qty|default(0) * 2 }} {{ qty|trim > 10 }} {{ 10 < qty|default(0) }}",
+            "6 False False",
+        ),
+        (
+            "{{ sum|float }} {{ price|round(1) }} {{ qty|string + qty|string }}",
+            "1234.56 20.0 33",
+        ),
+        (
+            "{{ rate }} {{ 200 * rate }} {{ rate|number('0.0 %') }} {{ b|number('0%') }}",
+            "19% 38.0 19.0 % 20%",
+        ),
+        (
+            "{% if paid or (off) %}1{% elif not paid and qty %}2{% endif %}",
+            "2",
+        ),
+        (
+            "{{ 1 if paid|default(true) else off }} {{ blank or paid }}",
+            "0.00 FALSE",
+        ),
+        (
+            "{{ due > sent }} {{ due < '2027-01-01' }} {{ due <= '21 March 2027' }}",
+            "True False True",
+        ),
+        ("{{ blank < qty }} {{ sent >= '2027' }}", "True True"),
+        (
+            "{{ due|date('dd/mm/yyyy') }} {{ due|date('%a %B %%B', 'de') }}",
+            "21/03/2027 Son März %B",
+        ),
+    ] {
+        assert_eq!(lines(&merged(&typed(&[tags]), data.clone())), [shown]);
+    }
+    for (tags, cause) in [
+        ("{% if member %}a{% endif %}", "add |yes"),
+        ("{{ price|number('N2') }}", "no picture"),
+    ] {
+        let message = failure(&typed(&[tags]), data.clone()).message;
+        assert!(message.contains(cause), "{message}");
+    }
+    let fields = ["noise", r"rate \# 0%"].map(|it| p(&[&merge_field(it)]));
+    assert_eq!(
+        lines(&merged(&with_body(&fields.concat()), data)),
+        ["0.3", "19%"]
+    );
+}
+
+#[test]
 fn all_mistakes_are_reported_at_once_with_their_text() {
     let typed = [
         "One {{ a b }} here",

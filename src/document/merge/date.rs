@@ -140,6 +140,9 @@ fn readings(text: &str) -> Vec<(Option<DateOrder>, DateTime)> {
 /// Writes it by a picture such as `d MMMM yyyy` or `h:mm am/pm`.
 pub fn format(date: DateTime, picture: &str, language: Language) -> String {
     let (mut out, mut rest) = (String::new(), picture);
+    // In `dd/mm/yyyy`, as Excel spells it, there is no hour for `mm` to be the minutes of.
+    let codes = String::from_iter(picture.split('\'').step_by(2));
+    let is_day = codes.contains(['d', 'D', 'y', 'Y']) && !codes.contains(['h', 'H', 'M']);
     while let Some(letter) = rest.chars().next() {
         if rest
             .get(..5)
@@ -167,6 +170,7 @@ pub fn format(date: DateTime, picture: &str, language: Language) -> String {
                     .take(if run.len() == 3 { short } else { name.len() }),
             )
         };
+        let letter = if is_day && letter == 'm' { 'M' } else { letter };
         out += &match (letter, run.len()) {
             ('d' | 'D', ..3) => digits(date.day()),
             ('d' | 'D', _) => name(language.2, date.weekday().to_monday_zero_offset()),
@@ -182,6 +186,19 @@ pub fn format(date: DateTime, picture: &str, language: Language) -> String {
         };
     }
     out
+}
+
+/// Writes it by codes such as `%d %B %Y`.
+pub fn strftime(date: DateTime, codes: &str, language: Language) -> Result<String, String> {
+    let named = codes.split("%%").map(|codes| {
+        let names = [("%A", "dddd"), ("%a", "ddd"), ("%B", "MMMM"), ("%b", "MMM")];
+        names
+            .iter()
+            .fold(codes.to_owned(), |codes, (code, picture)| {
+                codes.replace(code, &format(date, picture, language))
+            })
+    });
+    jiff::fmt::strtime::format(Vec::from_iter(named).join("%%"), date).map_err(|it| it.to_string())
 }
 
 #[cfg(test)]

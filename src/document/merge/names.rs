@@ -4,7 +4,7 @@ use minijinja::Value;
 use serde_json::Value as Json;
 
 use super::program::Phrase;
-use super::{MergeOptions, record};
+use super::{MergeOptions, number, record};
 use crate::document::Error;
 
 /// The bytes that a file system allows in a name.
@@ -18,11 +18,7 @@ impl NamePattern {
         let mut phrase =
             Phrase::compile(pattern, options).map_err(|error| error.at("the output's name"))?;
         phrase.0.set_formatter(|out, _, value| {
-            let text = if value.is_none() {
-                String::new()
-            } else {
-                value.to_string()
-            };
+            let text = number::shown(value);
             // Those of Windows too, since the folder may be shared.
             let text = text.trim().replace(
                 |it: char| it.is_control() || "/\\:*?\"<>|".contains(it),

@@ -9,6 +9,8 @@ pub struct Number {
     is_negative: bool,
     whole: String,
     fraction: String,
+    /// A picture with a `%` shows it in hundredths.
+    pub is_percent: bool,
 }
 
 enum Unread {
@@ -23,7 +25,6 @@ pub fn is_number(value: &Value) -> bool {
 
 pub fn read(value: &Value, options: MergeOptions) -> Result<Number, String> {
     let (text, mark) = match f64::try_from(value.clone()) {
-        // Beyond 15 digits there is only the noise of binary arithmetic.
         Ok(float) if value.is_number() && !value.is_integer() => {
             (tidy(float).to_string(), Some(DecimalMark::Point))
         }
@@ -37,11 +38,53 @@ pub fn read(value: &Value, options: MergeOptions) -> Result<Number, String> {
     })
 }
 
+/// Takes away the noise of binary arithmetic: the digits beyond the 15th, and those that a
+/// subtraction such as `100.1 - 100` brings forward.
 pub fn tidy(float: f64) -> f64 {
-    format!("{float:.14e}").parse().unwrap_or(float)
+    let parsed = |text: String| text.parse().unwrap_or(float);
+    let digits = format!("{:e}", float.abs()).find('e').unwrap_or(0);
+    if digits < 15 {
+        return float;
+    }
+    let short = parsed(format!("{float:.4}"));
+    match float.abs() < 1e6 && short != 0.0 && short == parsed(format!("{float:.8}")) {
+        true => short,
+        false => parsed(format!("{float:.14e}")),
+    }
+}
+
+/// A value as it is printed.
+pub fn shown(value: &Value) -> String {
+    match f64::try_from(value.clone()) {
+        Ok(float) if value.is_number() && !value.is_integer() => {
+            Value::from(tidy(float)).to_string()
+        }
+        _ if value.is_none() => String::new(),
+        _ => value.to_string(),
+    }
 }
 
 fn parse(text: &str, mark: Option<DecimalMark>) -> Result<Number, Unread> {
+    let Some(digits) = text.trim_end().strip_suffix('%') else {
+        return parse_plain(text, mark);
+    };
+    // No one groups the thousands of a percentage with a point.
+    let mark = digits.contains('.').then_some(DecimalMark::Point).or(mark);
+    let Number {
+        is_negative,
+        whole,
+        fraction,
+        ..
+    } = parse_plain(digits, mark)?;
+    let whole = format!("00{whole}");
+    let (whole, hundredths) = whole.split_at(whole.len() - 2);
+    Ok(Number {
+        is_percent: true,
+        ..Number::new(is_negative, whole, &format!("{hundredths}{fraction}"))
+    })
+}
+
+fn parse_plain(text: &str, mark: Option<DecimalMark>) -> Result<Number, Unread> {
     let is_unit = |it: char| it.is_whitespace() || "$€£¥₹+".contains(it);
     let text = text.trim_matches(is_unit);
     let unsigned = (text.strip_prefix(['-', '−']))
@@ -56,7 +99,7 @@ fn parse(text: &str, mark: Option<DecimalMark>) -> Result<Number, Unread> {
         let float: f64 = format!("{}e{exponent}", digits.replace(',', "."))
             .parse()
             .map_err(|_| Unread::NoNumber)?;
-        let number = parse(&float.to_string(), Some(DecimalMark::Point))?;
+        let number = parse_plain(&float.to_string(), Some(DecimalMark::Point))?;
         return Ok(Number {
             is_negative,
             ..number
@@ -76,13 +119,8 @@ fn parse(text: &str, mark: Option<DecimalMark>) -> Result<Number, Unread> {
             }
             _ => !whole.is_empty() || !fraction.is_empty(),
         };
-        (is_grouped && is_digits(fraction) && groups.iter().all(|it| is_digits(it))).then(|| {
-            Number {
-                is_negative,
-                whole: groups.concat().trim_start_matches('0').to_owned(),
-                fraction: fraction.trim_end_matches('0').to_owned(),
-            }
-        })
+        (is_grouped && is_digits(fraction) && groups.iter().all(|it| is_digits(it)))
+            .then(|| Number::new(is_negative, &groups.concat(), fraction))
     };
     match (reading('.', ','), reading(',', '.'), mark) {
         (Some(point), Some(comma), None) if point != comma => Err(Unread::Ambiguous),
@@ -94,6 +132,15 @@ fn parse(text: &str, mark: Option<DecimalMark>) -> Result<Number, Unread> {
 }
 
 impl Number {
+    fn new(is_negative: bool, whole: &str, fraction: &str) -> Self {
+        Self {
+            is_negative,
+            whole: whole.trim_start_matches('0').to_owned(),
+            fraction: fraction.trim_end_matches('0').to_owned(),
+            is_percent: false,
+        }
+    }
+
     fn sign(&self) -> &str {
         if self.is_negative { "-" } else { "" }
     }
@@ -146,6 +193,12 @@ impl Number {
 
     /// Writes it by a picture such as `$#,##0.00;($#,##0.00)` or `#.##0,00 €`.
     pub fn format(&self, picture: &str) -> String {
+        if self.is_percent && picture.contains('%') {
+            let fraction = format!("{}00", self.fraction);
+            let (moved, fraction) = fraction.split_at(2);
+            let whole = format!("{}{moved}", self.whole);
+            return Self::new(self.is_negative, &whole, fraction).format(picture);
+        }
         let sections = Vec::from_iter(picture.split(';'));
         let is_zero = self.whole.is_empty() && self.fraction.is_empty();
         let (section, needs_sign) = match sections[..] {
@@ -277,6 +330,9 @@ mod tests {
             ("1,5", "0.##", "1.5"),
             ("7", "+0", "+7"),
             ("1.2E+3", "0", "1200"),
+            ("7,5 %", "0.0%", "7.5%"),
+            ("-1.125%", "0.00000", "-0.01125"),
+            ("19", "0%", "19%"),
         ] {
             let number = read(&typed.into(), MergeOptions::default()).unwrap();
             assert_eq!(number.format(picture), shown, "{typed} as {picture}");

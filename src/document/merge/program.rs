@@ -86,7 +86,7 @@ impl Program {
                     checker.see(&mut outline, tag);
                     let code = match tag.source.contains("_dw_") {
                         true => tag.source.clone(),
-                        false => expression::with_numbers(&tag.source),
+                        false => expression::with_types(&tag.source),
                     };
                     if !tag.is_statement || keyword(tag) == "call" {
                         write(Event::At(tag.spot, true));

@@ -8,11 +8,11 @@ use minijinja::{Environment, Error, ErrorKind, State, UndefinedBehavior, Value};
 
 use super::slot::{self, Slot};
 use super::trace::{self, Event};
-use super::{MergeOptions, date, number};
+use super::{MergeOptions, date, expression, number};
 use crate::document::edit::values::twips;
 use crate::document::limits::{MAX_COLUMNS, MAX_MERGE_BYTES, MAX_MERGE_STEPS};
 
-fn refuse(message: impl Into<String>) -> Error {
+pub fn refuse(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::InvalidOperation, message.into())
 }
 
@@ -47,9 +47,9 @@ pub fn environment(options: MergeOptions, slots: Vec<Slot>) -> Environment<'stat
         true => UndefinedBehavior::Chainable,
         false => UndefinedBehavior::Strict,
     });
-    jinja.set_formatter(|out, _, value| match value.is_none() {
-        true => Ok(()),
-        false => Ok(write!(out, "{value}")?),
+    jinja.set_formatter(|out, _, value| match value.as_str() {
+        Some(text) => Ok(out.write_str(text)?),
+        None => Ok(out.write_str(&number::shown(value))?),
     });
     jinja.set_unknown_method_callback(python_method);
     jinja.remove_global("debug");
@@ -62,8 +62,18 @@ pub fn environment(options: MergeOptions, slots: Vec<Slot>) -> Environment<'stat
         "number",
         move |state: &mut State, value: Value, picture: Option<&str>| {
             unless_blank(state, value, |value| {
-                let number = number::read(&value, options)?;
-                Ok(picture.map_or_else(|| number.to_value(), |it| number.format(it).into()))
+                let mut number = number::read(&value, options)?;
+                let Some(picture) = picture else {
+                    return Ok(number.to_value());
+                };
+                let codes = String::from_iter(picture.split('\'').step_by(2));
+                if !codes.contains(['0', '#']) {
+                    return Err(format!(
+                        "\"{picture:.40}\" is no picture such as \"#,##0.00\""
+                    ));
+                }
+                number.is_percent |= codes.contains('%');
+                Ok(number.format(picture).into())
             })
         },
     );
@@ -79,9 +89,7 @@ pub fn environment(options: MergeOptions, slots: Vec<Slot>) -> Environment<'stat
             unless_blank(state, value, |value| {
                 let date = date::read(&value.to_string(), options)?;
                 match picture.unwrap_or("yyyy-MM-dd") {
-                    codes if codes.contains('%') => {
-                        jiff::fmt::strtime::format(codes, date).map_err(|it| it.to_string())
-                    }
+                    codes if codes.contains('%') => date::strftime(date, codes, language),
                     picture => Ok(date::format(date, picture, language)),
                 }
                 .map(Value::from)
@@ -100,19 +108,7 @@ pub fn environment(options: MergeOptions, slots: Vec<Slot>) -> Environment<'stat
     });
     jinja.add_filter("image", image);
 
-    // See `expression::with_numbers`.
-    jinja.add_filter("_dw_operand", move |value: Value, must: bool| {
-        let is_code =
-            |text: &str| text.len() > 1 && text.starts_with('0') && !text.contains(['.', ',']);
-        match value.as_str() {
-            Some(text) if must || number::is_number(&value) && !is_code(text) => {
-                number::read(&value, options)
-                    .map(|it| it.to_value())
-                    .map_err(refuse)
-            }
-            _ => Ok(value),
-        }
-    });
+    expression::add_filters(&mut jinja, options);
     let slots = Arc::new(slots);
     jinja.add_function("_dw_slot", move |state: &mut State, index: usize| {
         let slot = slots

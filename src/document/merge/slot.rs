@@ -125,11 +125,10 @@ impl Switches {
 
 fn text_of(value: &Value) -> Result<String, String> {
     match value.kind() {
-        ValueKind::None | ValueKind::Undefined => Ok(String::new()),
         ValueKind::Seq | ValueKind::Map => {
             Err("its value is a list or an object, which needs a region".to_owned())
         }
-        _ => Ok(value.to_string()),
+        _ => Ok(number::shown(value)),
     }
 }
 
