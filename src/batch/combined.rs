@@ -5,11 +5,16 @@ use std::io::{Read, Seek};
 use std::ops::ControlFlow;
 use std::sync::Mutex;
 
+use serde_json::Value;
+
 use super::join::Joiner;
 use super::spread::{Item, Spread};
 use super::{Error, Event, Run, Summary, no_file};
 use crate::client::{self, Client};
 use crate::protocol::Code;
+
+/// For the records of one document. A small file can pass it, since each repeats the header's names.
+const MAX_MEMORY: usize = 256 << 20;
 
 /// A PDF is made in pieces, by all workers. That of a single record stays as it is.
 pub(super) fn in_pieces(
@@ -51,10 +56,17 @@ pub(super) fn at_once(
     client: &mut Client,
 ) -> Result<Summary, Error> {
     let (mut positions, mut records, mut unread) = (Vec::new(), Vec::new(), Vec::new());
+    let mut held = 0;
     let read = run
         .batch
         .source
         .read(data, &run.wanted, &mut |position, record| {
+            held += record
+                .as_ref()
+                .map_or_else(|it| size_of::<Value>() + it.len(), memory);
+            if held > MAX_MEMORY {
+                return ControlFlow::Break(());
+            }
             match record {
                 Ok(record) => {
                     positions.push(position);
@@ -65,6 +77,10 @@ pub(super) fn at_once(
             ControlFlow::Continue(())
         });
     read.map_err(Error::Data)?;
+    if held > MAX_MEMORY {
+        let message = "too many records for one document; make a PDF, or a file for each record";
+        return Err(Error::Client(Code::TooLarge.error(message).into()));
+    }
     (run.sink)(Event::Read {
         records: (records.len() + unread.len()) as u64,
     })?;
@@ -101,4 +117,15 @@ pub(super) fn at_once(
     summary.warn(response.result.warnings);
     (run.sink)(Event::Combined(response.file.ok_or_else(no_file)?))?;
     Ok(summary)
+}
+
+/// Roughly, in bytes.
+fn memory(value: &Value) -> usize {
+    size_of::<Value>()
+        + match value {
+            Value::String(text) => text.len(),
+            Value::Array(items) => items.iter().map(memory).sum(),
+            Value::Object(fields) => fields.iter().map(|it| it.0.len() + memory(it.1)).sum(),
+            _ => 0,
+        }
 }

@@ -1,6 +1,7 @@
 //! `docworker merge` and `inspect`, and the commands behind them.
 
 use std::fs;
+use std::io::{Cursor, Write};
 use std::process::Command;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -79,6 +80,139 @@ fn the_letters_are_the_same_from_every_kind_of_data_file() {
         &["merge", "letter.docx", "c.xlsx", "x.docx", "--sheet", "No"],
         65,
         "Notes, Members",
+    );
+}
+
+/// The rows of each sheet. A cell's style is an index in `FORMATS`, from 1.
+fn workbook(properties: &str, sheets: &[&[String]]) -> Vec<u8> {
+    const FORMATS: [&str; 6] = [
+        "0.0%",
+        r"000\-00\-0000",
+        "&quot;INV-&quot;000",
+        "yyyy-mm-dd hh:mm",
+        "[h]:mm",
+        "&quot;$&quot;#,##0.00",
+    ];
+    let base = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
+    let each =
+        |count: usize, item: &dyn Fn(usize) -> String| String::from_iter((0..count).map(item));
+    let link = |id: usize, kind: &str, to: &str| {
+        format!(r#"<Relationship Id="r{id}" Type="{base}/{kind}" Target="{to}"/>"#)
+    };
+    let links = each(sheets.len(), &|it| {
+        link(it, "worksheet", &format!("worksheets/{it}.xml"))
+    });
+    let names = each(sheets.len(), &|it| {
+        format!(r#"<sheet name="S{it}" sheetId="1{it}" r:id="r{it}"/>"#)
+    });
+    let codes = each(FORMATS.len(), &|it| {
+        format!(
+            r#"<numFmt numFmtId="20{it}" formatCode="{}"/>"#,
+            FORMATS[it]
+        )
+    });
+    let styles = each(FORMATS.len(), &|it| format!(r#"<xf numFmtId="20{it}"/>"#));
+    let mut parts = vec![
+        (
+            "_rels/.rels".to_owned(),
+            format!(
+                "<Relationships>{}</Relationships>",
+                link(0, "officeDocument", "xl/workbook.xml")
+            ),
+        ),
+        (
+            "xl/_rels/workbook.xml.rels".to_owned(),
+            format!("<Relationships>{links}</Relationships>"),
+        ),
+        (
+            "xl/workbook.xml".to_owned(),
+            format!(
+                r#"<workbook xmlns:r="{base}"><workbookPr {properties}/><sheets>{names}</sheets></workbook>"#
+            ),
+        ),
+        (
+            "xl/styles.xml".to_owned(),
+            format!(
+                r#"<styleSheet><numFmts>{codes}</numFmts><cellXfs><xf numFmtId="0"/>{styles}</cellXfs></styleSheet>"#
+            ),
+        ),
+    ];
+    for (index, rows) in sheets.iter().enumerate() {
+        let rows = each(rows.len(), &|it| format!("<row>{}</row>", rows[it]));
+        let sheet = format!("<worksheet><sheetData>{rows}</sheetData></worksheet>");
+        parts.push((format!("xl/worksheets/{index}.xml"), sheet));
+    }
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, content) in parts {
+        zip.start_file(name, zip::write::SimpleFileOptions::default())
+            .unwrap();
+        zip.write_all(content.as_bytes()).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+#[test]
+fn a_workbook_gives_what_its_cells_say() {
+    let text = |text: &str| format!(r#"<c t="inlineStr"><is><t>{text}</t></is></c>"#);
+    let number = |style: u8, value: &str| format!(r#"<c s="{style}"><v>{value}</v></c>"#);
+    let cases = [
+        (number(0, "2.9999999999999996"), "3"),
+        (number(0, "9.9999999999994316E-2"), "0.1"),
+        (number(0, "1.23456789012345E+17"), "123456789012345000"),
+        (number(0, "1E+21"), "1000000000000000000000"),
+        (number(1, "7.0000000000000007E-2"), "7%"),
+        (number(2, "12345678"), "012-34-5678"),
+        (number(3, "7"), "INV-007"),
+        (number(3, "12345"), "INV-12345"),
+        (number(4, "45005.41666666"), "2027-03-21 10:00:00"),
+        (number(4, "45005.99999999999"), "2027-03-22"),
+        (number(5, "-2.0833333333333332E-2"), "-00:30:00"),
+        (number(6, "1234.5"), "1234.5"),
+        (number(0, "1") + "<c><f>A1</f></c>" + &text("a note"), "1"),
+    ];
+    let mut rows = vec![text("v") + &text("unused")];
+    rows.extend(cases.iter().map(|it| it.0.clone()));
+    rows.push("<c><f>1+2</f><v/></c>".into());
+    let user = user_with(&[
+        ("t.md", b"{{ v }}"),
+        (
+            "one.xlsx",
+            &workbook(r#"date1904="1""#, &[&rows[..1], &rows]),
+        ),
+        ("two.xlsx", &workbook("", &[&rows[..2], &rows[..3]])),
+    ]);
+    let said = stderr(&user, &["merge", "t.md", "one.xlsx", "all.txt"], 65);
+    assert!(
+        said.contains("row 15: the formula under \"v\" was never computed"),
+        "{said}"
+    );
+    assert_eq!(lines(&read(&user, "all.txt")), cases.map(|it| it.1));
+    user.fails(
+        &["merge", "t.md", "two.xlsx", "all.txt"],
+        65,
+        "S0, S1 all have",
+    );
+}
+
+#[test]
+fn joined_exports_are_read_by_each_one_s_own_header() {
+    let data = b"sep=;\r\nname;;town\r\nAl;x;\"Bonn;\r\nNord\"\r\nTOWN;Name\r\nRome;Bo\r\n";
+    let user = user_with(&[("t.md", b"{{ name }} in {{ town }}"), ("d.csv", data)]);
+    user.run(&["merge", "t.md", "d.csv", "all.txt"]);
+    assert_eq!(
+        lines(&read(&user, "all.txt")),
+        ["Al in Bonn;", "Nord", "Bo in Rome"]
+    );
+}
+
+#[test]
+fn a_small_file_of_records_that_would_fill_the_memory_is_refused() {
+    let data = format!("a,{}\n{}", "b".repeat(60_000), "1,2\n".repeat(1_000_000));
+    let user = user_with(&[("t.md", b"{{ a }}"), ("d.csv", data.as_bytes())]);
+    user.fails(
+        &["merge", "t.md", "d.csv", "all.docx"],
+        65,
+        "too many records",
     );
 }
 

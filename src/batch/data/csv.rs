@@ -5,7 +5,7 @@ use std::io::{self, BufRead, Read};
 use ::csv::{ByteRecord, ReaderBuilder};
 
 use super::Each;
-use super::table::{self, HEADER_ROWS, Row};
+use super::table::{self, HEADER_ROWS, Layout, Row};
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 
@@ -36,7 +36,8 @@ pub fn read(mut file: impl BufRead, wanted: &[String], each: &mut Each) -> Resul
             )
         }
     };
-    table::records(rows(file, separator).skip(is_declared.into()), wanted, each)
+    let rows = rows(file, separator).skip(is_declared.into());
+    table::records(rows, Layout::Separated, wanted, each)
 }
 
 fn rows(file: impl Read, separator: u8) -> impl Iterator<Item = Result<Row, String>> {

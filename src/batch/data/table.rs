@@ -13,6 +13,17 @@ pub const HEADER_ROWS: usize = 30;
 /// `None` is a cell that has no value, such as `#N/A`.
 pub type Cell = Option<Value>;
 
+/// A formula without its result.
+pub const UNCOMPUTED: Cell = Some(Value::Null);
+
+#[derive(PartialEq)]
+pub enum Layout {
+    /// A row of another length than the header has a separator too many or too few.
+    Separated,
+    /// A cell knows its column, so one that is left out is blank, and one beyond the header a note.
+    Grid,
+}
+
 pub struct Row {
     pub number: u64,
     pub cells: Result<Vec<Cell>, String>,
@@ -25,7 +36,8 @@ fn is_blank(cell: &Cell) -> bool {
 fn name(cell: &Cell) -> String {
     match cell {
         Some(Value::String(text)) => text.clone(),
-        other => other.as_ref().map(Value::to_string).unwrap_or_default(),
+        None | Some(Value::Null) => String::new(),
+        Some(other) => other.to_string(),
     }
 }
 
@@ -67,6 +79,7 @@ pub fn header(rows: &[Row], wanted: &[String]) -> Option<(usize, (usize, usize))
 
 pub fn records(
     rows: impl Iterator<Item = Result<Row, String>>,
+    layout: Layout,
     wanted: &[String],
     each: &mut Each,
 ) -> Result<(), String> {
@@ -86,36 +99,78 @@ pub fn records(
         return Err(format!("row {number}: {cause}"));
     }
     let Row { number, cells } = first.remove(index);
-    let header = cells?;
-    let names = Vec::from_iter(header.iter().map(name));
+    let mut names = Vec::from_iter(cells?.iter().map(name));
+    let is_wanted = |name: &str| wanted.iter().any(|it| fold(it) == fold(name));
     let mut seen = HashSet::new();
     let mut twins = names
         .iter()
         .filter(|it| !it.is_empty() && !seen.insert(*it));
-    if let Some(twin) = twins.find(|twin| wanted.iter().any(|it| fold(it) == fold(twin))) {
+    if let Some(twin) = twins.find(|it| is_wanted(it)) {
         return Err(format!(
             "row {number}: two columns are called \"{twin}\"; rename one"
         ));
     }
+    let known = HashSet::<_>::from_iter(
+        names
+            .iter()
+            .filter(|it| !it.is_empty())
+            .map(|it| it.to_lowercase()),
+    );
     for row in rest.into_iter().map(Ok).chain(rows) {
-        let Row { number, cells } = row?;
-        // Joined exports repeat their header.
-        if cells.as_ref() == Ok(&header) {
-            continue;
+        let Row { number, mut cells } = row?;
+        if let Ok(cells) = &mut cells {
+            // Joined exports repeat their header, and not always in the same order.
+            if is_header(cells, &known) {
+                names = cells.iter().map(name).collect();
+                continue;
+            }
+            if layout == Layout::Grid {
+                cells.resize(names.len(), Some("".into()));
+                if cells.iter().all(is_blank) {
+                    continue;
+                }
+            }
         }
-        let record = cells.and_then(|cells| {
-            if cells.iter().skip(names.len()).any(|it| !is_blank(it)) {
-                return Err(format!("it has more cells than the header's {}; put a text with the separator in it in quotation marks", names.len()));
-            }
-            if is_total(&cells) {
-                return Err("it looks like a row of totals, and is not merged".to_owned());
-            }
-            let named = names.iter().zip(cells).filter(|it| !it.0.is_empty());
-            Ok(Value::Object(Map::from_iter(named.filter_map(|(name, cell)| Some((name.clone(), cell?))))))
-        });
+        let record = cells.and_then(|cells| record(&names, cells, &is_wanted));
         if each(Position::Row(number), record).is_break() {
             break;
         }
     }
     Ok(())
+}
+
+/// Whether it has the `known` names, which are in lower case, and nothing else.
+fn is_header(cells: &[Cell], known: &HashSet<String>) -> bool {
+    let names = cells.iter().filter(|it| !is_blank(it));
+    let mut names = names.map(|it| name(it).to_lowercase());
+    names.clone().all(|it| known.contains(&it)) && HashSet::from_iter(&mut names) == *known
+}
+
+fn record(
+    names: &[String],
+    cells: Vec<Cell>,
+    is_wanted: &dyn Fn(&str) -> bool,
+) -> Result<Value, String> {
+    if cells.iter().skip(names.len()).any(|it| !is_blank(it)) {
+        return Err(format!(
+            "it has more cells than the header's {}; put a text with the separator in it in quotation marks",
+            names.len()
+        ));
+    }
+    if is_total(&cells) {
+        return Err("it looks like a row of totals, and is not merged".to_owned());
+    }
+    let mut record = Map::new();
+    for (name, cell) in names.iter().zip(cells).filter(|it| !it.0.is_empty()) {
+        match cell {
+            Some(Value::Null) if is_wanted(name) => {
+                return Err(format!(
+                    "the formula under \"{name}\" was never computed; open and save the workbook in Excel or LibreOffice"
+                ));
+            }
+            None | Some(Value::Null) => {}
+            Some(value) => drop(record.insert(name.clone(), value)),
+        }
+    }
+    Ok(record.into())
 }
