@@ -448,6 +448,16 @@ fn all_mistakes_are_reported_at_once_with_their_text() {
 }
 
 #[test]
+fn a_tag_in_the_address_of_a_link_is_a_mistake() {
+    let template = create("Pay [invoice {{ id }}](https://example.com/%7b%7bid%7d%7d) now");
+    let message = failure(&template, json!({"id": 1})).message;
+    assert!(
+        message.contains("https://example.com/{{id}}: a link's address"),
+        "{message}"
+    );
+}
+
+#[test]
 fn a_macro_writes_in_the_cell_that_calls_it() {
     let definition = p(&[
         &run("{% macro pair(a) %}("),

@@ -44,6 +44,7 @@ impl Program {
         for pass in [tags::find, fields::find, regions::pair, controls::find] {
             tokens = pass(&mut outline, tokens);
         }
+        tags::refuse_in_links(&mut outline, document)?;
         let bare = runtime::environment(options, Vec::new());
         let mut checker = Checker::new(&bare);
         let mut survey = Survey::default();

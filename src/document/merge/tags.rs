@@ -3,7 +3,11 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 
+use percent_encoding::percent_decode_str;
+
 use super::outline::{Id, Outline, Spot, Tag, Token};
+use crate::document::xml::Ns;
+use crate::document::{Document, Error};
 
 /// How to write a delimiter as text.
 const ESCAPES: [(&str, &str); 4] = [("{_{", "{{"), ("}_}", "}}"), ("{_%", "{%"), ("%_}", "%}")];
@@ -100,6 +104,26 @@ pub fn find(outline: &mut Outline, tokens: Vec<Token>) -> Vec<Token> {
     }
     let out = join(outline, out, &effects.joins);
     replace(outline, out, effects.replaced)
+}
+
+/// Word keeps a link's address apart from its text, so a merge would change only what is shown.
+pub fn refuse_in_links(outline: &mut Outline, document: &Document) -> Result<(), Error> {
+    for (index, part) in outline.parts.clone().iter().enumerate() {
+        for link in document.package.relationships(part)? {
+            let address = percent_decode_str(&link.target).decode_utf8_lossy();
+            if !link.external || !address.contains("{{") && !address.contains("{%") {
+                continue;
+            }
+            let user = outline.nodes.iter().position(|it| {
+                it.part == index && it.element.attribute(Ns::R, "id").as_deref() == Some(&*link.id)
+            });
+            if let Some(user) = user {
+                let cause = "a link's address is not merged; use a MERGEFIELD in a HYPERLINK field, or the filter markdown";
+                outline.mistake(user, &address, cause);
+            }
+        }
+    }
+    Ok(())
 }
 
 fn scan(
