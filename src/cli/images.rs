@@ -22,6 +22,8 @@ pub struct Gatherer {
     pub images: EncodedImages,
     /// A warning for each image that is not there.
     pub left_out: Vec<String>,
+    /// Whether a person reads standard error. An MCP client keeps it as a log.
+    warns: bool,
 }
 
 impl Gatherer {
@@ -37,6 +39,7 @@ impl Gatherer {
         }
         Ok(Self {
             images,
+            warns: true,
             ..Self::within(folder.unwrap_or(Path::new(".")), Vec::new())
         })
     }
@@ -47,6 +50,7 @@ impl Gatherer {
             also,
             images: EncodedImages::new(),
             left_out: Vec::new(),
+            warns: false,
         }
     }
 
@@ -133,7 +137,9 @@ impl Gatherer {
         };
         let address = tables::printable(address);
         let warning = format!("left out the image {address}: {cause}");
-        eprintln!("docworker: warning: {warning}");
+        if self.warns {
+            eprintln!("docworker: warning: {warning}");
+        }
         self.left_out.push(warning);
         Ok(())
     }

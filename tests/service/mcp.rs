@@ -28,6 +28,7 @@ impl Agent {
         fs::copy(case_path("split-runs.docx"), work.join("a.docx")).unwrap();
         let mut command = own_service(&home);
         command.args(["mcp", "--user"]).current_dir(work);
+        command.stderr(fs::File::create(home.path().join("log")).unwrap());
         let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
         let mut process = spawned.unwrap();
         let mut agent = Self {
@@ -98,6 +99,16 @@ impl Drop for Agent {
         own_service(&self.home).arg("stop").status().unwrap();
         assert!(ended.success() || std::thread::panicking());
     }
+}
+
+#[test]
+fn a_picture_that_is_left_out_is_named_to_the_agent_and_not_in_the_log() {
+    let mut agent = Agent::start();
+    fs::write(agent.path("a.md"), "![](secret.png)").unwrap();
+    let opened = agent.call("open", json!({"file": "a.md"}));
+    assert!(opened.to_string().contains("secret.png"), "{opened}");
+    let log = fs::read_to_string(agent.home.path().join("log")).unwrap();
+    assert!(!log.contains("secret"), "{log}");
 }
 
 fn python(script: &str, web: &Web) -> Command {
