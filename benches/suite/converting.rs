@@ -42,6 +42,13 @@ pub fn pdf(report: &mut Report) {
         for (subject, settings, renderer) in
             [&ours[..], &[("pool, LibreOffice", "", "libreoffice")]].concat()
         {
+            // Otherwise a run of single pages is over in a fraction of a second.
+            let count = count
+                * if pages == 1 && renderer == "builtin" {
+                    10
+                } else {
+                    1
+                };
             let run = steps(&rig::start(settings), clients, count, |wire, _, _| {
                 let pdf = wire.convert(&file, json!({"format": "pdf", "renderer": renderer}));
                 pdf.inspect(|(result, _)| {

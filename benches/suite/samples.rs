@@ -2,8 +2,9 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::time::SystemTime;
 
-use docworker::document::{Document, Limits};
+use docworker::document::{Document, EditContext, Limits, Op};
 
 const WORDS: &str = "the supplier shall deliver each order within thirty days of written \
                      notice and keep records that the buyer may inspect at any reasonable time";
@@ -38,7 +39,14 @@ pub fn write(name: &str, content: impl AsRef<[u8]>) -> PathBuf {
 }
 
 fn docx(name: &str, markdown: &str) -> PathBuf {
-    let document = Document::from_markdown(markdown, Limits::default()).unwrap();
+    let mut document = Document::from_markdown("", Limits::default()).unwrap();
+    // The largest is more than one operation takes.
+    let blocks = Vec::from_iter(markdown.split_inclusive("\n\n"));
+    let ops = blocks.chunks(5000).map(|it| Op::Append {
+        markdown: it.concat(),
+    });
+    let context = EditContext::new(Limits::default(), SystemTime::UNIX_EPOCH);
+    document.edit(&Vec::from_iter(ops), &context).unwrap();
     write(name, document.to_docx().unwrap())
 }
 
