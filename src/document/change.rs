@@ -178,7 +178,7 @@ impl Step {
                 part.changes += direction.order(1, -1).0;
                 let tree = part.tree_mut();
                 tree.weight = tree.weight + weight - freed;
-                tree.top.splice(path, range, added);
+                tree.splice(path, range, added);
                 *room = available - weight;
             }
             Self::Part { part, old, new } => {

@@ -132,15 +132,15 @@ impl Document {
     pub(crate) fn story_parts(&self) -> Result<Vec<(Story, &str)>, Error> {
         let mut parts = vec![(Story::Body, &*self.main)];
         let mut seen = std::collections::HashSet::from([&*self.main]);
-        for relationship in self.package.relationships(&self.main)? {
+        let relations = self.package.relations(&self.main)?;
+        for relationship in relations.of_kinds(&["header", "footer", "footnotes", "endnotes"]) {
             let story = match relationship.kind() {
                 "header" => Story::Header,
                 "footer" => Story::Footer,
                 "footnotes" => Story::Footnote,
-                "endnotes" => Story::Endnote,
-                _ => continue,
+                _ => Story::Endnote,
             };
-            let part = self.package.target(&self.main, &relationship);
+            let part = self.package.target(&self.main, relationship);
             parts.extend(part.filter(|it| seen.insert(it)).map(|it| (story, it)));
         }
         Ok(parts)
@@ -155,7 +155,7 @@ impl Document {
 
     /// The part that holds a block, and the path to it from the part's top.
     pub(crate) fn locate(&self, id: BlockId) -> Result<(&str, Vec<usize>), Error> {
-        // Listing the other stories reads every relationship, so the body is tried first.
+        // Most blocks are in the body, which needs no list of the stories.
         if let Some(path) = self.package.top(&self.main)?.path_to(id) {
             return Ok((&self.main, path));
         }

@@ -199,6 +199,40 @@ fn batches_are_valid_and_atomic_and_can_be_replayed_and_taken_back() {
     check(folder.path());
 }
 
+#[test]
+fn what_a_hot_document_remembers_does_not_change_an_edit() {
+    let mut compared = 0;
+    for seed in 0..6 {
+        let (mut random, mut hot) = (Rng::with_seed(seed), create(REPORT));
+        for _ in 0..50 {
+            let kind = [0, 0, 2, 7, 8, 10, 10, 10, 11, 15, 16, 17, 25][random.usize(..13)];
+            let op = Targets::of(&hot).op(&mut random, kind);
+            let track = (random.u8(..4) == 0).then_some("Legal");
+            let mut cold = Document::from_snapshot(hot.to_snapshot().unwrap()).unwrap();
+            // What is rolled back must be forgotten.
+            let failing = json!([op, {"op": "delete", "block": "b999999"}]);
+            attempt(&mut hot, failing, track).unwrap_err();
+            let [one, other] = [&mut hot, &mut cold].map(|document| {
+                let edited = attempt(document, op.clone(), track);
+                edited
+                    .map(|it| it.results[0].count)
+                    .map_err(|it| it.message)
+            });
+            assert_eq!(one, other, "seed {seed}: {op}");
+            // The free numbers for changes and drawings may differ.
+            let numbers = regex::Regex::new(r#"(id="|name="Picture )\d+""#).unwrap();
+            let [one, other] = [&hot, &cold].map(|it| xml(it, MAIN));
+            assert!(
+                numbers.replace_all(&one, "") == numbers.replace_all(&other, ""),
+                "seed {seed}: {op}"
+            );
+            assert_eq!(shown(&hot), shown(&cold), "seed {seed}: {op}");
+            compared += usize::from(one.contains("<w:tbl>"));
+        }
+    }
+    assert!(compared > 200, "{compared}");
+}
+
 /// The text with its formatting. Paragraphs that only keep tables apart do not show in it.
 fn shown(document: &Document) -> String {
     document.read(ReadFormat::Markdown, View::Final).unwrap()

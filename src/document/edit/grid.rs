@@ -4,132 +4,16 @@ use std::ops::Range;
 
 use super::compose::{likeness, plain_properties};
 use super::seams::{check_fields, is_mark, take_halves};
+use super::slots::{Grid, Rectangle, Row, count, is_continued, is_deleted};
 use super::target::is_content;
-use super::text_boxes::paths_of;
 use super::track;
 use super::transaction::Transaction;
-use super::values::Area;
 use crate::document::Error;
-use crate::document::change::descend;
 use crate::document::limits::MAX_COLUMNS;
-use crate::document::xml::{Element, Ns, Xml, w};
-
-pub struct Slot {
-    /// From the table.
-    pub path: Vec<usize>,
-    pub columns: Range<usize>,
-    /// Whether it is merged with the cell above.
-    pub continued: bool,
-}
-
-/// Rows that are tracked as deleted are not counted.
-pub struct Grid {
-    pub rows: Vec<Vec<Slot>>,
-    pub columns: usize,
-    widths: Vec<i64>,
-}
-
-#[derive(Clone, PartialEq, Eq)]
-pub struct Rectangle {
-    pub rows: Range<usize>,
-    pub columns: Range<usize>,
-}
-
-impl Rectangle {
-    pub fn len(&self) -> usize {
-        self.rows.len() * self.columns.len()
-    }
-}
-
-fn count(owner: &Xml, properties: &str, tag: &str) -> usize {
-    let value = owner.w(properties).and_then(|it| it.w(tag)?.number("val"));
-    value.unwrap_or(0).clamp(0, MAX_COLUMNS as i64) as usize
-}
-
-fn is_deleted(row: &Xml) -> bool {
-    row.w("trPr").is_some_and(|it| it.w("del").is_some())
-}
-
-fn is_continued(cell: &Xml) -> bool {
-    let merge = cell.w("tcPr").and_then(|it| it.w("vMerge"));
-    merge.is_some_and(|it| it.get("val").is_none_or(|it| it != "restart"))
-}
+use crate::document::xml::{Xml, w};
 
 pub fn twips(tag: &'static str, value: i64) -> Xml {
     w(tag).set("w", value).set("type", "dxa")
-}
-
-impl Grid {
-    pub fn of(table: &Element) -> Self {
-        let (mut rows, mut columns) = (Vec::new(), 0);
-        for row_path in paths_of(table, &|it| it.is(Ns::W, "tr")) {
-            let row = descend(table, &row_path).expect("the path is from this table");
-            let mut next = count(&row.into(), "trPr", "gridBefore");
-            let slot = |path: Vec<usize>| {
-                let cell = Xml::from(descend(row, &path).expect("the path is from this row"));
-                let start = next;
-                next += count(&cell, "tcPr", "gridSpan").max(1);
-                Slot {
-                    path: [&row_path[..], &path].concat(),
-                    columns: start..next,
-                    continued: is_continued(&cell),
-                }
-            };
-            let slots = paths_of(row, &|it| it.is(Ns::W, "tc"))
-                .into_iter()
-                .map(slot)
-                .collect();
-            rows.extend((!is_deleted(&row.into())).then_some(slots));
-            columns = columns.max(next);
-        }
-        let declared = table
-            .w("tblGrid")
-            .into_iter()
-            .flat_map(|it| it.children_named(Ns::W, "gridCol"));
-        let mut widths: Vec<_> = declared.map(|it| it.w_length("w").unwrap_or(0)).collect();
-        widths.resize(columns.max(widths.len()), 0);
-        Self {
-            rows,
-            columns: widths.len(),
-            widths,
-        }
-    }
-
-    pub fn rectangle(&self, area: &Area) -> Result<Rectangle, Error> {
-        let rows = area.rows.clone().unwrap_or(0..self.rows.len());
-        let columns = area.columns.clone().unwrap_or(0..self.columns);
-        if rows.end > self.rows.len()
-            || columns.end > self.columns
-            || rows.is_empty()
-            || columns.is_empty()
-        {
-            let (rows, columns) = (self.rows.len(), self.columns);
-            let message =
-                format!("the table has {rows} rows and {columns} columns; name cells within it");
-            return Err(Error::invalid_operation(message));
-        }
-        Ok(Rectangle { rows, columns })
-    }
-
-    /// The row and column of the cell that holds what is at this path from the table.
-    pub fn cell_at(&self, path: &[usize]) -> Result<(usize, usize), Error> {
-        let after =
-            (self.rows).partition_point(|row| row.first().is_none_or(|it| *it.path <= *path));
-        let found = after.checked_sub(1).and_then(|row| {
-            let slot = self.rows[row]
-                .iter()
-                .find(|it| path.starts_with(&it.path))?;
-            Some((row, slot.columns.start))
-        });
-        found.ok_or_else(|| {
-            Error::invalid_operation("this is in no row that is shown; give \"cells\"")
-        })
-    }
-
-    fn continues(&self, row: usize, column: usize) -> bool {
-        let mut slots = self.rows.get(row).into_iter().flatten();
-        slots.any(|it| it.continued && it.columns.start == column)
-    }
 }
 
 /// Replaces each member of `node`. A content control that loses its last one goes too.
@@ -152,8 +36,9 @@ fn for_members(node: &mut Xml, tag: &str, change: &mut dyn FnMut(Xml) -> Vec<Xml
     }
 }
 
-pub fn for_rows(table: &mut Xml, change: &mut dyn FnMut(usize, Xml) -> Vec<Xml>) {
-    let mut next = 0;
+/// `table` may be a draft of only some of a table's children, which begin with the row `first`.
+pub fn for_rows(table: &mut Xml, first: usize, change: &mut dyn FnMut(usize, Xml) -> Vec<Xml>) {
+    let mut next = first;
     for_members(table, "tr", &mut |row| {
         if is_deleted(&row) {
             return vec![row];
@@ -228,6 +113,7 @@ fn is_header(row: &Xml) -> bool {
 pub fn insert_rows(
     transaction: &mut Transaction,
     table: &mut Xml,
+    first: usize,
     grid: &Grid,
     at: usize,
     beside: usize,
@@ -235,7 +121,7 @@ pub fn insert_rows(
 ) -> Result<(), Error> {
     // A row below the header looks like the one that follows it.
     let mut model = None;
-    for_rows(table, &mut |index, row| {
+    for_rows(table, first, &mut |index, row| {
         if index == beside || index == at && model.as_ref().is_some_and(is_header) {
             model = Some(row.clone());
         }
@@ -255,7 +141,7 @@ pub fn insert_rows(
         Vec::new()
     });
     let mut added = track::inserted(transaction, vec![blank; count]);
-    for_rows(table, &mut |index, row| match index == beside {
+    for_rows(table, first, &mut |index, row| match index == beside {
         true if at == beside => [std::mem::take(&mut added), vec![row]].concat(),
         true => [vec![row], std::mem::take(&mut added)].concat(),
         false => vec![row],
@@ -295,12 +181,13 @@ pub fn restart_merges(row: &mut Xml, has_lost_top: impl Fn(usize) -> bool) {
 pub fn delete_rows(
     transaction: &mut Transaction,
     table: &mut Xml,
+    first: usize,
     grid: &Grid,
     rows: &Range<usize>,
 ) -> Result<(), Error> {
     let mut removed = Vec::new();
     let mut outcome = Ok(());
-    for_rows(table, &mut |index, mut row| {
+    for_rows(table, first, &mut |index, mut row| {
         if index == rows.end && !transaction.is_tracked() {
             restart_merges(&mut row, |column| {
                 !rows.clone().all(|it| grid.continues(it, column))
@@ -414,9 +301,9 @@ pub fn delete_columns(
 }
 
 /// The first cell gets the content of all.
-pub fn merge(table: &mut Xml, grid: &Grid, cells: &Rectangle) -> Result<(), Error> {
+pub fn merge(table: &mut Xml, first: usize, grid: &Grid, cells: &Rectangle) -> Result<(), Error> {
     let Rectangle { rows, columns } = cells;
-    let aligned = grid.rows[rows.clone()].iter().all(|slots| {
+    let aligned = grid.rows[rows.clone()].iter().all(|Row { slots, .. }| {
         slots.iter().any(|it| it.columns.start == columns.start)
             && slots.iter().any(|it| it.columns.end == columns.end)
     });
@@ -429,7 +316,7 @@ pub fn merge(table: &mut Xml, grid: &Grid, cells: &Rectangle) -> Result<(), Erro
     }
     let is_blank = |block: &Xml| block.is("p") && block.nodes().iter().all(|it| it.is("pPr"));
     let mut content = Vec::new();
-    for_rows(table, &mut |index, mut row| {
+    for_rows(table, first, &mut |index, mut row| {
         if !rows.contains(&index) {
             return vec![row];
         }
@@ -464,7 +351,7 @@ pub fn merge(table: &mut Xml, grid: &Grid, cells: &Rectangle) -> Result<(), Erro
         });
         vec![row]
     });
-    for_rows(table, &mut |index, mut row| {
+    for_rows(table, first, &mut |index, mut row| {
         for_cells(&mut row, &mut |own, mut cell| {
             if (index, own.start) == (rows.start, columns.start) && !content.is_empty() {
                 if cell.nodes().iter().all(|it| it.is("tcPr") || is_blank(it)) {

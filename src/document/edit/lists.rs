@@ -2,10 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::parts::ensure_part;
+use super::parts::{ensure_part, related};
 use super::transaction::{ROOT, Transaction};
 use crate::document::Error;
 use crate::document::house::{DONE_TASK, INDENT, LEVELS, OPEN_TASK};
+use crate::document::package::{Index, Spliced};
 use crate::document::xml::{Dialect, Element, Ns, Xml, w};
 
 /// Ids start high, since some files refer to low ones that they never define.
@@ -53,24 +54,69 @@ impl Marker {
     }
 }
 
+#[derive(Default)]
 struct Ids {
     taken: HashSet<i64>,
-    last: i64,
+    /// How many in a row are taken, from the first.
+    run: i64,
 }
 
 impl Ids {
-    fn new(taken: impl Iterator<Item = i64>) -> Self {
-        let taken = taken.collect();
-        let last = FIRST_ID - 1;
-        Self { taken, last }
+    fn take(&mut self, id: i64) {
+        self.taken.insert(id);
+        while self.taken.contains(&(FIRST_ID + self.run)) {
+            self.run += 1;
+        }
     }
 
-    fn fresh(&mut self) -> i64 {
-        self.last += 1;
-        while self.taken.contains(&self.last) {
-            self.last += 1;
+    fn unused(&self) -> impl FnMut() -> i64 {
+        let mut ids = (FIRST_ID + self.run..).filter(|id| !self.taken.contains(id));
+        move || ids.next().expect("the range has no end")
+    }
+}
+
+/// What the numbering part defines. Every ordered list adds an instance to it.
+#[derive(Default)]
+struct Defined {
+    definitions: Ids,
+    instances: Ids,
+    by_name: HashMap<String, i64>,
+    definition_of: HashMap<i64, i64>,
+    first_instance: HashMap<i64, i64>,
+}
+
+impl Defined {
+    fn add(&mut self, element: &Element) -> Option<()> {
+        if element.is(Ns::W, "abstractNum") {
+            let id = element.w_number("abstractNumId")?;
+            self.definitions.take(id);
+            let name = element.value_of("name")?.into_owned();
+            self.by_name.entry(name).or_insert(id);
+        } else if element.is(Ns::W, "num") {
+            let id = element.w_number("numId")?;
+            self.instances.take(id);
+            let definition = element.number_of("abstractNumId")?;
+            self.definition_of.entry(id).or_insert(definition);
+            self.first_instance.entry(definition).or_insert(id);
         }
-        self.last
+        Some(())
+    }
+}
+
+impl Index for Defined {
+    fn of(root: &Element) -> Self {
+        let mut defined = Self::default();
+        for child in root.children() {
+            defined.add(child);
+        }
+        defined
+    }
+
+    fn follow(&mut self, splice: &Spliced) -> bool {
+        for child in splice.added {
+            self.add(child);
+        }
+        splice.only_adds_to_root()
     }
 }
 
@@ -85,11 +131,9 @@ pub fn define(
     }
     let part = ensure_part(transaction, "numbering", || w("numbering"))?;
     let dialect = transaction.document().dialect;
-    let root = transaction.document().package.root(&part)?;
-    let definitions = || root.children_named(Ns::W, "abstractNum");
-    let instances = || root.children_named(Ns::W, "num");
-    let mut definition_ids = Ids::new(definitions().filter_map(|it| it.w_number("abstractNumId")));
-    let mut instance_ids = Ids::new(instances().filter_map(|it| it.w_number("numId")));
+    let defined = transaction.document().package.index::<Defined>(&part)?;
+    let mut fresh_definition = defined.definitions.unused();
+    let mut fresh_instance = defined.instances.unused();
 
     let mut by_name = HashMap::new();
     let (mut new_definitions, mut new_instances) = (Vec::new(), Vec::new());
@@ -98,11 +142,9 @@ pub fn define(
             continue;
         }
         let definition = *by_name.entry(marker.name()).or_insert_with(|| {
-            let existing = definitions()
-                .filter(|it| it.value_of("name").as_deref() == Some(marker.name()))
-                .find_map(|it| it.w_number("abstractNumId"));
+            let existing = defined.by_name.get(marker.name()).copied();
             existing.unwrap_or_else(|| {
-                let id = definition_ids.fresh();
+                let id = fresh_definition();
                 let definition = (w("abstractNum").set("abstractNumId", id))
                     .child(w("multiLevelType").val("multilevel"))
                     .child(w("name").val(marker.name()))
@@ -117,14 +159,10 @@ pub fn define(
                 let restart = w("lvlOverride").set("ilvl", level);
                 (None, Some(restart.child(w("startOverride").val(start))))
             }
-            _ => {
-                let shared =
-                    instances().find(|it| it.number_of("abstractNumId") == Some(definition));
-                (shared.and_then(|it| it.w_number("numId")), None)
-            }
+            _ => (defined.first_instance.get(&definition).copied(), None),
         };
         let id = shared.unwrap_or_else(|| {
-            let id = instance_ids.fresh();
+            let id = fresh_instance();
             let instance = w("num").set("numId", id);
             new_instances.push(
                 instance
@@ -136,15 +174,20 @@ pub fn define(
         ids.insert(marker, id);
     }
 
+    drop((fresh_definition, fresh_instance));
+    drop(defined);
+
     // The schema's order is picture bullets, definitions, instances.
-    let after = |names: &[&str]| {
-        let last = (root.children().iter()).rposition(|child| names.contains(&child.local()));
-        last.map_or(0, |index| index + 1)
-    };
-    let after_definitions = after(&["numPicBullet", "abstractNum"]);
-    let after_instances = after(&["numPicBullet", "abstractNum", "num"]);
-    transaction.insert(&part, ROOT, after_instances, &new_instances)?;
-    transaction.insert(&part, ROOT, after_definitions, &new_definitions)?;
+    let order = ["numPicBullet", "abstractNum", "num"];
+    for (new, earlier) in [(new_instances, &order[..]), (new_definitions, &order[..2])] {
+        if !new.is_empty() {
+            let children = transaction.element(&part, ROOT)?.children();
+            let last = children
+                .iter()
+                .rposition(|it| earlier.contains(&it.local()));
+            transaction.insert(&part, ROOT, last.map_or(0, |it| it + 1), &new)?;
+        }
+    }
     Ok(ids)
 }
 
@@ -162,14 +205,20 @@ pub fn joined(
     if transaction.document().is_heading(neighbour).ok()? {
         return None;
     }
-    let root = transaction.document().related_root("numbering").ok()??;
-    let find = |tag, key, id| {
-        root.children_named(Ns::W, tag)
-            .find(|it| it.w_number(key) == Some(id))
-    };
-    let definition = find("num", "numId", id)?.number_of("abstractNumId")?;
-    let own = (find("abstractNum", "abstractNumId", definition)?.children_named(Ns::W, "lvl"))
-        .find(|it| it.w_number("ilvl") == Some(level))?;
+    let part = related(transaction, "numbering").ok()??;
+    let package = &transaction.document().package;
+    let definition = *package
+        .index::<Defined>(&part)
+        .ok()?
+        .definition_of
+        .get(&id)?;
+    let own = (package
+        .root(&part)
+        .ok()?
+        .children_named(Ns::W, "abstractNum"))
+    .find(|it| it.w_number("abstractNumId") == Some(definition))?
+    .children_named(Ns::W, "lvl")
+    .find(|it| it.w_number("ilvl") == Some(level))?;
     let is_task = matches!(
         own.value_of("lvlText").as_deref(),
         Some(OPEN_TASK | DONE_TASK)

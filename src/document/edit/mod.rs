@@ -34,10 +34,13 @@ mod run;
 pub(super) mod seams;
 mod select;
 mod serials;
+mod slots;
 mod styles;
 pub(super) mod sweep;
 mod table;
 mod target;
+#[cfg(test)]
+mod tests;
 mod text_boxes;
 mod theme;
 pub(super) mod track;

@@ -7,7 +7,33 @@ use super::styles::Style;
 use super::transaction::{ROOT, Span, Transaction};
 use super::{seams, track};
 use crate::document::Error;
-use crate::document::xml::{Xml, w};
+use crate::document::package::{Index, Spliced};
+use crate::document::xml::{Element, Xml, w};
+
+/// The greatest id among the notes of a part.
+struct LastId(i64);
+
+fn greatest(notes: &[Element]) -> i64 {
+    let ids = notes.iter().filter_map(|it| it.w_number("id"));
+    ids.max().unwrap_or(0).clamp(0, i32::MAX.into())
+}
+
+impl Index for LastId {
+    fn of(root: &Element) -> Self {
+        Self(greatest(root.children()))
+    }
+
+    fn follow(&mut self, splice: &Spliced) -> bool {
+        if splice.path.is_empty() {
+            self.0 = self.0.max(greatest(splice.added));
+        }
+        !splice.path.is_empty() || splice.removed.is_empty()
+    }
+}
+
+fn last_id(transaction: &Transaction, part: &str) -> Result<i64, Error> {
+    Ok(transaction.document().package.index::<LastId>(part)?.0)
+}
 
 /// Notes whose marks have been written, and whose text has not.
 pub struct NewNotes<'a> {
@@ -33,13 +59,8 @@ impl<'a> NewNotes<'a> {
             });
             transaction.push(&part, &separators)?;
         }
-        let ids = transaction
-            .element(&part, ROOT)?
-            .children()
-            .iter()
-            .filter_map(|it| it.w_number("id"));
         Ok(Self {
-            last: ids.max().unwrap_or(0).clamp(0, i32::MAX.into()),
+            last: last_id(transaction, &part)?,
             style: Style::NoteMark.ensure(transaction)?,
             part,
             pending: Vec::new(),

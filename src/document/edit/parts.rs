@@ -1,10 +1,11 @@
 //! Adds and removes parts and relationships, with the bookkeeping that a package needs.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
 use super::transaction::Transaction;
 use crate::document::Error;
-use crate::document::package::{CONTENT_TYPES, relationships_part};
+use crate::document::package::{CONTENT_TYPES, Relations, relationships_part};
 use crate::document::xml::{Dialect, Ns, Xml};
 
 pub const RELATIONSHIPS_TYPE: &str = "application/vnd.openxmlformats-package.relationships+xml";
@@ -215,7 +216,7 @@ fn remove(transaction: &mut Transaction, name: &str) -> Result<(), Error> {
 pub struct NewRelationships {
     source: String,
     dialect: Dialect,
-    taken: HashSet<String>,
+    existing: Arc<Relations>,
     last_number: usize,
     links: HashMap<String, String>,
     added: Vec<Xml>,
@@ -224,16 +225,13 @@ pub struct NewRelationships {
 impl NewRelationships {
     pub fn begin(transaction: &Transaction, source: &str) -> Result<Self, Error> {
         let document = transaction.document();
-        let existing = document.package.relationships(source)?;
-        let links = (existing.iter())
-            .filter(|link| link.external && link.kind() == "hyperlink")
-            .map(|link| (link.target.to_string(), link.id.to_string()));
+        let existing = document.package.relations(source)?;
         Ok(Self {
             source: source.to_owned(),
             dialect: document.dialect,
-            taken: existing.iter().map(|each| each.id.to_string()).collect(),
-            last_number: existing.len(),
-            links: links.collect(),
+            last_number: existing.count(),
+            existing,
+            links: HashMap::new(),
             added: Vec::new(),
         })
     }
@@ -242,7 +240,7 @@ impl NewRelationships {
         let id = loop {
             self.last_number += 1;
             let id = format!("rId{}", self.last_number);
-            if !self.taken.contains(&id) {
+            if self.existing.get(&id).is_none() {
                 break id;
             }
         };
@@ -262,6 +260,9 @@ impl NewRelationships {
 
     /// The id of a relationship to `address`, an existing one where possible.
     pub fn link(&mut self, address: &str) -> String {
+        if let Some(link) = self.existing.link_to(address) {
+            return link.id.to_string();
+        }
         if let Some(id) = self.links.get(address) {
             return id.clone();
         }
@@ -274,6 +275,7 @@ impl NewRelationships {
         if self.added.is_empty() {
             return Ok(());
         }
+        drop(self.existing);
         let name = relationships_part(&self.source);
         if !transaction.document().package.contains(&name) {
             let root = Xml::new(Ns::Relationships, "Relationships");

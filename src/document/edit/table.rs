@@ -1,11 +1,12 @@
 //! The `table` operation.
 
-use std::collections::HashMap;
+use std::ops::Range;
 
 use super::compose::Content;
 use super::formatting::{Formatter, border};
-use super::grid::{self, Grid, Rectangle, for_cells, for_rows};
+use super::grid::{self, for_cells, for_rows};
 use super::op::{Format, Side, StyleKind, Table, TableAction};
+use super::slots::{Grid, Rectangle};
 use super::styles::shading;
 use super::target::{self, is_content};
 use super::transaction::{Span, Transaction};
@@ -31,7 +32,6 @@ pub fn table(transaction: &mut Transaction, op: &Table) -> Result<usize, Error> 
         && op
             .action
             .map_or(!op.values.is_empty(), |it| it != TableAction::Merge);
-    let mut grids = HashMap::new();
     for span in target::blocks(transaction, &op.place)? {
         let elements = transaction.elements(&span)?.iter().zip(span.range.clone());
         let own = elements
@@ -44,10 +44,7 @@ pub fn table(transaction: &mut Transaction, op: &Table) -> Result<usize, Error> 
         {
             let mut cell = None;
             if is_local {
-                let table = transaction.element(&span.part, &path)?;
-                let grid = grids
-                    .entry(table.identity())
-                    .or_insert_with(|| Grid::of(table));
+                let grid = Grid::at(transaction, &Span::of(&span.part, &path))?;
                 let (row, column) = grid.cell_at(&span.path()[path.len()..])?;
                 cell = Some((row, if op.action.is_some() { 0 } else { column }));
             }
@@ -88,7 +85,7 @@ fn change(
     area: Area,
 ) -> Result<usize, Error> {
     let (part, path) = (&span.part, &span.path());
-    let mut grid = Grid::of(transaction.element(part, path)?);
+    let mut grid = Grid::at(transaction, span)?;
     let mut cells = grid.rectangle(&area)?;
     // One cell is a corner to fill from. More are a bound.
     let is_corner = area.rows.is_some() && area.columns.is_some() && cells.len() == 1;
@@ -115,7 +112,13 @@ fn change(
         } else {
             0
         };
-        transaction.modify(part, path, |transaction, table| {
+        let holders = match by_column {
+            true => (0..transaction.element(part, path)?.children().len(), 0),
+            false => grid.holders(&cells.rows),
+        };
+        modify_rows(transaction, span, holders, |transaction, table, first| {
+            // Taken, so that it is let go before the table changes.
+            let grid = std::mem::take(&mut grid);
             let widest = op.values.iter().map(Vec::len).max();
             let (range, given) = match by_column {
                 true => (&mut cells.columns, widest),
@@ -126,9 +129,9 @@ fn change(
                     return grid::delete_columns(table, &grid, &cells.columns, room);
                 }
                 TableAction::Delete => {
-                    return grid::delete_rows(transaction, table, &grid, &cells.rows);
+                    return grid::delete_rows(transaction, table, first, &grid, &cells.rows);
                 }
-                TableAction::Merge => return grid::merge(table, &grid, &cells),
+                TableAction::Merge => return grid::merge(table, first, &grid, &cells),
                 TableAction::InsertBefore => (range.start, range.start),
                 TableAction::InsertAfter => (range.end, range.end - 1),
             };
@@ -145,10 +148,10 @@ fn change(
             )?;
             match by_column {
                 true => grid::insert_columns(table, &grid, at, model, count, room),
-                false => grid::insert_rows(transaction, table, &grid, at, model, count),
+                false => grid::insert_rows(transaction, table, first, &grid, at, model, count),
             }
         })?;
-        grid = Grid::of(transaction.element(part, path)?);
+        grid = Grid::at(transaction, span)?;
     }
     let room = match is_corner {
         true => Rectangle {
@@ -158,13 +161,28 @@ fn change(
         false => cells.clone(),
     };
     let filled = fill(transaction, span, &grid, &room, &op.values)?;
-    if !op.widths.is_empty() || op.header_rows.is_some() || op.format != Format::default() {
+    if !op.widths.is_empty() || op.header_rows.is_some() {
         transaction.modify(part, path, |transaction, table| {
-            lay_out(transaction, table, &grid, op)?;
-            format(transaction, table, &grid, &cells, &op.format)
+            lay_out(transaction, table, &grid, op)
         })?;
     }
+    drop(grid);
+    format(transaction, span, &cells, &op.format)?;
     Ok(if filled > 0 { filled } else { cells.len() })
+}
+
+/// Changes a table through a draft of only some of its children, from [`Grid::holders`].
+fn modify_rows(
+    transaction: &mut Transaction,
+    table: &Span,
+    (children, first): (Range<usize>, usize),
+    change: impl FnOnce(&mut Transaction, &mut Xml, usize) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let span = Span::new(&table.part, &table.path(), children);
+    let mut draft = w("tbl");
+    *draft.nodes_mut() = transaction.drafts(&span)?;
+    change(transaction, &mut draft, first)?;
+    transaction.rewrite(&span, std::mem::take(draft.nodes_mut()))
 }
 
 fn fill(
@@ -176,8 +194,8 @@ fn fill(
 ) -> Result<usize, Error> {
     let mut count = 0;
     for (values, row) in values.iter().zip(cells.rows.start..) {
-        let slots = grid.rows.get(row).filter(|_| row < cells.rows.end);
-        let mut slots = slots.into_iter().flatten().filter(|it| {
+        let own = grid.rows.get(row).filter(|_| row < cells.rows.end);
+        let mut slots = own.into_iter().flat_map(|it| &it.slots).filter(|it| {
             it.columns.end > cells.columns.start && it.columns.start < cells.columns.end
         });
         for value in values {
@@ -195,7 +213,7 @@ fn fill(
                 );
                 return Err(Error::invalid_operation(message));
             }
-            let path = [table.path(), slot.path.clone()].concat();
+            let path = [table.path(), vec![grid.rows[row].holder], slot.path.clone()].concat();
             let children = transaction.element(&table.part, &path)?.children();
             let start = children
                 .iter()
@@ -243,7 +261,7 @@ fn lay_out(
     }
     if let Some(count) = op.header_rows {
         transaction.refuse_tracked("repeating rows")?;
-        for_rows(table, &mut |index, mut row| {
+        for_rows(table, 0, &mut |index, mut row| {
             if index < count {
                 row.ensure("trPr").put(w("tblHeader"));
             } else if let Some(properties) = row.w_mut("trPr") {
@@ -280,8 +298,7 @@ pub fn borders(format: &Format, tag: &'static str, outer: [bool; 4], dialect: Di
 /// Shading and borders go to the cells, and the rest to what they hold.
 fn format(
     transaction: &mut Transaction,
-    table: &mut Xml,
-    grid: &Grid,
+    span: &Span,
     cells: &Rectangle,
     format: &Format,
 ) -> Result<(), Error> {
@@ -294,13 +311,14 @@ fn format(
         transaction.refuse_tracked("the shading, borders or style of a table")?;
     }
     let dialect = transaction.document().dialect;
-    if let Some(id) = table_style {
-        table.ensure("tblPr").put(w("tblStyle").val(id));
-    }
-    if format.borders.is_some() && *cells == grid.rectangle(&Default::default())? {
-        table
-            .ensure("tblPr")
-            .put(borders(format, "tblBorders", [true; 4], dialect));
+    let is_whole = *cells == Grid::at(transaction, span)?.rectangle(&Default::default())?;
+    let outline = (format.borders.is_some() && is_whole)
+        .then(|| borders(format, "tblBorders", [true; 4], dialect));
+    for property in (table_style.map(|id| w("tblStyle").val(id)).into_iter()).chain(outline) {
+        transaction.modify(&span.part, &span.path(), |_, table| {
+            table.ensure("tblPr").put(property);
+            Ok(())
+        })?;
     }
     let inner = Format {
         style: format.style.clone().filter(|_| table_style.is_none()),
@@ -311,35 +329,38 @@ fn format(
         ..format.clone()
     };
     let formatter = Formatter::new(transaction, &inner, transaction.is_tracked())?;
-    let mut outcome = Ok(());
-    for_rows(table, &mut |index, mut row| {
-        if cells.rows.contains(&index) {
-            for_cells(&mut row, &mut |columns, mut cell| {
-                if columns.start < cells.columns.end && cells.columns.start < columns.end {
-                    let outer = [
-                        index == cells.rows.start,
-                        columns.start <= cells.columns.start,
-                        index + 1 == cells.rows.end,
-                        columns.end >= cells.columns.end,
-                    ];
-                    let lines = format
-                        .borders
-                        .as_ref()
-                        .map(|_| borders(format, "tcBorders", outer, dialect));
-                    for property in lines
-                        .into_iter()
-                        .chain(format.shading.as_ref().map(|it| shading(it.or_auto())))
-                    {
-                        cell.ensure("tcPr").put(property);
+    let holders = Grid::at(transaction, span)?.holders(&cells.rows);
+    modify_rows(transaction, span, holders, |transaction, table, first| {
+        let mut outcome = Ok(());
+        for_rows(table, first, &mut |index, mut row| {
+            if cells.rows.contains(&index) {
+                for_cells(&mut row, &mut |columns, mut cell| {
+                    if columns.start < cells.columns.end && cells.columns.start < columns.end {
+                        let outer = [
+                            index == cells.rows.start,
+                            columns.start <= cells.columns.start,
+                            index + 1 == cells.rows.end,
+                            columns.end >= cells.columns.end,
+                        ];
+                        let lines = format
+                            .borders
+                            .as_ref()
+                            .map(|_| borders(format, "tcBorders", outer, dialect));
+                        for property in lines
+                            .into_iter()
+                            .chain(format.shading.as_ref().map(|it| shading(it.or_auto())))
+                        {
+                            cell.ensure("tcPr").put(property);
+                        }
+                        outcome = outcome
+                            .clone()
+                            .and(formatter.blocks(transaction, cell.nodes_mut()));
                     }
-                    outcome = outcome
-                        .clone()
-                        .and(formatter.blocks(transaction, cell.nodes_mut()));
-                }
-                vec![cell]
-            });
-        }
-        vec![row]
-    });
-    outcome
+                    vec![cell]
+                });
+            }
+            vec![row]
+        });
+        outcome
+    })
 }

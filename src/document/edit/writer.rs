@@ -65,7 +65,7 @@ pub struct Writer<'a, 't> {
     lists: HashMap<Marker, i64>,
     /// The level of the item whose list is continued.
     first_level: usize,
-    /// Present only when there are links or pictures, since collecting the ids in use takes time.
+    /// Present only when there are links or pictures.
     links: Option<NewRelationships>,
 }
 

@@ -3,6 +3,7 @@
 //! A part's name is its path in the zip file, without a leading slash.
 
 mod archive;
+mod index;
 mod part;
 mod relationships;
 
@@ -15,7 +16,10 @@ use percent_encoding::percent_decode_str;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, ZipWriter};
 
-pub use relationships::{Relationship, relationships_part};
+#[cfg(test)]
+pub use index::BUILT;
+pub use index::{Index, Spliced};
+pub use relationships::{Relations, Relationship, relationships_part};
 
 use super::limits::MAX_ELEMENTS;
 use super::xml::{Element, Encoding, parse_document};
@@ -109,6 +113,13 @@ impl Package {
         Ok(&self.top(name)?.children()[0])
     }
 
+    /// Let go of it before the part is changed, or it will have to be built again.
+    pub fn index<T: Index>(&self, name: &str) -> Result<Arc<T>, Error> {
+        let part = self.part(name).ok_or_else(|| missing(name))?;
+        let tree = part.parse(|| self.room())?;
+        Ok(tree.indexes.get(&tree.top.children()[0]))
+    }
+
     /// A part's root for one use. The package does not keep the tree, so it costs no memory later.
     pub fn parse_aside(&self, name: &str) -> Result<Element, Error> {
         let (_, text) = Encoding::decode(self.bytes(name)?)?;
@@ -146,7 +157,9 @@ impl Package {
     pub fn root_mut(&mut self, name: &str) -> Result<&mut Element, Error> {
         let part = self.parsed_mut(name)?;
         part.changes += 1;
-        Ok(&mut part.tree_mut().top.children_mut()[0])
+        let tree = part.tree_mut();
+        tree.indexes = Default::default();
+        Ok(&mut tree.top.children_mut()[0])
     }
 
     /// Adds or replaces a part. Its content type and relationships are the caller's business.

@@ -1,9 +1,12 @@
 //! One file of a package: still compressed, given as bytes, or parsed.
 
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::archive::Archive;
+use super::index::{Indexes, Spliced};
 use crate::document::Error;
+use crate::document::change::descend;
 use crate::document::xml::{self, ELEMENT_BYTES, Element, Encoding};
 
 #[derive(Clone)]
@@ -18,6 +21,27 @@ pub struct Tree {
     pub top: Element,
     pub weight: usize,
     encoding: Encoding,
+    pub(super) indexes: Indexes,
+}
+
+impl Tree {
+    /// Puts `added` in place of some children of the element at `path`.
+    pub fn splice(&mut self, path: &[usize], range: Range<usize>, added: Vec<Element>) {
+        let (index, count) = (range.start, added.len());
+        let removed = self.top.splice(path, range, added);
+        let Some((_, below)) = path.split_first() else {
+            self.indexes = Indexes::default();
+            return;
+        };
+        let parent = descend(&self.top, path).expect("it has just been spliced");
+        self.indexes.follow(&Spliced {
+            root: &self.top.children()[0],
+            path: below,
+            index,
+            removed: &removed,
+            added: &parent.children()[index..index + count],
+        });
+    }
 }
 
 #[derive(Clone)]
@@ -80,6 +104,7 @@ impl Part {
             top,
             weight,
             encoding,
+            indexes: Indexes::default(),
         }))
     }
 

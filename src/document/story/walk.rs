@@ -3,15 +3,16 @@
 //! An element that the walk does not know is looked into, so text in any wrapper is found.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::mem::{replace, take};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::fields::Fields;
 use super::hidden::Hidden;
 use super::{Block, Paragraph, Piece, PieceKind, Unit, is_hidden, math, revision_among, symbols};
 use crate::document::house::Link;
-use crate::document::package::{Package, Relationship};
+use crate::document::package::{Package, Relations, Relationship};
 use crate::document::xml::{Element, Identity, Ns};
 use crate::document::{Document, Error, Story, View};
 
@@ -65,7 +66,7 @@ struct Context<'a> {
 pub struct Walker<'a> {
     package: &'a Package,
     part: &'a str,
-    relationships: HashMap<Cow<'a, str>, Relationship<'a>>,
+    relationships: Arc<Relations>,
     pub(super) view: View,
     hidden: Hidden<'a>,
     /// Runs of mere text are passed over: only what is counted is wanted.
@@ -88,11 +89,10 @@ fn preserves_space(element: &Element) -> bool {
 impl<'a> Walker<'a> {
     pub fn new(document: &'a Document, part: &'a str, view: View) -> Result<Self, Error> {
         let package = &document.package;
-        let relationships = package.relationships(part)?.into_iter();
         Ok(Self {
             package,
             part,
-            relationships: relationships.map(|it| (it.id.clone(), it)).collect(),
+            relationships: package.relations(part)?,
             view,
             hidden: Hidden::new(document.related_root("styles")?),
             skim: false,
@@ -307,7 +307,7 @@ impl<'a> Walker<'a> {
 
     fn relationship(&self, element: &Element, attribute: &str) -> Option<&Relationship<'a>> {
         let id = element.attribute(Ns::R, attribute)?;
-        self.relationships.get(&*id)
+        self.relationships.get(&id)
     }
 
     fn target(&self, element: &Element, attribute: &str) -> Option<&'a str> {

@@ -56,15 +56,20 @@ impl Element {
         }
     }
 
-    /// Puts `added` in place of some children of the element at `path`.
-    pub fn splice(&mut self, path: &[usize], range: std::ops::Range<usize>, added: Vec<Element>) {
+    /// Puts `added` in place of some children of the element at `path`, and returns those.
+    pub fn splice(
+        &mut self,
+        path: &[usize],
+        range: std::ops::Range<usize>,
+        added: Vec<Element>,
+    ) -> Vec<Element> {
         let bounds = (added.iter()).fold(Bounds::EMPTY, |bounds, it| bounds.with(it.1));
         let mut parent = self;
         for &step in path {
             parent = &mut parent.children_mut()[step];
             parent.1 = parent.1.with(bounds);
         }
-        parent.children_mut().splice(range, added);
+        parent.children_mut().splice(range, added).collect()
     }
 
     /// The indexes that lead from this element to a block below it.
