@@ -6,6 +6,7 @@ mod parts;
 mod append;
 mod bad_input;
 mod blocks;
+mod bookmarks;
 mod complete;
 mod contract;
 mod design;

@@ -5,9 +5,9 @@ use super::formatting::Formatter;
 use super::op::{Format, Move};
 use super::seams::{self, check_fields, take_halves};
 use super::target::{self, is_content, lift};
-use super::text_boxes::{ancestors, duplicate, is_boxed};
+use super::text_boxes::{ancestors, is_boxed};
 use super::transaction::{Span, Transaction};
-use super::{controls, track};
+use super::{controls, moving, track};
 use crate::document::Error;
 use crate::document::xml::{Element, Ns, Xml, w};
 
@@ -205,30 +205,7 @@ pub fn relocate(transaction: &mut Transaction, op: &Move) -> Result<usize, Error
     check_fields(&moved)?;
     let halves = take_halves(&mut moved);
     if transaction.is_tracked() {
-        // A tracked move is a deletion and a copy, and these cannot be there twice.
-        let is_single = |tag: &str| {
-            track::is_revision(tag)
-                || matches!(
-                    tag,
-                    "footnoteReference" | "endnoteReference" | "commentReference"
-                )
-                || matches!(
-                    tag,
-                    "bookmarkStart" | "sdt" | "txbxContent" | "pict" | "object"
-                )
-        };
-        if moved
-            .iter()
-            .flat_map(Xml::descendants)
-            .any(|it| is_single(it.tag()))
-        {
-            transaction.refuse_tracked(
-                "moving notes, comments, bookmarks, controls, shapes or other changes",
-            )?;
-        }
-        exchange(transaction, &span, Vec::new())?;
-        duplicate(transaction, &mut moved);
-        transaction.announce(&mut moved);
+        moving::leave(transaction, &span, &mut moved)?;
     } else {
         seams::splice(transaction, &span, Vec::new(), halves)?;
     }

@@ -1,11 +1,14 @@
-//! Adds footnotes.
+//! Adds footnotes, and copies notes.
+
+use std::collections::HashMap;
 
 use super::compose::{Setting, write_blocks};
 use super::markdown::Block;
-use super::parts::ensure_part;
+use super::parts::{ensure_part, related};
 use super::styles::Style;
+use super::text_boxes::duplicate;
 use super::transaction::{ROOT, Span, Transaction};
-use super::{seams, track};
+use super::{moving, seams, track};
 use crate::document::Error;
 use crate::document::package::{Index, Spliced};
 use crate::document::xml::{Element, Xml, w};
@@ -99,4 +102,43 @@ impl<'a> NewNotes<'a> {
         }
         Ok(())
     }
+}
+
+/// Gives each note mark in `nodes` an inserted copy of its note.
+pub fn copy(transaction: &mut Transaction, nodes: &mut [Xml]) -> Result<(), Error> {
+    for (kind, tag) in [
+        ("footnotes", "footnoteReference"),
+        ("endnotes", "endnoteReference"),
+    ] {
+        let is_cited = nodes.iter().flat_map(Xml::descendants).any(|it| it.is(tag));
+        let Some(part) = related(transaction, kind)?.filter(|_| is_cited) else {
+            continue;
+        };
+        let notes = transaction.element(&part, ROOT)?.children().iter();
+        let notes: HashMap<_, _> = notes.map(|it| (it.w_number("id"), it)).collect();
+        let (mut last, mut copies) = (last_id(transaction, &part)?, Vec::new());
+        for node in nodes.iter_mut() {
+            node.walk(&mut |node| {
+                if node.is(tag)
+                    && let Some(&note) = notes.get(&node.number("id"))
+                {
+                    last += 1;
+                    node.assign("id", last);
+                    copies.push(Xml::from(note).set("id", last));
+                }
+                true
+            });
+        }
+        moving::check_copyable(transaction, &copies)?;
+        if (copies.iter().flat_map(Xml::descendants)).any(|it| it.is("bookmarkStart")) {
+            transaction.refuse_tracked("moving a note that holds a bookmark")?;
+        }
+        for note in &mut copies {
+            let mut content = std::mem::take(note.nodes_mut());
+            duplicate(transaction, &mut content, false);
+            *note.nodes_mut() = track::inserted(transaction, content);
+        }
+        transaction.push(&part, &copies)?;
+    }
+    Ok(())
 }

@@ -6,7 +6,7 @@ use super::op::Changes;
 use super::seams::{self, is_mark};
 use super::track::{is_beside_formatting, is_removal, is_revision, retag};
 use super::transaction::{ROOT, Transaction};
-use super::{grid, parts, target};
+use super::{fates, grid, parts, target};
 use crate::document::xml::{Element, Ns, Xml, w};
 use crate::document::{Error, ErrorKind};
 
@@ -84,6 +84,15 @@ pub fn resolve(
                 ids.extend(members);
             }
         }
+    }
+    let removes = |it: &Element| {
+        matches!(it.name(), (Ns::W, "ins" | "del" | "moveFrom" | "moveTo"))
+            && resolver.removes(it.local())
+            && resolver.picks(&it.into())
+    };
+    for part in &names {
+        transaction.load(part)?;
+        fates::settle(transaction, part, accept, &removes)?;
     }
     names.extend(parts::related(transaction, "styles")?);
     names.extend(parts::related(transaction, "numbering")?);

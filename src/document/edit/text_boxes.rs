@@ -60,14 +60,17 @@ pub fn mirror(transaction: &mut Transaction, span: &Span) -> Result<(), Error> {
         });
     let Some(path) = copy else { return Ok(()) };
     let mut content: Vec<Xml> = chain[depth].children().iter().map(Xml::from).collect();
-    duplicate(transaction, &mut content);
+    duplicate(transaction, &mut content, false);
     let length = transaction.element(&span.part, &path)?.children().len();
     transaction.rewrite(&Span::new(&span.part, &path, 0..length), content)
 }
 
 /// Makes drafts fit to stand beside their originals: what must be unique is renumbered or left out.
-pub fn duplicate(transaction: &mut Transaction, nodes: &mut Vec<Xml>) {
-    nodes.retain(|it| !it.tag().starts_with("bookmark") && !it.tag().starts_with("comment"));
+/// With `bookmarks`, those are the caller's business.
+pub fn duplicate(transaction: &mut Transaction, nodes: &mut Vec<Xml>, bookmarks: bool) {
+    nodes.retain(|it| {
+        (bookmarks || !it.tag().starts_with("bookmark")) && !it.tag().starts_with("comment")
+    });
     for node in nodes {
         node.id = 0;
         node.assign_in(Ns::W14, "paraId", None);
@@ -78,6 +81,6 @@ pub fn duplicate(transaction: &mut Transaction, nodes: &mut Vec<Xml>) {
         if node.is("sdtPr") {
             node.remove("id");
         }
-        duplicate(transaction, node.nodes_mut());
+        duplicate(transaction, node.nodes_mut(), bookmarks);
     }
 }

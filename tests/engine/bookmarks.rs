@@ -1,0 +1,104 @@
+//! Bookmarks, and what refers to them, through moves, deletions and Markdown.
+
+use docworker::document::Document;
+use serde_json::{Value, json};
+
+use crate::files::*;
+use crate::validity::{check, keep};
+
+/// The name and the text of each.
+fn bookmarks(document: &Document) -> Vec<(Value, Value)> {
+    let all = listing(document, "bookmarks").into_iter();
+    all.map(|it| (it["name"].clone(), it["text"].clone()))
+        .collect()
+}
+
+fn contract() -> Document {
+    let mut document = create(
+        "See [the fees](#price).\n\n# Fees\n\nTen euros[^1] a day.\n\n| A |\n|-|\n| Cell |\n\nNet.\n\n\
+         # Term\n\nOne year.[^2]\n\n[^1]: Without [tax](https://example.com/).\n\n[^2]: Or two.",
+    );
+    apply(
+        &mut document,
+        json!([
+            {"op": "format", "find": "Ten euros", "bookmark": "price"},
+            {"op": "format", "find": "Cell", "bookmark": "cell"},
+            {"op": "format", "section": "Fees", "bookmark": "all_fees"},
+            {"op": "toc", "story": "body", "position": "start"},
+        ]),
+    );
+    document
+}
+
+fn after(document: &Document, op: Value) -> Document {
+    let mut copy = document.clone();
+    let results = apply(&mut copy, op);
+    assert!(results.iter().all(|it| it.count > 0));
+    copy
+}
+
+#[test]
+fn a_tracked_move_takes_bookmarks_and_notes_along_and_rejecting_brings_them_back() {
+    let folder = tempfile::tempdir().unwrap();
+    let plain = contract();
+    // A paragraph that ends a page section hands its mark on to what is put after it.
+    let sectioned = after(
+        &plain,
+        json!([{"op": "append", "markdown": "Annex"}, {"op": "page", "find": "Annex", "break": "next_page"}]),
+    );
+    for (index, original) in [plain, sectioned].into_iter().enumerate() {
+        let op = json!({"op": "move", "section": "Fees", "after": id_of(&original, "One year")});
+        let (mut tracked, moved) = (original.clone(), after(&original, op.clone()));
+        track(&mut tracked, op);
+        keep(folder.path(), &format!("tracked{index}"), None, &tracked);
+        let tracked = open(tracked.to_docx().unwrap());
+        for (op, expected) in [("accept", &moved), ("reject", &original)] {
+            let resolved = after(&tracked, json!({"op": op}));
+            assert_eq!(markdown(&resolved), markdown(expected), "{op}");
+            assert_eq!(bookmarks(&resolved), bookmarks(expected), "{op}");
+            let notes = xml(&resolved, "word/footnotes.xml");
+            assert_eq!(notes.matches("Without").count(), 1, "{op}");
+            keep(folder.path(), &format!("{op}{index}"), None, &resolved);
+        }
+    }
+    check(folder.path());
+}
+
+#[test]
+fn a_moved_bookmark_stays_with_whichever_copy_is_kept() {
+    let original = after(
+        &create("One\n\nTwo"),
+        json!({"op": "format", "find": "One", "bookmark": "first"}),
+    );
+    let mut tracked = original.clone();
+    track(
+        &mut tracked,
+        json!({"op": "move", "block": "b1", "after": "b2"}),
+    );
+    for (op, kind, shown) in [
+        ("reject", "insert", "One\nTwo\n"),
+        ("accept", "delete", "Two\nOne\n"),
+    ] {
+        let changes = listing(&tracked, "changes");
+        let half = changes.iter().filter(|it| it["type"] == kind);
+        let ids: Vec<_> = half.map(|it| &it["id"]).collect();
+        let resolved = after(&tracked, json!([{"op": op, "ids": ids}, {"op": op}]));
+        assert_eq!(text(&resolved), shown);
+        assert_eq!(bookmarks(&resolved), bookmarks(&original));
+    }
+}
+
+#[test]
+fn accepting_a_deletion_removes_only_the_bookmarks_that_an_untracked_one_does() {
+    let original = contract();
+    for op in [
+        json!({"op": "delete", "section": "Fees"}),
+        json!({"op": "delete", "block": id_of(&original, "Ten euros")}),
+        json!({"op": "delete", "find": "Ten euros"}),
+    ] {
+        let mut tracked = original.clone();
+        track(&mut tracked, op.clone());
+        let accepted = after(&tracked, json!({"op": "accept"}));
+        assert_eq!(bookmarks(&accepted), bookmarks(&after(&original, op)));
+    }
+}
