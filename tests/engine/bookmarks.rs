@@ -102,3 +102,55 @@ fn accepting_a_deletion_removes_only_the_bookmarks_that_an_untracked_one_does() 
         assert_eq!(bookmarks(&accepted), bookmarks(&after(&original, op)));
     }
 }
+
+#[test]
+fn deleting_what_is_referred_to_names_the_blocks_that_refer_to_it() {
+    let target = r#"<w:bookmarkStart w:id="1" w:name="_Ref1"/><w:r><w:t>Fees</w:t></w:r><w:bookmarkEnd w:id="1"/>"#;
+    let paragraphs = [
+        target.to_owned(),
+        field(" REF _R</w:instrText></w:r><w:r><w:instrText>ef1 \\r", "1"),
+        format!(
+            r#"<w:fldSimple w:instr="pageref _ref1">{}</w:fldSimple>"#,
+            run("2")
+        ),
+        format!(
+            r#"<w:hyperlink w:anchor="_Ref1">{}</w:hyperlink>"#,
+            run("here")
+        ),
+        field(r#"HYPERLINK \l "_Ref1""#, "there"),
+        field(
+            r#"HYPERLINK "https://example.com/" \l "_Ref1""#,
+            "elsewhere",
+        ),
+        field("REF _Ref12", "3"),
+    ];
+    let original = with_body(&paragraphs.map(|it| format!("<w:p>{it}</w:p>")).concat());
+    let delete = json!({"op": "delete", "block": "b1"});
+    for author in [None, Some("Legal")] {
+        let warnings = |ops: Value| {
+            let results = attempt(&mut original.clone(), ops, author).unwrap().results;
+            Vec::from_iter(results.into_iter().map(|it| it.warnings.concat()))
+        };
+        let given = warnings(json!([{"op": "append", "markdown": "End"}, delete]));
+        assert_eq!(given[0], "");
+        assert!(given[1].contains(" in b2, b3, b4, b5 points"), "{given:?}");
+        for harmless in [
+            json!([delete, {"op": "delete", "block": "b2", "through": "b5"}]),
+            json!({"op": "move", "block": "b1", "after": "b7"}),
+            json!({"op": "replace", "block": "b1", "with": "Prices"}),
+        ] {
+            assert_eq!(warnings(harmless.clone()).concat(), "", "{harmless}");
+        }
+    }
+}
+
+#[test]
+fn a_table_of_contents_that_the_batch_refreshes_needs_no_warning() {
+    let delete = json!({"op": "delete", "section": "Term"});
+    assert_eq!(apply(&mut contract(), delete.clone())[0].warnings.len(), 1);
+    assert!(
+        apply(&mut contract(), json!([delete, {"op": "toc"}]))[0]
+            .warnings
+            .is_empty()
+    );
+}

@@ -8,6 +8,7 @@ pub(super) mod compose;
 mod contents;
 mod context;
 pub(super) mod controls;
+mod dangling;
 mod diff;
 mod dispatch;
 mod fates;
@@ -150,11 +151,12 @@ fn run_all(transaction: &mut Transaction, ops: &[Op]) -> Result<Vec<OpResult>, E
         track::check_author(author).map_err(|error| error.at("track"))?;
     }
     let at = |index: usize| move |error: Error| error.at(format_args!("ops[{index}]"));
-    let mut results = Vec::new();
+    let (mut results, mut losses) = (Vec::new(), Vec::new());
     for (index, op) in ops.iter().enumerate() {
         let count = dispatch::run(transaction, op).map_err(at(index))?;
         sweep::sweep(transaction).map_err(at(index))?;
         let mut result = std::mem::take(&mut transaction.result);
+        losses.push(std::mem::take(&mut transaction.losses));
         result.changes.sort_unstable();
         results.push(OpResult { count, ..result });
     }
@@ -167,5 +169,6 @@ fn run_all(transaction: &mut Transaction, ops: &[Op]) -> Result<Vec<OpResult>, E
         results[index].count = contents::refresh(transaction, levels).map_err(at(index))?;
         sweep::sweep(transaction).map_err(at(index))?;
     }
+    dangling::warn(transaction, &losses, &mut results)?;
     Ok(results)
 }

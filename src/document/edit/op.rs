@@ -303,6 +303,7 @@ fields! {
         comments: Vec<i64>,
         /// The tracked changes that it made.
         changes: Vec<i64>,
+        warnings: Vec<String>,
     }
 }
 

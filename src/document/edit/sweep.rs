@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::dangling::Loss;
 use super::transaction::Transaction;
 use super::{comments, parts};
 use crate::document::Error;
@@ -12,6 +13,8 @@ enum Reference {
     /// The kind of part, and the id.
     Note(&'static str, i64),
     Comment(i64),
+    /// No reference, but it is lost in the same way.
+    Bookmark(String),
     /// The part, and the id.
     Relationship(String, String),
 }
@@ -24,6 +27,10 @@ fn references(part: &str, elements: &[Element], mut found: impl FnMut(Reference)
             (Ns::W, "footnoteReference") => found(Reference::Note("footnotes", id())),
             (Ns::W, "endnoteReference") => found(Reference::Note("endnotes", id())),
             (Ns::W, "commentReference") => found(Reference::Comment(id())),
+            (Ns::W, "bookmarkStart") => {
+                let name = element.w_attribute("name").unwrap_or_default();
+                found(Reference::Bookmark(name.into_owned()));
+            }
             _ => (element.relationship_ids().into_iter())
                 .for_each(|id| found(Reference::Relationship(part.to_owned(), id))),
         }
@@ -48,6 +55,13 @@ fn orphans(transaction: &mut Transaction) -> Result<BTreeSet<Reference>, Error> 
         .filter(|it| it.1 > 0)
         .map(|it| it.0)
         .collect();
+    lost.retain(|it| {
+        let Reference::Bookmark(name) = it else {
+            return true;
+        };
+        transaction.losses.extend(Loss::of(name, false));
+        false
+    });
     // Only now is a walk of every story worth its cost.
     if !lost.is_empty() {
         for part in transaction.document().text_parts()? {
@@ -81,7 +95,7 @@ pub fn sweep(transaction: &mut Transaction) -> Result<(), Error> {
         let mut unused: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
         for orphan in orphans {
             match orphan {
-                Reference::Note(..) => false,
+                Reference::Note(..) | Reference::Bookmark(_) => false,
                 Reference::Comment(id) => unanchored.insert(id),
                 Reference::Relationship(part, id) => unused.entry(part).or_default().insert(id),
             };

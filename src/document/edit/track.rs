@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::dangling::Loss;
 use super::select::Hit;
 use super::transaction::Transaction;
 use crate::document::Error;
@@ -78,6 +79,7 @@ pub fn inserted(transaction: &mut Transaction, mut nodes: Vec<Xml>) -> Vec<Xml> 
 }
 
 pub fn deleted(transaction: &mut Transaction, mut nodes: Vec<Xml>) -> Vec<Xml> {
+    transaction.losses.extend(Loss::within(&nodes));
     mark(transaction, &mut nodes, "del");
     nodes
 }

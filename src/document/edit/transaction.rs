@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::dangling::Loss;
 use super::diff::{Splice, diff};
 use super::serials::Serials;
 use super::{EditContext, OpResult, text_boxes};
@@ -67,6 +68,8 @@ pub struct Transaction<'a> {
     pub is_creating: bool,
     /// What the current operation has made.
     pub result: OpResult,
+    /// The bookmarks that it has deleted.
+    pub losses: Vec<Loss>,
     /// What has left and entered each part since the last sweep.
     pub removed: Vec<(String, Vec<Element>)>,
     pub added: Vec<(String, Vec<Element>)>,
@@ -86,6 +89,7 @@ impl<'a> Transaction<'a> {
             is_creating: false,
             recorded: 0,
             result: OpResult::default(),
+            losses: Vec::new(),
             removed: Vec::new(),
             added: Vec::new(),
         }

@@ -93,6 +93,16 @@ fn words(code: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// The bookmark of this document that an instruction refers to.
+pub fn bookmark_in(code: &str) -> Option<String> {
+    let mut words = words(code);
+    match &*words.next()?.to_ascii_uppercase() {
+        "REF" | "PAGEREF" | "NOTEREF" => words.next().map(str::to_owned),
+        "HYPERLINK" => (hyperlink(words).address.strip_prefix('#')).map(str::to_owned),
+        _ => None,
+    }
+}
+
 fn hyperlink<'a>(mut words: impl Iterator<Item = &'a str>) -> Link {
     let (mut target, mut bookmark, mut title) = ("", None, None);
     while let Some(word) = words.next() {

@@ -12,7 +12,7 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-pub use fields::FieldId;
+pub use fields::{FieldId, bookmark_in};
 pub use unit::Unit;
 
 use super::house::Link;
