@@ -154,3 +154,49 @@ fn a_table_of_contents_that_the_batch_refreshes_needs_no_warning() {
             .is_empty()
     );
 }
+
+/// For each link within the document, the text of the bookmark that it leads to.
+fn destinations(document: &Document) -> Vec<Value> {
+    let (shown, all) = (markdown(document), bookmarks(document));
+    let links = regex::Regex::new(r"\]\(<?#([^)>]*)").unwrap();
+    let lead = |link: regex::Captures| {
+        let found: Vec<_> = all.iter().filter(|it| it.0 == link[1]).collect();
+        assert!(found.len() < 2 && link[1].chars().count() <= 40, "{all:?}");
+        found.first().map_or(Value::Null, |it| it.1.clone())
+    };
+    links.captures_iter(&shown).map(lead).collect()
+}
+
+#[test]
+fn a_link_to_a_headings_slug_leads_to_that_heading() {
+    let long = "A heading that is longer than any name of a bookmark";
+    let source = format!(
+        "[a](#net-fees) [b](#net-fees-1) [c](#2-%C3%9Cber-uns) [d](#{}) [e](#none)[^1]\n\n\
+         # Net *fees*\n\n## Net fees?\n\n# 2. Über uns\n\n# {long}\n\n# Unlinked\n\n# Noted\n\n\
+         [^1]: [f](#Noted)",
+        long.replace(' ', "-")
+    );
+    let document = create(&source);
+    assert_eq!(
+        json!(destinations(&document)),
+        json!(["Net fees", "Net fees?", "2. Über uns", long, null, "Noted"])
+    );
+    assert_eq!(bookmarks(&document).len(), 5);
+    assert!(markdown(&document).starts_with("[a](#net-fees) [b](#net-fees-1)"));
+    let folder = tempfile::tempdir().unwrap();
+    keep(folder.path(), "linked", None, &document);
+    check(folder.path());
+}
+
+#[test]
+fn a_slug_that_is_taken_leads_to_the_new_heading_and_goes_when_that_is_rejected() {
+    let original = create("# Fees\n\n[a](#fees)");
+    let mut document = original.clone();
+    for heading in ["Fees!", "Fees?"] {
+        let markdown = format!("# {heading}\n\n[a](#fees)");
+        track(&mut document, json!({"op": "append", "markdown": markdown}));
+    }
+    assert_eq!(destinations(&document), ["Fees", "Fees!", "Fees?"]);
+    let rejected = after(&document, json!({"op": "reject"}));
+    assert_eq!(bookmarks(&rejected), bookmarks(&original));
+}

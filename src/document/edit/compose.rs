@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::anchors::Anchors;
 use super::markdown::{self, Block, Markdown, Notes, Object};
 use super::parts::NewRelationships;
 use super::run::{extra_elements, run_content};
@@ -120,7 +121,10 @@ impl Content {
         setting: &Setting,
     ) -> Result<Vec<Xml>, Error> {
         let mut blocks = match self {
-            Self::Markdown(it) => write_blocks(transaction, &it.blocks, &it.notes, setting)?,
+            Self::Markdown(it) => {
+                let anchors = Anchors::choose(transaction, &it.blocks)?;
+                write_blocks(transaction, &it.blocks, &it.notes, &anchors, setting)?
+            }
             Self::Built(nodes) => vec![w("p").children(nodes.clone())],
             Self::Text(text) => {
                 transaction.check_growth(text.len(), extra_elements(text))?;
@@ -159,11 +163,12 @@ pub fn write_blocks(
     transaction: &mut Transaction,
     blocks: &[Block],
     notes: &Notes,
+    anchors: &Anchors,
     setting: &Setting,
 ) -> Result<Vec<Xml>, Error> {
     let earlier = &transaction.parent(setting.span)?.children()[..setting.span.range.start];
     let after_table = ends_with_table(earlier);
-    Writer::prepare(transaction, blocks, notes, setting)?.write(blocks, after_table)
+    Writer::prepare(transaction, blocks, notes, anchors, setting)?.write(blocks, after_table)
 }
 
 fn ends_with_table(blocks: &[Element]) -> bool {

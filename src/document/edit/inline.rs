@@ -8,8 +8,8 @@ use super::parts::NewRelationships;
 use super::select::{self, Hit};
 use super::styles::Style;
 use super::text_boxes::paths_of;
-use super::transaction::{ROOT, Span, Transaction};
-use super::{compose, controls, markdown, replace, seams, target, track};
+use super::transaction::{Span, Transaction};
+use super::{anchors, compose, controls, markdown, replace, seams, target, track};
 use crate::document::xml::{Ns, Xml, w};
 use crate::document::{Error, Place};
 
@@ -198,21 +198,12 @@ pub fn bookmark(transaction: &mut Transaction, place: &Place, name: &str) -> Res
     let is_legal = |it: char| it.is_alphanumeric() || it == '_';
     if !name.starts_with(char::is_alphabetic)
         || !name.chars().all(is_legal)
-        || name.chars().count() > 40
+        || name.chars().count() > anchors::MAX_NAME
     {
         let message = "a bookmark's name is a letter, then up to 39 letters, digits or underscores";
         return Err(Error::invalid_operation(message));
     }
-    let mut taken = false;
-    for part in transaction.document().text_parts()? {
-        let marks = transaction
-            .element(&part, ROOT)?
-            .descendants()
-            .filter(|it| it.is(Ns::W, "bookmarkStart"));
-        taken |= marks
-            .filter_map(|it| it.w_attribute("name"))
-            .any(|it| it.eq_ignore_ascii_case(name));
-    }
+    let mut taken = anchors::is_taken(transaction, name)?;
     enclose(
         transaction,
         place,

@@ -9,6 +9,7 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use pulldown_cmark::{Alignment, Event, LinkType, Options, Parser, Tag, TagEnd};
 use regex::Regex;
 
+use super::anchors::mark_linked;
 use super::lists::Marker;
 use super::run::extra_elements;
 use super::values::twips;
@@ -79,6 +80,19 @@ pub struct Block {
     pub quoted: bool,
     /// Set on the block that opens a list item.
     pub item: Option<Item>,
+    /// Set on a heading that a link names.
+    pub slug: Option<String>,
+}
+
+impl Block {
+    pub fn spans(&self) -> impl Iterator<Item = &Span> {
+        let (own, rows) = match &self.content {
+            Content::Text(spans) | Content::Heading(_, spans) => (&spans[..], &[][..]),
+            Content::Table(table) => (&[][..], &table.rows[..]),
+            Content::Code(_) | Content::Rule | Content::PageBreak => (&[][..], &[][..]),
+        };
+        own.iter().chain(rows.iter().flatten().flatten())
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -123,6 +137,7 @@ pub fn parse(markdown: &str) -> Result<Markdown, Error> {
         state.end_text();
         state.blocks.extend(blocks);
     }
+    mark_linked(&mut state.blocks, &state.notes);
     Ok(Markdown {
         blocks: state.blocks,
         notes: state.notes,
@@ -460,6 +475,7 @@ impl State {
             depth: (self.lists.len() + self.quotes).min(LEVELS),
             quoted: self.quotes > 0,
             item: self.item.take(),
+            slug: None,
         });
     }
 }

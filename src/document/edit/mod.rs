@@ -1,5 +1,6 @@
 //! Runs a batch of operations, all or nothing.
 
+mod anchors;
 mod blank;
 mod blocks;
 mod carve;

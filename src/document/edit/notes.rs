@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::anchors::Anchors;
 use super::compose::{Setting, write_blocks};
 use super::markdown::Block;
 use super::parts::{ensure_part, related};
@@ -83,14 +84,15 @@ impl<'a> NewNotes<'a> {
         self.raised(w("footnoteReference").set("id", self.last))
     }
 
-    pub fn finish(self, transaction: &mut Transaction) -> Result<(), Error> {
+    pub fn finish(self, transaction: &mut Transaction, anchors: &Anchors) -> Result<(), Error> {
         let style = Style::NoteText.ensure(transaction)?;
         let setting = Setting {
             span: &Span::new(&self.part, ROOT, 0..0),
             neighbour: None,
         };
         for (id, blocks) in &self.pending {
-            let mut content = write_blocks(transaction, blocks, &Default::default(), &setting)?;
+            let mut content =
+                write_blocks(transaction, blocks, &Default::default(), anchors, &setting)?;
             super::compose::enclose(&mut content, &style);
             if !content[0].is("p") {
                 content.insert(0, w("p").child(w("pPr").child(w("pStyle").val(&style))));

@@ -1,5 +1,6 @@
 //! The primitives that every edit is made of. Each records a step and enforces the limits.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use super::dangling::Loss;
@@ -70,6 +71,8 @@ pub struct Transaction<'a> {
     pub result: OpResult,
     /// The bookmarks that it has deleted.
     pub losses: Vec<Loss>,
+    /// The bookmarks named for headings. A merge drafts many before any is in the document.
+    pub named: HashSet<String>,
     /// What has left and entered each part since the last sweep.
     pub removed: Vec<(String, Vec<Element>)>,
     pub added: Vec<(String, Vec<Element>)>,
@@ -90,6 +93,7 @@ impl<'a> Transaction<'a> {
             recorded: 0,
             result: OpResult::default(),
             losses: Vec::new(),
+            named: HashSet::new(),
             removed: Vec::new(),
             added: Vec::new(),
         }

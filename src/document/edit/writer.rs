@@ -4,7 +4,9 @@ use std::collections::hash_map::{Entry, HashMap};
 
 use pulldown_cmark::Alignment;
 
+use super::anchors::Anchors;
 use super::compose::{Setting, hyperlink};
+use super::inline::bookmark_ends;
 use super::lists::{self, Marker};
 use super::markdown::{Block, Content, Notes, Object, Span, Table, make_link};
 use super::notes::NewNotes;
@@ -59,6 +61,7 @@ pub struct Writer<'a, 't> {
     in_margin: bool,
     pictures: HashMap<&'a str, Option<Stored>>,
     definitions: &'a Notes,
+    anchors: &'a Anchors,
     notes: Option<NewNotes<'a>>,
     dialect: Dialect,
     styles: HashMap<Style, String>,
@@ -74,20 +77,17 @@ impl<'a, 't> Writer<'a, 't> {
         transaction: &'a mut Transaction<'t>,
         blocks: &'a [Block],
         definitions: &'a Notes,
+        anchors: &'a Anchors,
         setting: &Setting,
     ) -> Result<Self, Error> {
         let mut needed = Vec::new();
         let mut spans: Vec<&Span> = Vec::new();
         for block in blocks {
             needed.extend(block_style(block));
-            match &block.content {
-                Content::Text(text) | Content::Heading(_, text) => spans.extend(text),
-                Content::Table(table) => {
-                    needed.extend((0..table.rows.len()).map(cell_style));
-                    spans.extend(table.rows.iter().flatten().flatten());
-                }
-                Content::Code(_) | Content::Rule | Content::PageBreak => {}
+            if let Content::Table(table) = &block.content {
+                needed.extend((0..table.rows.len()).map(cell_style));
             }
+            spans.extend(block.spans());
         }
         transaction.check_growth(0, blocks.len() + 2 * spans.len())?;
         needed.extend(spans.iter().copied().filter_map(span_style));
@@ -147,6 +147,7 @@ impl<'a, 't> Writer<'a, 't> {
             pictures: HashMap::new(),
             transaction,
             definitions,
+            anchors,
             notes,
             styles,
             lists,
@@ -170,7 +171,7 @@ impl<'a, 't> Writer<'a, 't> {
             links.finish(self.transaction)?;
         }
         if let Some(notes) = self.notes {
-            notes.finish(self.transaction)?;
+            notes.finish(self.transaction, self.anchors)?;
         }
         Ok(out)
     }
@@ -207,7 +208,12 @@ impl<'a, 't> Writer<'a, 't> {
 
         let paragraph = w("p").children(properties.unless_childless());
         match &block.content {
-            Content::Text(spans) | Content::Heading(_, spans) => self.inline(paragraph, spans),
+            Content::Text(spans) | Content::Heading(_, spans) => {
+                let name = self.anchors.of_heading(block);
+                let ends = name.map(|name| bookmark_ends(self.transaction, name));
+                let (start, end) = ends.unwrap_or_default();
+                Ok(self.inline(paragraph.children(start), spans)?.children(end))
+            }
             Content::Code(code) => Ok(paragraph.child(w("r").children(run_content(code)))),
             Content::PageBreak => Ok(paragraph.child(w("r").child(w("br").set("type", "page")))),
             Content::Rule | Content::Table(_) => Ok(paragraph),
@@ -221,7 +227,13 @@ impl<'a, 't> Writer<'a, 't> {
                 runs.extend(self.runs(span)?);
             }
             paragraph = match (&group[0].link, &mut self.links) {
-                (Some(link), Some(links)) => paragraph.child(hyperlink(link, links).children(runs)),
+                (Some(link), Some(links)) => {
+                    let mut element = hyperlink(link, links);
+                    if let Some(name) = self.anchors.of_link(&link.address) {
+                        element.assign("anchor", name);
+                    }
+                    paragraph.child(element.children(runs))
+                }
                 _ => paragraph.children(runs),
             };
         }
