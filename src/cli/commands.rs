@@ -55,7 +55,13 @@ pub fn run(request: Request, global: &Global) -> Result<(), Failure> {
             let call = (client.request(args.payload()?).session(session))
                 .mutation_id(guard.once.mutation_id)
                 .expected_revision(guard.expected_revision.map(Revision));
-            global.show(call, |edited| tables::edit(&edited))
+            global.show(call, |edited| {
+                for (index, op) in edited.result.ops.iter().enumerate() {
+                    let named = op.warnings.iter().map(|it| format!("ops[{index}]: {it}"));
+                    export::warn(&Vec::from_iter(named));
+                }
+                tables::edit(&edited)
+            })
         }
         Request::Export {
             session,

@@ -171,9 +171,11 @@ pub fn edit(edited: &Response<Edited>) -> String {
             );
     }
     for (index, op) in ops.iter().enumerate() {
-        let Ok(Value::Object(fields)) = serde_json::to_value(op) else {
+        let Ok(Value::Object(mut fields)) = serde_json::to_value(op) else {
             continue;
         };
+        // They go to standard error.
+        fields.retain(|what, _| what != "warnings");
         let shown = fields.iter().map(|(what, value)| match value.as_array() {
             Some(ids) if ids.len() > LISTED => format!("{} {what}", ids.len()),
             _ => format!("{what} {value}"),

@@ -284,6 +284,20 @@ fn only_images_below_the_markdowns_own_folder_go_with_it() {
 }
 
 #[test]
+fn an_edit_that_breaks_a_link_warns_on_standard_error() {
+    let user = User::new();
+    let session = user.run(&["create", "--markdown", "# Fees\n\n[See](#fees)"]);
+    let ops = br#"[{"op": "delete", "block": "b1"}]"#;
+    let output = user.feed(&["edit", session.trim(), "--ops", "-"], ops);
+    assert_eq!(output.stdout, b"revision 2\n  ops[0]: count 1\n");
+    let warned = String::from_utf8(output.stderr).unwrap();
+    assert!(
+        warned.contains("warning: ops[0]: a cross-reference or link in b2 "),
+        "{warned}"
+    );
+}
+
+#[test]
 fn a_long_batch_is_summed_up_and_a_bad_operation_is_named() {
     let user = User::new();
     let session = user.run(&["create"]);
