@@ -381,6 +381,10 @@ fn a_cell_of_text_counts_as_what_excel_saved_it_from() {
             "{{ due > sent }} {{ due < '2027-01-01' }} {{ due <= '21 March 2027' }}",
             "True False True",
         ),
+        (
+            "{{ '%.1f'|format(price) }} {{ '%s'|format(price) }} {{ [qty, 100]|max }}",
+            "20.0 19,99 100",
+        ),
         ("{{ blank < qty }} {{ sent >= '2027' }}", "True True"),
         (
             "{{ due|date('dd/mm/yyyy') }} {{ due|date('%a %B %%B', 'de') }}",

@@ -196,7 +196,7 @@ fn a_workbook_gives_what_its_cells_say() {
 
 #[test]
 fn joined_exports_are_read_by_each_one_s_own_header() {
-    let data = b"sep=;\r\nname;;town\r\nAl;x;\"Bonn;\r\nNord\"\r\nTOWN;Name\r\nRome;Bo\r\n";
+    let data = b"sep=;\r\nname;;town\r\nAl;x;\"Bonn;\r\nNord\"\r\nTOWN;Name;Age\r\nRome;Bo;40\r\n";
     let user = user_with(&[("t.md", b"{{ name }} in {{ town }}"), ("d.csv", data)]);
     user.run(&["merge", "t.md", "d.csv", "all.txt"]);
     assert_eq!(

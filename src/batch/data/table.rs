@@ -64,7 +64,8 @@ impl Row {
 }
 
 /// The index of the header among the first rows, and how sure that is: it has most of the wanted
-/// names, and then most cells. Without any such name it is the first of several cells.
+/// names. A title may have one too, so among rows with one it has most cells. Without any such name
+/// it is the first of several cells.
 pub fn header(rows: &[Row], wanted: &[String]) -> Option<(usize, (usize, usize))> {
     let wanted = HashSet::<_>::from_iter(wanted.iter().map(|it| fold(it)));
     let scores = rows.iter().take(HEADER_ROWS).map(|row| {
@@ -74,7 +75,11 @@ pub fn header(rows: &[Row], wanted: &[String]) -> Option<(usize, (usize, usize))
     scores
         .enumerate()
         .rev()
-        .max_by_key(|&(_, (found, width))| (found, if found > 0 { width } else { width.min(2) }))
+        .max_by_key(|&(_, (found, width))| match found {
+            0 => (0, width.min(2)),
+            1 => (1, width),
+            _ => (found, 0),
+        })
 }
 
 pub fn records(
@@ -139,11 +144,11 @@ pub fn records(
     Ok(())
 }
 
-/// Whether it has the `known` names, which are in lower case, and nothing else.
+/// Whether it has all the `known` names, which are in lower case, and begins with one.
 fn is_header(cells: &[Cell], known: &HashSet<String>) -> bool {
     let names = cells.iter().filter(|it| !is_blank(it));
-    let mut names = names.map(|it| name(it).to_lowercase());
-    names.clone().all(|it| known.contains(&it)) && HashSet::from_iter(&mut names) == *known
+    let mut names = names.map(|it| name(it).to_lowercase()).peekable();
+    names.peek().is_some_and(|it| known.contains(it)) && known.is_subset(&names.collect())
 }
 
 fn record(

@@ -14,6 +14,10 @@ static WORD: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("the pattern is valid")
 });
 
+/// A text for the filter `format` whose first place takes a number.
+static NUMBER_FIRST: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("^[^%]*%[-+ #0-9.]*[dfeg]").expect("the pattern is valid"));
+
 const KEYWORDS: [&str; 13] = [
     "if", "elif", "else", "and", "or", "not", "in", "is", "for", "set", "with", "true", "false",
 ];
@@ -41,6 +45,12 @@ pub fn with_types(source: &str) -> String {
     let is_order = |word: &str| matches!(word, "<" | "<=" | ">" | ">=");
     let joins_text = (0..found.len())
         .any(|it| word(it, 0) == "+" && (is_text(word(it, -1)) || is_text(word(it, 1))));
+    let ranks_items = (0..found.len()).any(|it| {
+        matches!(
+            [0, 1, 2].map(|at| word(it, at)),
+            ["]", "|", "max" | "min" | "sum"]
+        )
+    });
     // The last word of the operand that each word would begin: its filters, calls and attributes.
     let (mut ends, mut closers) = (Vec::from_iter(0..found.len()), Vec::new());
     for index in (0..found.len()).rev() {
@@ -76,6 +86,13 @@ pub fn with_types(source: &str) -> String {
                 added.push((index, "|_dw_number(false)"))
             }
             _ => {}
+        }
+        let is_item = ranks_items && matches!(before, "[" | ",") && matches!(after, "," | "]");
+        let is_formatted = [-1, -2, -3].map(|it| word(index, it)) == ["(", "format", "|"]
+            && matches!(after, "," | ")")
+            && NUMBER_FIRST.is_match(word(index, -4));
+        if is_item || is_formatted {
+            added.push((end, "|_dw_number(false)"));
         }
         let is_bare = end == index;
         let demand = |operator: &str, other: &str| {
