@@ -206,6 +206,21 @@ fn joined_exports_are_read_by_each_one_s_own_header() {
 }
 
 #[test]
+fn a_stray_quotation_mark_swallows_no_row_in_silence() {
+    let data = "id,name\n1,\"Al\n2,\"Éa\"\n3,\"\"\"Cy\"\"\n\"\"Di\"\"\" \n4,\"Big\" Ed 5\"\n";
+    let user = user_with(&[("t.md", b"{{ name }}"), ("d.csv", data.as_bytes())]);
+    let said = stderr(&user, &["merge", "t.md", "d.csv", "all.txt"], 65);
+    assert!(
+        said.contains("row 2: a quotation mark is not closed"),
+        "{said}"
+    );
+    assert_eq!(
+        lines(&read(&user, "all.txt")),
+        ["\"Cy\"", "\"Di\"", "Big Ed 5\""]
+    );
+}
+
+#[test]
 fn a_small_file_of_records_that_would_fill_the_memory_is_refused() {
     let data = format!("a,{}\n{}", "b".repeat(60_000), "1,2\n".repeat(1_000_000));
     let user = user_with(&[("t.md", b"{{ a }}"), ("d.csv", data.as_bytes())]);

@@ -42,9 +42,11 @@ pub fn read(mut file: impl BufRead, wanted: &[String], each: &mut Each) -> Resul
 
 fn rows(file: impl Read, separator: u8) -> impl Iterator<Item = Result<Row, String>> {
     // The added line lets a quotation mark that is never closed be told from one that is.
-    let file = LineFeeds {
+    let file = Lines {
         file,
+        separator,
         after_return: false,
+        place: Place::Start,
     }
     .chain(&b"\n\0\n"[..]);
     let mut reader = ReaderBuilder::new()
@@ -64,7 +66,10 @@ fn rows(file: impl Read, separator: u8) -> impl Iterator<Item = Result<Row, Stri
                     "row {number}: a quotation mark is never closed"
                 )));
             }
-            let cell = |bytes| match std::str::from_utf8(bytes) {
+            let cell = |bytes: &[u8]| match std::str::from_utf8(bytes) {
+                _ if bytes.contains(&0) && bytes.contains(&b'\n') => {
+                    Err("a quotation mark is not closed, and takes in rows below it".to_owned())
+                }
                 Ok(text) => Ok(Some(text.trim().into())),
                 Err(_) => Err("it is not UTF-8; save the file as CSV UTF-8".to_owned()),
             };
@@ -76,13 +81,42 @@ fn rows(file: impl Read, separator: u8) -> impl Iterator<Item = Result<Row, Stri
     })
 }
 
-/// Ends every line with a line feed alone, which is what the reader counts rows by.
-struct LineFeeds<R> {
+/// Ends every line with a line feed alone, which is what the reader counts rows by. Where a cell
+/// has run over several lines up to another's opening quotation mark, it puts a zero byte.
+struct Lines<R> {
     file: R,
+    separator: u8,
     after_return: bool,
+    place: Place,
 }
 
-impl<R: Read> Read for LineFeeds<R> {
+/// Within a cell. A quoted one knows whether it has passed the end of a line.
+#[derive(Clone, Copy)]
+enum Place {
+    Start,
+    Plain,
+    Quoted(bool),
+    AfterQuote(bool),
+}
+
+impl<R> Lines<R> {
+    fn pass(&mut self, byte: u8) -> u8 {
+        let ends = byte == self.separator || byte == b'\n';
+        let is_runaway =
+            matches!(self.place, Place::AfterQuote(true)) && !ends && !b"\" ".contains(&byte);
+        self.place = match (self.place, byte) {
+            (Place::Quoted(is_long), b'"') => Place::AfterQuote(is_long),
+            (Place::Quoted(is_long), _) => Place::Quoted(is_long || byte == b'\n'),
+            (Place::Start, b'"') => Place::Quoted(false),
+            (Place::AfterQuote(is_long), b'"') => Place::Quoted(is_long),
+            _ if ends => Place::Start,
+            _ => Place::Plain,
+        };
+        if is_runaway { 0 } else { byte }
+    }
+}
+
+impl<R: Read> Read for Lines<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
             let (length, mut kept) = (self.file.read(buffer)?, 0);
@@ -90,8 +124,10 @@ impl<R: Read> Read for LineFeeds<R> {
                 let byte = buffer[index];
                 let is_second =
                     std::mem::replace(&mut self.after_return, byte == b'\r') && byte == b'\n';
-                buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
-                kept += usize::from(!is_second);
+                if !is_second {
+                    buffer[kept] = self.pass(if byte == b'\r' { b'\n' } else { byte });
+                    kept += 1;
+                }
             }
             if kept > 0 || length == 0 {
                 return Ok(kept);
