@@ -239,6 +239,31 @@ fn conditions_nest_compare_numbers_and_span_paragraphs() {
     assert_eq!(markdown(&document).trim(), "[stale](https://example.com/7)");
 }
 
+#[test]
+fn a_condition_compares_what_its_texts_stand_for() {
+    for (test, value, shown) in [
+        (" = ”F” ”yes” ”no”", "F", "yes"),
+        (
+            " = 12345678901234567891 yes no",
+            "12345678901234567890",
+            "no",
+        ),
+        (" &lt; -1.5 yes no", "-10", "yes"),
+        (" &lt; 0.5 yes no", "-0.25", "yes"),
+        (" = 0 yes no", "-0.00", "yes"),
+        (" = \"True\" yes no", "TRUE", "yes"),
+        (" = \"3/21/2027\" yes no", "2027-03-21", "yes"),
+        (" = \"1.2.10\" yes no", "1.2.11", "no"),
+    ] {
+        let template = with_body(&p(&[&nested(&["IF ", &merge_field("M_1st_value"), test])]));
+        assert_eq!(
+            lines(&merged(&template, json!({"1st value": value}))),
+            [shown],
+            "{test}"
+        );
+    }
+}
+
 fn orders() -> (Document, Value) {
     let mark = |code| merge_field(code);
     let tags = p(&[

@@ -186,12 +186,12 @@ impl Field {
                             .next_if(|it| matches!(it, '"' | '\\'))
                             .unwrap_or('\\')
                     }
-                    ('"' | '“' | '„', None) => {
+                    ('"' | '“' | '”' | '„', None) => {
                         words.push(Vec::new());
                         (in_word, in_operator, quoted) = (true, false, Some(character));
                         continue;
                     }
-                    ('"', Some(_)) | ('”', Some('“')) | ('“', Some('„')) => {
+                    ('"', Some(_)) | ('”', Some('“' | '”' | '„')) | ('“', Some('„')) => {
                         (in_word, quoted) = (false, None);
                         continue;
                     }

@@ -1,5 +1,7 @@
 //! Numbers as people write them, and Word's numeric pictures. Digits stay decimal throughout.
 
+use std::cmp::Ordering;
+
 use minijinja::Value;
 
 use super::{DecimalMark, MergeOptions};
@@ -151,6 +153,23 @@ impl Number {
             .expect("they are digits")
     }
 
+    /// Digit by digit, since an account's number has more of them than a float.
+    pub fn compare(&self, other: &Self) -> Ordering {
+        let size = (self.whole.len(), &self.whole, &self.fraction).cmp(&(
+            other.whole.len(),
+            &other.whole,
+            &other.fraction,
+        ));
+        match [self, other].map(|it| it.is_negative && !it.is_zero()) {
+            [true, true] => size.reverse(),
+            [own, others] => others.cmp(&own).then(size),
+        }
+    }
+
+    fn is_zero(&self) -> bool {
+        self.whole.is_empty() && self.fraction.is_empty()
+    }
+
     pub fn to_value(&self) -> Value {
         match self.whole() {
             Ok(whole) if self.fraction.is_empty() => whole.into(),
@@ -199,8 +218,10 @@ impl Number {
             let whole = format!("{}{moved}", self.whole);
             return Self::new(self.is_negative, &whole, fraction).format(picture);
         }
+        // The Swiss group with an apostrophe, which here opens no quotation.
+        let picture = picture.replace("#'##", "#’##");
         let sections = Vec::from_iter(picture.split(';'));
-        let is_zero = self.whole.is_empty() && self.fraction.is_empty();
+        let is_zero = self.is_zero();
         let (section, needs_sign) = match sections[..] {
             [_, _, zero, ..] if is_zero => (zero, false),
             [_, negative, ..] if self.is_negative && !is_zero => (negative, false),
@@ -333,6 +354,7 @@ mod tests {
             ("7,5 %", "0.0%", "7.5%"),
             ("-1.125%", "0.00000", "-0.01125"),
             ("19", "0%", "19%"),
+            ("1234567.5", "CHF #'##0.00", "CHF 1’234’567.50"),
         ] {
             let number = read(&typed.into(), MergeOptions::default()).unwrap();
             assert_eq!(number.format(picture), shown, "{typed} as {picture}");

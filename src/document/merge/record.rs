@@ -15,7 +15,12 @@ const FEW: usize = 32;
 
 /// What two names that mean the same field have in common.
 pub fn fold(name: &str) -> String {
-    let kept = name
+    // Word calls the column "1st line" M_1st_line.
+    let bare = name
+        .strip_prefix("M_")
+        .filter(|it| it.starts_with(|it: char| it.is_ascii_digit()));
+    let kept = bare
+        .unwrap_or(name)
         .nfc()
         .filter(|it| it.is_alphanumeric() || !it.is_ascii() && !it.is_whitespace());
     kept.flat_map(char::to_lowercase).collect()

@@ -290,7 +290,7 @@ impl Slot {
     }
 }
 
-/// The test of an IF field. Two numbers are compared as such; `?` and `*` on the right are wildcards.
+/// The test of an IF field. Two numbers or dates are compared as such; `?` and `*` on the right are wildcards.
 pub fn compare(
     left: &Value,
     operator: &str,
@@ -304,15 +304,23 @@ pub fn compare(
     };
     let (left, right) = (plain(left), plain(right));
     let texts = [left.to_string(), right.to_string()];
+    let is_equality = matches!(operator, "=" | "<>");
+    // As a workbook's dates come. Two texts such as 1.2.10 may well be no dates.
+    let is_iso = |text: &String| text.as_bytes().get(4) == Some(&b'-');
     let order = if texts[0] == texts[1] {
         std::cmp::Ordering::Equal
     } else if number::is_number(&left) && number::is_number(&right) {
-        let [left, right] =
-            [left, right].map(|it| number::read(&it, options).map(|it| it.to_f64() + 0.0));
-        left?.total_cmp(&right?)
+        number::read(&left, options)?.compare(&number::read(&right, options)?)
     } else if left.kind() == ValueKind::Bool {
         left.is_true().cmp(&is_checked(&texts[1])?)
-    } else if matches!(operator, "=" | "<>") {
+    } else if let [Ok(left), Ok(right)] =
+        texts.each_ref().map(|it| it.to_lowercase().parse::<bool>())
+    {
+        left.cmp(&right)
+    } else if texts.iter().all(|it| date::is_date(it)) && (!is_equality || texts.iter().any(is_iso))
+    {
+        date::read(&texts[0], options)?.cmp(&date::read(&texts[1], options)?)
+    } else if is_equality {
         let [text, pattern] = texts.map(|it| Vec::from_iter(it.chars()));
         return Ok(is_like(&text, &pattern) == (operator == "="));
     } else if number::is_number(&right) {
@@ -323,8 +331,6 @@ pub fn compare(
             number::read(&left, options)?.to_f64()
         };
         left.total_cmp(&number::read(&right, options)?.to_f64())
-    } else if texts.iter().all(|it| date::is_date(it)) {
-        date::read(&texts[0], options)?.cmp(&date::read(&texts[1], options)?)
     } else {
         texts[0].cmp(&texts[1])
     };
