@@ -201,6 +201,7 @@ fn batches_are_valid_and_atomic_and_can_be_replayed_and_taken_back() {
 
 #[test]
 fn what_a_hot_document_remembers_does_not_change_an_edit() {
+    let numbers = regex::Regex::new(r#"(id="|name="Picture )\d+""#).unwrap();
     let mut compared = 0;
     for seed in 0..6 {
         let (mut random, mut hot) = (Rng::with_seed(seed), create(REPORT));
@@ -220,7 +221,6 @@ fn what_a_hot_document_remembers_does_not_change_an_edit() {
             });
             assert_eq!(one, other, "seed {seed}: {op}");
             // The free numbers for changes and drawings may differ.
-            let numbers = regex::Regex::new(r#"(id="|name="Picture )\d+""#).unwrap();
             let [one, other] = [&hot, &cold].map(|it| xml(it, MAIN));
             assert!(
                 numbers.replace_all(&one, "") == numbers.replace_all(&other, ""),
