@@ -51,9 +51,9 @@ pub struct State {
     pub cut_calls: Range<usize>,
     pub cuts: Vec<Cut>,
     dead: bool,
-    top: u64,
-    files: HashMap<u64, Written>,
-    folders: HashMap<u64, Entries>,
+    top: Inode,
+    files: HashMap<Inode, Written>,
+    folders: HashMap<Inode, Entries>,
 }
 
 /// In each list of values the durable one comes first.
@@ -67,7 +67,7 @@ struct Written {
 
 struct Entries {
     held: File,
-    values: BTreeMap<OsString, Vec<Option<u64>>>,
+    values: BTreeMap<OsString, Vec<Option<Inode>>>,
 }
 
 pub struct VolatileDisk(Mutex<State>);
@@ -76,8 +76,11 @@ fn path_of(file: &File) -> PathBuf {
     format!("/proc/self/fd/{}", file.as_raw_fd()).into()
 }
 
-fn inode(file: &File) -> u64 {
-    file.metadata().unwrap().ino()
+/// With its device, since the folders above the store may be on other file systems.
+type Inode = (u64, u64);
+
+fn inode(metadata: &fs::Metadata) -> Inode {
+    (metadata.dev(), metadata.ino())
 }
 
 impl VolatileDisk {
@@ -119,7 +122,7 @@ impl State {
         self.cut_at(self.top)
     }
 
-    fn cut_at(&self, inode: u64) -> Cut {
+    fn cut_at(&self, inode: Inode) -> Cut {
         let Some(entries) = self.folders.get(&inode) else {
             return Cut::File(self.files[&inode].values.clone());
         };
@@ -132,9 +135,9 @@ impl State {
         Cut::Folder(cuts.collect())
     }
 
-    fn adopt(&mut self, path: &Path) -> u64 {
+    fn adopt(&mut self, path: &Path) -> Inode {
         let metadata = fs::metadata(path).unwrap();
-        let inode = metadata.ino();
+        let inode = inode(&metadata);
         if self.files.contains_key(&inode) || self.folders.contains_key(&inode) {
             return inode;
         }
@@ -165,7 +168,7 @@ impl State {
         }
     }
 
-    fn observe_folder(&mut self, inode: u64) {
+    fn observe_folder(&mut self, inode: Inode) {
         let listing = fs::read_dir(path_of(&self.folders[&inode].held)).unwrap();
         let now: HashMap<_, _> = (listing.flatten())
             .map(|entry| (entry.file_name(), self.adopt(&entry.path())))
@@ -213,7 +216,9 @@ impl State {
     }
 
     fn written(&mut self, file: &File) -> &mut Written {
-        self.files.get_mut(&inode(file)).unwrap()
+        self.files
+            .get_mut(&inode(&file.metadata().unwrap()))
+            .unwrap()
     }
 }
 
@@ -308,7 +313,7 @@ impl Disk for VolatileDisk {
     }
 
     fn sync_folder(&self, path: &Path) -> io::Result<()> {
-        let (mut state, inode) = (self.state(), fs::metadata(path)?.ino());
+        let (mut state, inode) = (self.state(), inode(&fs::metadata(path)?));
         let from = Some(Location::caller());
         if state.folders.contains_key(&inode) && state.begin("sync", path, from)? {
             state.observe_folder(inode);
