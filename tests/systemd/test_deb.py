@@ -453,6 +453,9 @@ def test_a_backup_taken_under_load_restores(machine, settings):
     # Every edit is then followed by a checkpoint, so files are replaced under the backup's feet.
     settings("max-hot-sessions = 0")
     with Load(machine) as load:
+        # Inode numbers are reused so quickly that a careless copy sees links between sessions.
+        listings = f"for _ in $(seq 300); do {backup} tar -tvf /var/backups/docworker.tar; done"
+        assert " link to " not in machine.sh(listings)
         floors = [writer.acknowledged for writer in load.writers]
         machine.sh(backup)
         load.progress()
