@@ -9,6 +9,14 @@ pub fn proportional(pid: u32) -> Option<u64> {
     whole.extension.map.get("Pss").copied()
 }
 
+/// Whether the proportional set size is over `limit`. Finding that size takes milliseconds, so the
+/// resident size, which is never less, is asked first.
+pub fn exceeds(pid: u32, limit: u64) -> bool {
+    let resident = process(pid).and_then(|it| it.statm().ok());
+    resident.is_some_and(|it| it.resident * procfs::page_size() > limit)
+        && proportional(pid).is_some_and(|bytes| bytes > limit)
+}
+
 /// What the process's cgroup is charged for, descendants and page cache included. This is what a
 /// unit's `MemoryMax=` limits. None without the cgroup2 memory controller.
 pub fn of_cgroup(pid: u32) -> Option<u64> {

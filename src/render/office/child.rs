@@ -81,8 +81,8 @@ impl Child {
         matches!(self.process.try_wait(), Ok(None)).then_some(self)
     }
 
-    pub fn memory_bytes(&self) -> u64 {
-        memory::proportional(self.process.id()).unwrap_or(0)
+    pub fn exceeds(&self, limit: ByteSize) -> bool {
+        memory::exceeds(self.process.id(), limit.as_u64())
     }
 
     pub fn run(
@@ -124,7 +124,7 @@ impl Child {
             {
                 Ok(count @ 1..) => length += count,
                 Err(io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted) => {
-                    if self.memory_bytes() > peak.as_u64() {
+                    if self.exceeds(peak) {
                         return Err(Lost::TooLarge(format!(
                             "LibreOffice needs more than {peak} of memory for this file; \
                              see render.libreoffice-memory"

@@ -132,7 +132,7 @@ impl Office {
             outcome,
             Ok(Ok(_) | Err(Failure::Unreadable | Failure::Password))
         );
-        if is_sound && child.memory_bytes() <= self.settings().libreoffice_memory.as_u64() {
+        if is_sound && !child.exceeds(self.settings().libreoffice_memory) {
             self.child = Some(child);
         }
         outcome
