@@ -70,6 +70,9 @@ pub fn memory(report: &mut Report) {
     }
     let scenario = "Idle after small edits";
     report.memory(scenario, "router", proportional(service.pid()).unwrap());
+    let router = procfs::process::Process::new(service.pid().cast_signed()).unwrap();
+    let written = router.status().unwrap().rssanon.unwrap() * 1024;
+    report.memory(scenario, "router, less the pages of files", written);
     report.memory(scenario, "router and two workers", memory_of(service.pid()));
 
     let service = rig::start("workers = 1");
