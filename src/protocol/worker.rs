@@ -42,6 +42,8 @@ pub enum Order {
         session: SessionKey,
         cold: bool,
     },
+    /// Leave the processor to others first, from now on.
+    GiveWay,
 }
 
 /// All that goes with a command.

@@ -172,6 +172,9 @@ impl Dispatcher {
                     let at_home = stored.map(|session| self.scheduler.holds(worker, session));
                     self.shared.metrics.dispatched(waited, again, at_home);
                     let order = Rc::clone(&pending.order);
+                    if self.scheduler.gives_way(worker) {
+                        self.roster.link(worker).give_way();
+                    }
                     self.roster.link(worker).send(order, Some(job));
                     let place = self.roster.worker(worker);
                     (place.job, place.last_used) = (Some(job), Some(SystemTime::now()));

@@ -16,7 +16,7 @@ use super::supervisor::Process;
 use super::{Shared, wire};
 use crate::ids::WorkerIndex;
 use crate::protocol::frame;
-use crate::protocol::worker::{Hello, PROTOCOL, Report, Welcome};
+use crate::protocol::worker::{self, Hello, PROTOCOL, Report, Welcome};
 use crate::system::pidfd::Pidfd;
 use crate::system::ready;
 
@@ -34,6 +34,7 @@ type Order = (Rc<Vec<u8>>, Option<JobId>);
 pub struct Link {
     orders: Option<mpsc::UnboundedSender<Order>>,
     kill: Option<oneshot::Sender<()>>,
+    gives_way: bool,
 }
 
 pub struct Gone {
@@ -73,12 +74,19 @@ impl Link {
         Self {
             orders: Some(orders),
             kill: Some(kill),
+            gives_way: false,
         }
     }
 
     pub fn send(&self, frame: Rc<Vec<u8>>, job: Option<JobId>) {
         if let Some(orders) = &self.orders {
             let _ = orders.send((frame, job));
+        }
+    }
+
+    pub fn give_way(&mut self) {
+        if !std::mem::replace(&mut self.gives_way, true) {
+            self.send(Rc::new(frame::encode(&worker::Order::GiveWay)), None);
         }
     }
 

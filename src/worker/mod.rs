@@ -29,6 +29,8 @@ use execute::Engine;
 const ORPHAN_GRACE: Duration = Duration::from_secs(2);
 /// The router gets the first chance to end a hung command, since it can tell the client why.
 const WATCHDOG_MARGIN: Duration = Duration::from_secs(20);
+/// Of a worker that gives way. At 0, an edit often waits out a conversion's time slice.
+const NICENESS: i32 = 10;
 
 /// Serves the router at the other end of `stream` until that reaches end of file.
 pub fn run(stream: UnixStream) -> io::Result<()> {
@@ -87,6 +89,7 @@ fn obey(
                 served += 1;
             }
             Order::Unload { session, cold } => engine.unload(session, cold),
+            Order::GiveWay => _ = rustix::process::nice(NICENESS)?,
         }
     }
 }

@@ -179,6 +179,25 @@ fn an_interactive_worker_stays_free_of_exports() {
 }
 
 #[test]
+fn only_beside_an_interactive_worker_do_the_others_give_way() {
+    let niceness = |pid: u32| {
+        let process = procfs::process::Process::new(pid.cast_signed()).unwrap();
+        process.stat().unwrap().nice
+    };
+    let usual = niceness(std::process::id());
+    for (interactive, expected) in [(0, usual), (1, (usual + 10).min(19))] {
+        let service = Service::start(&format!("interactive-workers = {interactive}"));
+        let session = service.create("a");
+        let export =
+            json!({"command": "export", "session": session, "payload": {"format": "docx"}});
+        ok(&service.call(export.clone()));
+        ok(&service.call(export));
+        let all = Vec::from_iter(service.worker_pids().into_iter().map(niceness));
+        assert_eq!((all[0], all[all.len() - 1]), (usual, expected));
+    }
+}
+
+#[test]
 fn a_grown_log_is_checkpointed_and_no_edit_waits_for_that() {
     let service = Service::start("workers = 1");
     let session = &service.create("start");

@@ -237,6 +237,11 @@ impl Scheduler {
         (self.affinity.home(session)).is_some_and(|home| home.worker == worker)
     }
 
+    /// Whether there are interactive workers, and this is not one.
+    pub fn gives_way(&self, worker: WorkerIndex) -> bool {
+        self.slots[0].interactive && !self.slots[worker.0 - 1].interactive
+    }
+
     fn slot(&mut self, worker: WorkerIndex) -> &mut Slot {
         &mut self.slots[worker.0 - 1]
     }
