@@ -1,9 +1,11 @@
 //! Start-up, memory, and what happens at ten times the size.
 
+use std::fs::File;
 use std::os::unix::net::UnixStream;
 
 use docworker::system::memory::proportional;
 use nix::sys::signal::Signal;
+use rustix::fs::Advice;
 use serde_json::json;
 
 use crate::editing::{add_total, appends, replacements, small_create};
@@ -11,7 +13,7 @@ use crate::parts::case;
 use crate::report::{Report, Run};
 use crate::rig::{self, memory_of, steps};
 use crate::samples;
-use crate::service::{Service, edit, is_running, ok, read, signal};
+use crate::service::{EXECUTABLE, Service, edit, is_running, ok, read, signal};
 
 /// From starting the router's process to the reply to an edit, which needs a worker too.
 fn restarts(service: &mut Service, session: &str) -> Run {
@@ -56,7 +58,7 @@ pub fn first_replies(report: &mut Report) {
     report.add("First edit of 30 pages", "killed worker", run.on(&service));
 }
 
-pub fn memory(report: &mut Report) {
+fn idle(report: &mut Report, scenario: &str) {
     let service = rig::start("");
     while service
         .workers()
@@ -68,12 +70,19 @@ pub fn memory(report: &mut Report) {
             wire.succeeds(add_total(session.as_str().unwrap()))
         });
     }
-    let scenario = "Idle after small edits";
     report.memory(scenario, "router", proportional(service.pid()).unwrap());
     let router = procfs::process::Process::new(service.pid().cast_signed()).unwrap();
     let written = router.status().unwrap().rssanon.unwrap() * 1024;
     report.memory(scenario, "router, less the pages of files", written);
     report.memory(scenario, "router and two workers", memory_of(service.pid()));
+}
+
+pub fn memory(report: &mut Report) {
+    // Linux keeps a file that was just written in large pieces, and maps each piece whole.
+    idle(report, "Idle, executable as cached");
+    let executable = File::open(EXECUTABLE).unwrap();
+    rustix::fs::fadvise(executable, 0, None, Advice::DontNeed).unwrap();
+    idle(report, "Idle, executable read from disk");
 
     let service = rig::start("workers = 1");
     ok(&service.call(add_total(&service.create(""))));
