@@ -7,7 +7,7 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytesize::ByteSize;
@@ -25,6 +25,8 @@ use crate::render::office::{self, Unavailable};
 use crate::system::layout;
 
 const PATIENCE: Duration = Duration::from_secs(20);
+/// Processors report at least every five seconds.
+const REPORT_WAIT: Duration = Duration::from_secs(6);
 
 /// A font, the Debian package that has it, and what it is needed for.
 const FONTS: [(&str, &str, &str); 6] = [
@@ -69,7 +71,7 @@ pub fn run(global: &Global) -> Result<(), Failure> {
     let endpoint = global.endpoint()?;
     let mut findings = Findings::default();
     let config = findings.configuration(&endpoint);
-    let status = findings.router(&endpoint);
+    let status = findings.router(&endpoint, &config);
     if let Endpoint::System = endpoint {
         findings.units(&config, status.as_ref());
     }
@@ -132,8 +134,15 @@ impl Findings {
         config.unwrap_or_default()
     }
 
-    fn router(&mut self, endpoint: &Endpoint) -> Option<PoolStatus> {
-        let status = health::ask(Client::new(endpoint.clone()), PATIENCE).map(|it| it.result);
+    fn router(&mut self, endpoint: &Endpoint, config: &Config) -> Option<PoolStatus> {
+        let ask = || health::ask(Client::new(endpoint.clone()), PATIENCE).map(|it| it.result);
+        let (start, mut status) = (Instant::now(), ask());
+        // Just after a restart of either, the processors have yet to report to the router.
+        let is_early = |it: &PoolStatus| it.processors.len() < config.processors.len();
+        while status.as_ref().is_ok_and(is_early) && start.elapsed() < REPORT_WAIT {
+            std::thread::sleep(Duration::from_millis(100));
+            status = ask();
+        }
         match &status {
             Ok(status) if status.health == Health::Healthy => {
                 self.ok(
