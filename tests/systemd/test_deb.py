@@ -346,7 +346,7 @@ def test_a_watched_folder_needs_only_its_settings_and_the_manuals_rights(machine
     machine.configure(watched)
     machine.sh("mkdir -p /srv/documents/{in,out,other}")
     assert verdicts("folders") == verdicts("processors") == {"problem"}
-    machine.sh(f"{rights}usermod -aG documents alice; {apply}")
+    machine.sh(f"{rights}usermod -aG documents alice; {apply}; docworker doctor")
     machine.sh(
         "cd /srv/documents/in; cp /srv/contract.docx Secret.docx;"
         "head -c 900 Secret.docx > cut.docx; ln -s /etc/passwd link.txt",
@@ -377,6 +377,13 @@ def test_a_watched_folder_needs_only_its_settings_and_the_manuals_rights(machine
     machine.sh(f"systemctl kill --signal=KILL {unit}")
     machine.sh("cp /srv/contract.docx /srv/documents/in/Secret.docx", "alice")
     wait_for("another", (machine.root / "srv/documents/out/Secret (2).pdf").exists)
+
+    template = machine.put(TOP / "tests/cases/letter-fields.docx")
+    records = machine.put(TOP / "tests/cases/letters.csv")
+    machine.configure(f'{watched}template = "/srv/documents/other/letter.docx"')
+    machine.sh(f"cp {template} /srv/documents/other/letter.docx; {apply}")
+    machine.sh(f"cp {records} /srv/documents/in", "alice")
+    wait_for("a merge", (machine.root / "srv/documents/out/letters.pdf").exists)
 
     machine.configure(queue.replace("queue.example", "127.0.0.1"))
     machine.sh(apply)
