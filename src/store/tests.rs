@@ -275,6 +275,16 @@ fn a_whole_last_record_that_makes_no_sense_is_damage() {
 }
 
 #[test]
+fn a_log_with_a_gap_keeps_even_its_torn_tail() {
+    let rig = Rig::with(&["a"]);
+    let skipping = record(Kind::Edit, Revision(9), "b").encode().unwrap();
+    let log = [&rig.file("commits")[..], &skipping, &skipping[..20]].concat();
+    fs::write(rig.path("commits"), &log).unwrap();
+    assert!(matches!(rig.text(), Err(Error::Damaged(_))));
+    assert_eq!(rig.file("commits"), log);
+}
+
+#[test]
 fn a_later_format_is_refused() {
     let rig = Rig::with(&[]);
     fs::write(rig.path("state.json"), r#"{"format":2}"#).unwrap();
