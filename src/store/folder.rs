@@ -69,7 +69,7 @@ impl Folder {
     }
 
     /// Unlike opening the log, this cuts no torn tail, which a damaged session must keep.
-    fn has_close(&self) -> Result<bool, Error> {
+    pub(super) fn has_close(&self) -> Result<bool, Error> {
         let mut closed = false;
         record::scan(&open_log(&self.path)?, |_, record| {
             closed |= record.kind == Kind::Close;

@@ -281,6 +281,7 @@ fn a_log_with_a_gap_keeps_even_its_torn_tail() {
     let log = [&rig.file("commits")[..], &skipping, &skipping[..20]].concat();
     fs::write(rig.path("commits"), &log).unwrap();
     assert!(matches!(rig.text(), Err(Error::Damaged(_))));
+    assert!(matches!(rig.checkpoint(|| {}), Err(Error::Damaged(_))));
     assert_eq!(rig.file("commits"), log);
 }
 
