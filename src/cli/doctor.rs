@@ -19,14 +19,14 @@ use super::failure::{Exit, Failure};
 use super::{files, health, service};
 use crate::client::{Client, Endpoint};
 use crate::config::Config;
+use crate::processors::LONGEST_REPORT_GAP;
 use crate::protocol::{Convert, Format, Health, PoolStatus};
 use crate::render;
 use crate::render::office::{self, Unavailable};
 use crate::system::layout;
 
 const PATIENCE: Duration = Duration::from_secs(20);
-/// Processors report at least every five seconds.
-const REPORT_WAIT: Duration = Duration::from_secs(6);
+const REPORT_WAIT: Duration = LONGEST_REPORT_GAP.saturating_add(Duration::from_secs(1));
 
 /// A font, the Debian package that has it, and what it is needed for.
 const FONTS: [(&str, &str, &str); 6] = [

@@ -18,6 +18,7 @@ use std::time::Duration;
 
 pub use bell::Bell;
 pub use monitor::StuckThreads;
+pub use reporter::LONGEST_GAP as LONGEST_REPORT_GAP;
 pub use runner::Lease;
 
 use crate::client::Endpoint;

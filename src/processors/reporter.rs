@@ -11,7 +11,7 @@ use crate::protocol::{Code, Report};
 /// Changes are gathered for this long.
 const SHORTEST_GAP: Duration = Duration::from_millis(100);
 /// A router that has restarted hears within this time.
-const LONGEST_GAP: Duration = Duration::from_secs(5);
+pub const LONGEST_GAP: Duration = Duration::from_secs(5);
 
 pub fn run(endpoint: Endpoint, crews: &[Arc<Crew>], changes: &Bell) {
     let mut client = Client::new(endpoint);
