@@ -30,13 +30,6 @@ fn contract() -> Document {
     document
 }
 
-fn after(document: &Document, op: Value) -> Document {
-    let mut copy = document.clone();
-    let results = apply(&mut copy, op);
-    assert!(results.iter().all(|it| it.count > 0));
-    copy
-}
-
 #[test]
 fn a_tracked_move_takes_bookmarks_and_notes_along_and_rejecting_brings_them_back() {
     let folder = tempfile::tempdir().unwrap();

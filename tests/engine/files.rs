@@ -182,6 +182,15 @@ pub fn track(document: &mut Document, list: Value) -> Vec<OpResult> {
     attempt(document, list, Some("Legal")).unwrap().results
 }
 
+/// A copy with an edit that must act on something.
+#[track_caller]
+pub fn after(document: &Document, op: Value) -> Document {
+    let mut copy = document.clone();
+    let results = apply(&mut copy, op);
+    assert!(results.iter().all(|it| it.count > 0));
+    copy
+}
+
 /// The message of an edit that must fail and must leave the file as it was.
 #[track_caller]
 pub fn refusal(document: &mut Document, list: Value, track: Option<&str>) -> String {

@@ -1,15 +1,9 @@
 //! Tracked changes and comments.
 
-use docworker::document::{Document, ReadFormat, View};
+use docworker::document::{ReadFormat, View};
 use serde_json::json;
 
 use crate::files::*;
-
-fn after(document: &Document, op: serde_json::Value) -> Document {
-    let mut copy = document.clone();
-    apply(&mut copy, op);
-    copy
-}
 
 #[test]
 fn a_tracked_replacement_across_a_link_edge_keeps_the_link() {

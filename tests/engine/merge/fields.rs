@@ -2,6 +2,18 @@
 
 use super::*;
 
+/// A complex field. The pieces that are not XML are its own instruction.
+fn nested(pieces: &[&str]) -> String {
+    let code = pieces.iter().map(|it| match it.starts_with('<') {
+        true => (*it).to_owned(),
+        false => format!(r#"<w:r><w:instrText xml:space="preserve">{it}</w:instrText></w:r>"#),
+    });
+    field("@", "stale").replace(
+        "<w:r><w:instrText>@</w:instrText></w:r>",
+        &String::from_iter(code),
+    )
+}
+
 #[test]
 fn merge_fields_follow_their_switches() {
     for (code, value, shown) in [
