@@ -16,7 +16,7 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use super::dir::{Dir, Move};
-use super::names;
+use super::names::{self, DONE, FAILED, WARNINGS};
 use crate::ids::random_name;
 use crate::processors::{Lease, Obstacle};
 
@@ -217,10 +217,10 @@ impl<'a> Claim<'a> {
     fn archive(&self) -> io::Result<()> {
         let folder = &self.places.folder;
         let failed = self.label.verdict == Verdict::Failed;
-        let shelf = folder.make(if failed { "failed" } else { "done" })?;
+        let shelf = folder.make(if failed { FAILED } else { DONE })?;
         let notes = match self.dir.read(self.note()) {
             Ok(note) => {
-                let notes = folder.make(if failed { "failed" } else { "warnings" })?;
+                let notes = folder.make(if failed { FAILED } else { WARNINGS })?;
                 Some((io::read_to_string(note)?, notes))
             }
             Err(error) if error.kind() == ErrorKind::NotFound => None,

@@ -59,7 +59,7 @@ impl Intake {
     pub fn open(&self) -> io::Result<Places> {
         let folder = Dir::open(&self.folder)?;
         self.watcher.watch(&folder.handle(), &self.listener);
-        let (output, working) = (folder.reach(&self.output)?, folder.make("working")?);
+        let (output, working) = (folder.reach(&self.output)?, folder.make(names::WORKING)?);
         self.keep_lock(&working)?;
         Ok(Places {
             folder,
@@ -132,7 +132,8 @@ impl Intake {
             Next::Scan => {}
         }
         let mut files = Vec::new();
-        for name in folder.names()?.into_iter().filter(|it| names::is_input(it)) {
+        let is_input = |name: &OsString| names::is_input(name) && !names::is_reserved(name);
+        for name in folder.names()?.into_iter().filter(is_input) {
             let stat = folder.stat(&name)?;
             let file = stat.filter(|it| FileType::from_raw_mode(it.st_mode) != FileType::Directory);
             files.extend(file.map(|stat| (name, stat.into())));

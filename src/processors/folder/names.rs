@@ -18,6 +18,19 @@ const UNFINISHED: [&str; 6] = [
 ];
 const CLUTTER: [&str; 2] = ["Thumbs.db", "desktop.ini"];
 
+/// The processor's own folders within a watched one.
+pub const WORKING: &str = "working";
+pub const DONE: &str = "done";
+pub const FAILED: &str = "failed";
+pub const WARNINGS: &str = "warnings";
+
+/// Whatever stands in such a folder's place is an obstacle, not an input.
+pub fn is_reserved(name: &OsStr) -> bool {
+    [WORKING, DONE, FAILED, WARNINGS]
+        .iter()
+        .any(|it| name == *it)
+}
+
 pub fn is_input(name: &OsStr) -> bool {
     let ending = Path::new(name).extension().unwrap_or_default();
     !matches!(name.as_bytes(), [b'.', ..] | [b'~', b'$', ..] | [.., b'~'])

@@ -152,6 +152,9 @@ fn links_are_not_followed_out_of_the_folder() {
     assert_eq!(host.names("in-out"), [""; 0]);
 
     symlink(path("private"), path("in/done")).unwrap();
+    // An empty file rests as long as a link. Once this one is taken, the link has been passed over.
+    host.put("in/later.docx", "");
+    wait_until("a later file", || path("in/failed/later.docx").exists());
     host.put("in/a.md", "Text");
     let blocked = host.wait_for("in", "state", "blocked");
     assert!(blocked["problem"].as_str().unwrap().contains("in/done"));
