@@ -80,7 +80,7 @@ impl Store {
         }
         // To a reader without the lock, a session that is half deleted looks damaged.
         match error {
-            Error::Damaged(_) if self.lock(key, LOCK_WAIT)?.has_close()? => Ok(()),
+            Error::Damaged(_) if self.lock(key, LOCK_WAIT)?.log()?.is_closed() => Ok(()),
             error => Err(error),
         }
     }

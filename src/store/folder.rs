@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::state::State;
-use super::{Disk, Error, Kind, Log, Record, Store, record, snapshot};
+use super::{Disk, Error, Kind, Log, Record, Store, snapshot};
 use crate::ids::{Revision, SessionKey};
 
 pub(super) const SNAPSHOT: &str = "document.docx";
@@ -57,25 +57,16 @@ impl Folder {
     pub fn load(&self) -> Result<(Log, Option<Contents>), Error> {
         State::read(&self.path)?;
         let loaded = Contents::read(&self.path).and_then(|mut contents| {
-            let log = Log::open(self, contents.revision, |record| contents.add(record))?;
+            let mut log = Log::open(self, contents.revision, |record| contents.add(record))?;
+            log.trim(self)?;
             let contents = (!log.is_closed()).then_some(contents);
             Ok((log, contents))
         });
         // A close may have deleted the snapshot, or the changes, and not yet the other.
-        loaded.or_else(|error| match self.has_close()? {
-            true => Ok((self.log()?, None)),
-            false => Err(error),
+        loaded.or_else(|error| match self.log()? {
+            log if log.is_closed() => Ok((log, None)),
+            _ => Err(error),
         })
-    }
-
-    /// Unlike opening the log, this cuts no torn tail, which a damaged session must keep.
-    pub(super) fn has_close(&self) -> Result<bool, Error> {
-        let mut closed = false;
-        record::scan(&open_log(&self.path)?, |_, record| {
-            closed |= record.kind == Kind::Close;
-            Ok(())
-        })?;
-        Ok(closed)
     }
 }
 

@@ -19,7 +19,10 @@ pub struct Log {
     /// Held open, so that no other file can come to have its inode number.
     file: File,
     inode: u64,
+    /// Where the last valid record ends.
     length: u64,
+    /// Whether a torn record lies beyond that.
+    torn: bool,
     revision: Revision,
     closed: bool,
     offsets: HashMap<[u8; 16], u64>,
@@ -32,7 +35,7 @@ pub struct Log {
 }
 
 impl Log {
-    /// Reads the log of a session whose snapshot is at `snapshot`, and drops a torn last record.
+    /// Reads the log of a session whose snapshot is at `snapshot`, and passes over a torn last record.
     pub(super) fn open(
         folder: &Folder,
         snapshot: Revision,
@@ -56,14 +59,12 @@ impl Log {
             visit(record)
         })?;
         let metadata = file.metadata()?;
-        if metadata.len() > length {
-            folder.disk.truncate(&file, length)?;
-        }
         folder.clear_temporaries();
         Ok(Self {
             file,
             inode: metadata.ino(),
             length,
+            torn: metadata.len() > length,
             revision,
             closed,
             offsets,
@@ -71,6 +72,15 @@ impl Log {
             unapplied: length - first_unapplied.unwrap_or(length),
             settled: false,
         })
+    }
+
+    /// Drops a torn last record. Reading alone does not, so that a damaged session stays as it is.
+    pub(super) fn trim(&mut self, folder: &Folder) -> io::Result<()> {
+        if self.torn {
+            folder.disk.truncate(&self.file, self.length)?;
+            (self.torn, self.settled) = (false, false);
+        }
+        Ok(())
     }
 
     pub fn revision(&self) -> Revision {
@@ -121,6 +131,7 @@ impl Log {
     pub fn commit(&mut self, folder: &Folder, record: &Record) -> Result<(), Error> {
         assert!(!self.closed && record.revision == self.revision.next());
         let bytes = record.encode()?;
+        self.trim(folder)?;
         self.settle(folder)?;
         let disk = &folder.disk;
         let written = disk.write_at(&self.file, &bytes, self.length);

@@ -282,7 +282,28 @@ fn a_log_with_a_gap_keeps_even_its_torn_tail() {
     fs::write(rig.path("commits"), &log).unwrap();
     assert!(matches!(rig.text(), Err(Error::Damaged(_))));
     assert!(matches!(rig.checkpoint(|| {}), Err(Error::Damaged(_))));
+    assert_eq!(rig.reply("m2").unwrap(), "reply 2");
     assert_eq!(rig.file("commits"), log);
+}
+
+#[test]
+fn a_close_that_reads_only_the_log_durably_cuts_a_torn_tail_first() {
+    let rig = Rig::with(&["a"]);
+    let whole = rig.file("commits");
+    let long = record(Kind::Edit, Revision(3), &"b".repeat(900));
+    let torn = [&whole[..], &long.encode().unwrap()[..800]].concat();
+    fs::write(rig.path("commits"), torn).unwrap();
+    let folder = rig.lock();
+    let mut log = folder.log().unwrap();
+    log.settle(&folder).unwrap();
+    rig.calls();
+    let close = record(Kind::Close, Revision(3), "");
+    log.commit(&folder, &close).unwrap();
+    let cut_and_settled = "truncate commits, write commits, sync commits, sync session, sync 7";
+    let calls = format!("{cut_and_settled}, write commits, sync commits");
+    assert_eq!(rig.calls(), calls);
+    let closed = [whole, close.encode().unwrap()].concat();
+    assert_eq!(rig.file("commits"), closed);
 }
 
 #[test]
