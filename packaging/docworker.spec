@@ -44,7 +44,7 @@ edited does not change.
 # Built in place, from the top of the tree.
 
 %build
-cargo build --release --locked
+cargo build --profile dist --locked
 
 %install
 packaging/install %{buildroot} /usr/lib/systemd

@@ -26,8 +26,8 @@ def install(machine, executable):
     """By the packages' own rule, but with the executable that is being measured."""
     machine.require(*FONTS)
     with tempfile.TemporaryDirectory() as target:
-        Path(target, "release").mkdir()
-        Path(target, "release/docworker").symlink_to(executable)
+        Path(target, "dist").mkdir()
+        Path(target, "dist/docworker").symlink_to(executable)
         subprocess.run(
             ["packaging/install", machine.root, "/usr/lib/systemd"],
             cwd=TOP,
