@@ -17,7 +17,11 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use serde_json::{Value, json};
 
-pub const EXECUTABLE: &str = env!("CARGO_BIN_EXE_docworker");
+/// A build with `DOCWORKER_EXECUTABLE` set drives that executable, such as a package's.
+pub const EXECUTABLE: &str = match option_env!("DOCWORKER_EXECUTABLE") {
+    Some(path) => path,
+    None => env!("CARGO_BIN_EXE_docworker"),
+};
 /// However busy the machine is, this worker is never killed for being slow to stop.
 pub const ONE_PATIENT_WORKER: &str = "workers = 1\nstop-grace = '1h'\n";
 /// Only ever reached by a test that fails.

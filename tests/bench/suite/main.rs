@@ -1,12 +1,14 @@
 //! Every scenario against the pool, the in-process mode and the peers, in one run.
 //! `docs/performance.md` gives the method. Arguments name the scenarios to run.
 
+mod commands;
 mod comparing;
 mod converting;
 mod editing;
 mod fleet;
 mod footprint;
 mod merging;
+mod operations;
 #[path = "../../support/parts.rs"]
 mod parts;
 mod report;
@@ -15,6 +17,7 @@ mod samples;
 #[path = "../../support/service.rs"]
 mod service;
 mod sizes;
+mod subjects;
 
 use report::Report;
 
@@ -25,6 +28,8 @@ const SCENARIOS: &[Scenario] = &[
     ("open", editing::open),
     ("append", editing::append),
     ("replace", editing::replace),
+    ("operations", operations::operations),
+    ("commands", commands::commands),
     ("busy", editing::beside_conversions),
     ("exports", converting::exports),
     ("markdown", converting::markdown),

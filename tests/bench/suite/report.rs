@@ -1,5 +1,6 @@
 //! The figures, as a table, as JSON and as a chart.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::fs;
 use std::path::Path;
@@ -25,6 +26,41 @@ pub struct Run {
     pub output_bytes: usize,
 }
 
+impl Run {
+    /// In milliseconds. A run in which a step failed has none.
+    pub fn median(&self) -> Option<f64> {
+        let mut times = self.milliseconds.clone();
+        times.sort_by(f64::total_cmp);
+        times
+            .get(times.len() / 2)
+            .copied()
+            .filter(|_| self.failures == 0)
+    }
+}
+
+/// A table of times in milliseconds, which is saved in a file of its own.
+pub struct Table<'a> {
+    markdown: &'a mut String,
+    columns: usize,
+}
+
+impl Table<'_> {
+    /// A time that is `None` is shown as a failure.
+    pub fn row(&mut self, name: &str, times: impl Iterator<Item = Option<f64>>) {
+        let mut cells = Vec::from_iter(times.map(|time| time.map_or("failed".into(), rounded)));
+        cells.resize(self.columns - 1, String::new());
+        let line = format!("| {name} | {} |\n", cells.join(" | "));
+        print!("{line}");
+        self.markdown.push_str(&line);
+    }
+}
+
+/// With three significant digits.
+fn rounded(value: f64) -> String {
+    let decimals = (2.0 - value.log10().floor()).clamp(0.0, 3.0) as usize;
+    format!("{value:.decimals$}")
+}
+
 #[derive(Serialize)]
 struct Row {
     scenario: String,
@@ -42,6 +78,9 @@ pub struct Report {
     rows: Vec<Row>,
     /// Figures that fit no column, each with its name.
     figures: Vec<(String, String)>,
+    /// The Markdown of each further table, by the name of its file.
+    #[serde(skip)]
+    tables: BTreeMap<&'static str, String>,
 }
 
 impl Report {
@@ -90,6 +129,15 @@ impl Report {
         self.figures.push((name, value));
     }
 
+    pub fn table(&mut self, name: &'static str, headings: &[&str]) -> Table<'_> {
+        let columns = headings.len();
+        let rule = "--:|".repeat(columns - 1);
+        let markdown = self.tables.entry(name).or_default();
+        *markdown = format!("| {} |\n|---|{rule}\n", headings.join(" | "));
+        print!("{markdown}");
+        Table { markdown, columns }
+    }
+
     pub fn save(&self, folder: &Path) {
         let table = String::from_iter(self.rows.iter().map(Row::line));
         let line = |(name, value): &(String, String)| format!("| {name} | {value} |\n");
@@ -100,6 +148,9 @@ impl Report {
         fs::write(folder.join("results.md"), format!("{HEAD}{table}")).unwrap();
         fs::write(folder.join("results.json"), json).unwrap();
         fs::write(folder.join("chart.svg"), self.chart()).unwrap();
+        for (name, markdown) in &self.tables {
+            fs::write(folder.join(format!("{name}.md")), markdown).unwrap();
+        }
         eprintln!("saved in {}", folder.display());
     }
 
@@ -152,14 +203,7 @@ impl Report {
 
 impl Row {
     fn line(&self) -> String {
-        // Three significant digits.
-        let shown = |value: Option<f64>| match value {
-            Some(value) => format!(
-                "{value:.*}",
-                (2.0 - value.log10().floor()).clamp(0.0, 3.0) as usize
-            ),
-            None => String::new(),
-        };
+        let shown = |value: Option<f64>| value.map(rounded).unwrap_or_default();
         let megabytes = self.memory_bytes.map(|it| it as f64 / 1e6);
         let [p50, p95, rate, memory] =
             [self.p50_ms, self.p95_ms, self.per_second, megabytes].map(shown);

@@ -106,7 +106,11 @@ pub fn peer(scenario: &str, input: &Path, count: usize, clients: usize) -> Optio
 
 impl Wire {
     pub fn succeeds(&mut self, request: Value) -> bool {
-        self.call(request)["ok"] == true
+        let reply = self.call(request);
+        if let Some(message) = reply["error"]["message"].as_str() {
+            eprintln!("failed: {message:.300}");
+        }
+        reply["ok"] == true
     }
 
     pub fn open(&mut self, path: &Path) -> String {

@@ -40,7 +40,7 @@ pub fn write(name: &str, content: impl AsRef<[u8]>) -> PathBuf {
 }
 
 /// A picture with alpha, which a PDF cannot hold as it is.
-fn logo() -> Vec<u8> {
+pub fn logo() -> Vec<u8> {
     let pixel = |x: u32, y: u32| {
         let distance = (x % 200).abs_diff(100).pow(2) + y.abs_diff(100).pow(2);
         image::Rgba([
