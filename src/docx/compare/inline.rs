@@ -8,7 +8,7 @@ use super::words::{Passage, shared};
 use super::{Comparer, Fate};
 use crate::Error;
 use crate::wml::controls::fill::unbind;
-use crate::wml::names::is_properties;
+use crate::wml::names::{is_ignorable, is_properties};
 use crate::wml::notes::NoteKind;
 use crate::xml::replace::text;
 use crate::xml::{Element, Xml, descend};
@@ -181,8 +181,7 @@ impl<'a> Comparer<'a, '_> {
                 Atom::Leaf(run, leaf) => self.open(writer, fate, run, None)?.push(leaf.into()),
                 Atom::Node(node) => self.push(writer, fate, node.into())?,
                 // Word's notes to itself would only cut a change in two.
-                Atom::Marker(_, note)
-                    if matches!(note.local(), "proofErr" | "lastRenderedPageBreak") => {}
+                Atom::Marker(_, note) if is_ignorable(note.local()) => {}
                 Atom::Marker(Some(run), mark) => {
                     self.open(writer, Fate::Kept, run, None)?.push(mark.into());
                 }

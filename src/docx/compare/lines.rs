@@ -4,7 +4,7 @@
 use super::{Comparer, Fate, drafts};
 use crate::Error;
 use crate::wml::blocks::is_content;
-use crate::wml::names::is_range_mark;
+use crate::wml::names::{is_ignorable, is_range_mark};
 use crate::xml::{Element, Ns, Xml, w};
 
 /// A paragraph of the redline.
@@ -55,7 +55,9 @@ impl<'a> Line<'a> {
 
     pub fn add(&mut self, fate: Fate, nodes: Vec<Xml>) {
         let is_trace = |node: &Xml| {
-            is_range_mark(node.tag()) || node.is("proofErr") || node.w("commentReference").is_some()
+            is_range_mark(node.tag())
+                || is_ignorable(node.tag())
+                || node.w("commentReference").is_some()
         };
         if !nodes.iter().all(is_trace) {
             self.holds_old |= fate.is_in_old();

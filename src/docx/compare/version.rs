@@ -8,7 +8,7 @@ use std::hash::{BuildHasher, DefaultHasher, Hash, Hasher, RandomState};
 use rustc_hash::FxHashMap;
 
 use crate::wml::fields::{FieldPart, Nesting};
-use crate::wml::names::{is_properties, is_range_mark};
+use crate::wml::names::{is_ignorable, is_properties, is_range_mark};
 use crate::wml::notes::{NOTE_KINDS, NoteKind};
 use crate::wml::revisions::is_beside_formatting;
 use crate::wml::runs::{preserves_space, text_of};
@@ -42,8 +42,7 @@ pub struct Version<'a> {
 /// What is no content: the ends of ranges, the marks of comments, and Word's notes to itself.
 pub fn is_marker(element: &Element) -> bool {
     matches!(element.name(), (Ns::W, tag)
-        if matches!(tag, "proofErr" | "lastRenderedPageBreak" | "commentReference")
-            || is_range_mark(tag))
+        if is_ignorable(tag) || is_range_mark(tag) || tag == "commentReference")
 }
 
 /// Properties that only steer proofing, repeat what follows from others, or name other parts.

@@ -19,7 +19,7 @@ use crate::wml::controls::fill::{State, fill, set_state, unbind, widen_to_fit};
 use crate::wml::controls::{Binding, Control, ControlKind};
 use crate::wml::direction;
 use crate::wml::fields::codes::instruction_text;
-use crate::wml::names::is_range_mark;
+use crate::wml::names::{is_ignorable, is_range_mark};
 use crate::wml::runs::run_content;
 use crate::xml::{Element, Ns, Xml, check_characters, normalize_line_ends, w};
 
@@ -130,10 +130,10 @@ fn text_content(text: &str) -> Result<Vec<Xml>, Error> {
 pub fn is_blank(node: &Xml) -> bool {
     match node.tag() {
         "pPr" => node.w("sectPr").is_none(),
-        "rPr" | "proofErr" | "lastRenderedPageBreak" => true,
+        "rPr" => true,
         "t" => node.content().trim_matches(' ').is_empty(),
         "p" | "r" | "hyperlink" | "ins" => node.nodes().iter().all(is_blank),
-        tag => is_range_mark(tag),
+        tag => is_range_mark(tag) || is_ignorable(tag),
     }
 }
 

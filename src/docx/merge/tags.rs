@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::attributes::with_plain_tags;
 use super::outline::{Id, Outline, Spot, Tag, Token};
+use crate::wml::names::is_ignorable;
 
 /// How to write a delimiter as text.
 const ESCAPES: [(&str, &str); 4] = [("{_{", "{{"), ("}_}", "}}"), ("{_%", "{%"), ("%_}", "%}")];
@@ -345,7 +346,8 @@ fn join(outline: &Outline, mut tokens: Vec<Token>, joins: &[(usize, (bool, bool)
             while let Token::Enter(id) | Token::Leave(id) | Token::Leaf(id) = tokens[index] {
                 match outline.tag(id) {
                     "p" | "r" | "br" | "tab" => passed.push(index),
-                    "proofErr" | "bookmarkStart" | "bookmarkEnd" | "lastRenderedPageBreak" => {}
+                    "bookmarkStart" | "bookmarkEnd" => {}
+                    tag if is_ignorable(tag) => {}
                     _ => break,
                 }
                 index = step(index);

@@ -3,7 +3,7 @@
 use super::run_on::join_where;
 use super::walk::{Context, Walker};
 use super::{Block, Paragraph, PieceKind, RunOn};
-use crate::wml::names::{is_comment_mark, is_properties, is_range_mark};
+use crate::wml::names::{is_comment_mark, is_ignorable, is_properties, is_range_mark};
 use crate::wml::revisions::is_wrapper;
 use crate::wml::sections::Section;
 use crate::xml::{Element, Ns};
@@ -92,16 +92,11 @@ impl<'a> Walker<'a> {
 /// Properties, and the marks that nothing on a page depends on.
 fn leaves_no_trace(name: &str) -> bool {
     is_properties(name)
+        || is_ignorable(name)
         || is_range_mark(name) && name != "bookmarkStart"
         || matches!(
             name,
-            "proofErr"
-                | "lastRenderedPageBreak"
-                | "commentReference"
-                | "annotationRef"
-                | "background"
-                | "fldData"
-                | "ffData"
+            "commentReference" | "annotationRef" | "background" | "fldData" | "ffData"
         )
 }
 

@@ -26,6 +26,12 @@ pub fn is_math_properties(name: &str) -> bool {
     name.ends_with("Pr")
 }
 
+/// What Word notes for its own use, and works out again when it opens a file: where it found a
+/// spelling or grammar mistake (ECMA-376 17.13.8.1), and where a page last ended (17.3.3.13).
+pub fn is_ignorable(name: &str) -> bool {
+    matches!(name, "proofErr" | "lastRenderedPageBreak")
+}
+
 /// The record of a tracked change to properties (ECMA-376 17.13.5).
 pub fn is_properties_change(name: &str) -> bool {
     (name.strip_suffix("Change")).is_some_and(|owner| owner == "numbering" || is_properties(owner))

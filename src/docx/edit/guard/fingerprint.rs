@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use crate::wml::controls::Control;
 use crate::wml::controls::fill::is_mark;
 use crate::wml::fields::{FieldPart, Nesting};
+use crate::wml::names::is_ignorable;
 use crate::wml::notes::NoteKind;
 use crate::wml::protection::{Protection, is_open_section, permits_everyone};
 use crate::wml::revisions::is_wrapper;
@@ -91,7 +92,8 @@ impl Fingerprint<'_> {
     fn element(&mut self, element: &Element) {
         match element.name() {
             (Ns::Compatibility, "Fallback") => {}
-            (Ns::W, "pPr" | "sdtPr" | "proofErr" | "lastRenderedPageBreak") => {}
+            (Ns::W, "pPr" | "sdtPr") => {}
+            (Ns::W, name) if is_ignorable(name) => {}
             name if is_mark(name) && self.protection.is_none() => {}
             (Ns::W, "t" | "delText") => self.write(&element.text()),
             (Ns::W, "p") => self.paragraph(element),

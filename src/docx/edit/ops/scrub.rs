@@ -13,7 +13,7 @@ use crate::wml::blocks::needs_paragraph;
 use crate::wml::controls::fill::unbind;
 use crate::wml::controls::{self, Data};
 use crate::wml::fields::stored_fields;
-use crate::wml::names::{is_properties, is_range_mark};
+use crate::wml::names::{is_ignorable, is_properties, is_range_mark};
 use crate::wml::revisions::{Resolution, Resolver, is_wrapper};
 use crate::xml::{Element, Identity, Xml};
 
@@ -69,7 +69,7 @@ fn strip(node: &mut Xml, hidden: &Hidden) -> bool {
             has_lost = true;
             let holds_only = |is_trace: fn(&str) -> bool| {
                 let mut names = child.nodes().iter().map(|inner| inner.name().1);
-                names.all(|name| is_properties(name) || name == "proofErr" || is_trace(name))
+                names.all(|name| is_properties(name) || is_ignorable(name) || is_trace(name))
             };
             let name = child.name().1;
             if (matches!(name, "r" | "hyperlink" | "fldSimple") || is_wrapper(name))

@@ -6,7 +6,7 @@ use crate::Error;
 use crate::edit::place::select::Hit;
 use crate::edit::transaction::Transaction;
 use crate::edit::transaction::lost_bookmarks::Loss;
-use crate::wml::names::is_properties;
+use crate::wml::names::{is_ignorable, is_properties};
 use crate::wml::revisions::{is_beside_formatting, is_removal, is_revision, retag};
 use crate::xml::{Ns, Xml, check_characters, w};
 
@@ -123,7 +123,7 @@ fn bridge(transaction: &mut Transaction, nodes: &mut Vec<Xml>, own: &mut BTreeSe
     let is_own = |node: &Xml| {
         node.number("id").is_some_and(|id| own.contains(&id)) && is_revision(node.tag())
     };
-    let is_passed = |node: &&Xml| is_own(node) || node.is("proofErr");
+    let is_passed = |node: &&Xml| is_own(node) || is_ignorable(node.tag());
     let mut bridges = Vec::new();
     for (index, run) in nodes.iter().enumerate().filter(|(_, node)| node.is("r")) {
         let is_plain = |leaf: &Xml| leaf.is("t") || leaf.is("rPr") && leaf.w("rPrChange").is_none();
@@ -176,7 +176,7 @@ fn gather_among(nodes: &mut Vec<Xml>, own: &mut BTreeSet<i64>) {
             own.remove(&node.number("id").unwrap_or_default());
             last.nodes_mut().append(node.nodes_mut());
         } else {
-            if !(is_struck || node.is("del") || node.is("proofErr")) {
+            if !(is_struck || node.is("del") || is_ignorable(node.tag())) {
                 nodes.append(&mut insertions);
             }
             nodes.push(node);

@@ -2,7 +2,7 @@
 
 use super::is_revision;
 use crate::wml::blocks::{needs_paragraph, prepend, take_halves};
-use crate::wml::names::{is_math_properties, is_properties, is_range_mark};
+use crate::wml::names::{is_ignorable, is_math_properties, is_properties, is_range_mark};
 use crate::xml::{Ns, Xml, w};
 
 /// What resolving its changes did to a paragraph that keeps its mark.
@@ -139,7 +139,7 @@ fn restore(original: &Xml, mut last: Xml, rejected: Rejected) -> Xml {
 
 /// What shows nothing, and may stand in a paragraph or between blocks.
 fn is_trace(node: &Xml) -> bool {
-    is_range_mark(node.tag()) || node.is("proofErr")
+    is_range_mark(node.tag()) || is_ignorable(node.tag())
 }
 
 fn is_content(node: &Xml) -> bool {

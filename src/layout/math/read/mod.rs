@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use std::rc::Rc;
 
 use docx::View;
-use docx::wml::names::{is_math_properties, is_range_mark};
+use docx::wml::names::{is_ignorable, is_math_properties, is_range_mark};
 use docx::wml::properties::Toggle;
 use docx::wml::revisions::{is_hidden, is_wrapper, math_control};
 use docx::xml::{Element, Ns, on_off};
@@ -149,7 +149,7 @@ impl<'r, 'a> Reader<'r, 'a> {
             }
             (Ns::W, "bookmarkStart") => return self.bookmarks.extend(element.w_attribute("name")),
             (_, name) if is_math_properties(name) || is_range_mark(name) => return,
-            (Ns::W, "proofErr") => return,
+            (Ns::W, name) if is_ignorable(name) => return,
             (ns, name) => {
                 let control = math_control(element).find(|it| it.is(Ns::W, "rPr"));
                 let format = self.format(control);
@@ -198,7 +198,8 @@ impl<'r, 'a> Reader<'r, 'a> {
                     let sign = String::from_iter(docx::wml::symbols::symbol(child));
                     self.text(&sign, own, false, &format, terms);
                 }
-                "rPr" | "lastRenderedPageBreak" | "commentReference" | "softHyphen" => {}
+                "rPr" | "commentReference" | "softHyphen" => {}
+                name if is_ignorable(name) => {}
                 // A field shows its stored result.
                 "fldChar" | "instrText" => {}
                 name => self.unknown(name),
