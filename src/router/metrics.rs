@@ -1,5 +1,5 @@
 //! The router's figures. What has happened is counted here; how things stand is read from the
-//! status at each scrape. `docs/metrics.md` lists both.
+//! status at each scrape. `docs/operations.md` lists both.
 
 use std::fmt::Display;
 use std::time::{Duration, UNIX_EPOCH};

@@ -188,7 +188,7 @@ fn the_showcase_is_valid() {
 fn the_manual_shows_every_operation_as_it_is_written() {
     let examples = concat!(
         include_str!("../../docs/editing.md"),
-        include_str!("../../docs/sending.md")
+        include_str!("../../docs/review.md")
     )
     .lines()
     .filter(|it| it.starts_with("{\"op\""));

@@ -273,7 +273,7 @@ fn the_manual_pages_have_files_environment_exit_codes_examples_and_every_setting
 fn the_alerts_name_real_metrics_and_promtool_sees_each_fire() {
     let rules = fs::read_to_string(Path::new(DOCS).join("examples/alerts.yml")).unwrap();
     let metrics = Web::start("").curl("admin", "/metrics", &[]).text();
-    let manual = include_str!("../../docs/metrics.md");
+    let manual = include_str!("../../docs/operations.md");
     for name in Regex::new(r"docworker_(\w+?)(_bucket)?\b")
         .unwrap()
         .captures_iter(&rules)

@@ -28,6 +28,7 @@ mod fonts;
 mod formats;
 mod fuzz;
 mod gotenberg;
+mod guides;
 mod http;
 mod libreoffice;
 mod mcp;

@@ -65,7 +65,7 @@ fn each_event_is_counted_once() {
     assert!(open.contains("docworker_cache_lookups_total{result=\"hit\"} 1\n"));
     assert!(open.ends_with("# EOF\n"));
 
-    let manual = include_str!("../../docs/metrics.md");
+    let manual = include_str!("../../docs/operations.md");
     for line in text
         .lines()
         .filter_map(|it| it.strip_prefix("# TYPE docworker_"))
