@@ -34,7 +34,7 @@ pub use read::{
     Content, Excerpt, Find, Found, Match, Pagination, Read, ReadFormat, is_safe_address,
 };
 pub use wml::numerals::numeral;
-pub use wml::stories::View;
+pub use wml::view::View;
 
 /// The payload of each [`Op`], and the values in them.
 pub mod op {

@@ -1,5 +1,7 @@
 //! Where a document's paragraphs land, for reads by page.
 
+use std::sync::Arc;
+
 use docx::{Document, Pagination};
 use layout::page::{Item, Mark};
 
@@ -11,7 +13,12 @@ impl Renderers {
         &mut self,
         document: &Document,
         option: &'static str,
-    ) -> Result<Pagination, Error> {
+    ) -> Result<Arc<Pagination>, Error> {
+        // A worker's fonts never change, so the pages hold until the document does.
+        (document.package).remember("", || self.paginate(document, option))
+    }
+
+    fn paginate(&self, document: &Document, option: &'static str) -> Result<Pagination, Error> {
         let options = Options {
             wanted: Wanted::None,
             ..Options::default()

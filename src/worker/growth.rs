@@ -28,7 +28,7 @@ impl Size {
     pub fn of(document: &Document) -> Self {
         Self {
             expanded: document.package.expanded_bytes(),
-            memory: document.memory_bytes(),
+            memory: document.package.memory_bytes(),
         }
     }
 }

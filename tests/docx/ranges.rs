@@ -74,6 +74,61 @@ fn a_range_keeps_the_labels_of_the_whole() {
 }
 
 #[test]
+fn a_block_has_the_label_of_the_whole_whatever_was_read_or_edited_before() {
+    let list = String::from_iter((1..=70).map(|n| format!("{n}. item[^{n}]\n")));
+    let rows = String::from_iter((0..70).map(|row| format!("| r[^r{row}] |\n")));
+    let notes = (1..=70).map(|n| format!("[^{n}]: a\n\n[^r{}]: b\n\n", n - 1));
+    let notes = String::from_iter(notes);
+    let mut document = create(&format!("| A |\n|-|\n{rows}\n{list}\n{notes}"));
+    for _ in 0..2 {
+        let mut whole = items(&document, json!({"format": "blocks"}));
+        whole.retain(|block| block["story"].is_null() && block["type"] != "table");
+        fastrand::Rng::with_seed(1).shuffle(&mut whole);
+        for block in &whole {
+            let alone = &items(&document, json!({"format": "blocks", "block": block["id"]}))[0];
+            assert_eq!(alone["text"], block["text"]);
+            assert_eq!(alone["label"], block["label"]);
+        }
+        let first = id_of(&document, "item");
+        apply(&mut document, json!({"op": "delete", "block": first}));
+    }
+}
+
+#[test]
+fn a_list_item_in_a_fields_instruction_is_never_counted() {
+    let numbering = r#"<w:abstractNum w:abstractNumId="1"><w:lvl w:ilvl="0"><w:start w:val="1"/><w:lvlText w:val="%1."/></w:lvl></w:abstractNum><w:num w:numId="1"><w:abstractNumId w:val="1"/></w:num>"#;
+    let item = |content: &str| {
+        format!(r#"<w:p><w:pPr><w:numPr><w:numId w:val="1"/></w:numPr></w:pPr>{content}</w:p>"#)
+    };
+    let mark = |kind| format!(r#"<w:r><w:fldChar w:fldCharType="{kind}"/></w:r>"#);
+    let plain = item(&run("Text"));
+    let body = [
+        plain.repeat(20),
+        item(&mark("begin")),
+        plain.repeat(50),
+        item(&(mark("end") + &run("Text"))),
+        plain.repeat(100),
+    ];
+    let package = package_with(&body.concat(), &[("numbering", numbering)]);
+    let read = json!({"format": "text", "block": "b172"});
+    assert_eq!(content(&open(zip(&package)), read), "121. Text\n");
+}
+
+#[test]
+fn a_listing_in_pieces_can_be_repeated_and_shows_an_edit() {
+    let mut document = create("# One\n\n# Two\n\n# Three");
+    let second = json!({"format": "outline", "max_chars": 1, "from": "b2"});
+    let first = excerpt(&document, json!({"format": "outline", "max_chars": 1}));
+    assert_eq!(first.unwrap().next.as_deref(), Some("b2"));
+    for _ in 0..2 {
+        assert_eq!(items(&document, second.clone())[0]["text"], "Two");
+    }
+    edit(&mut document, replace("Three", "Four", false));
+    let third = json!({"format": "outline", "from": "b3"});
+    assert_eq!(items(&document, third)[0]["text"], "Four");
+}
+
+#[test]
 fn every_block_of_every_story_can_be_read_by_its_id() {
     let document = open_case("every-story.docx");
     let blocks = items(&document, json!({"format": "blocks"}));

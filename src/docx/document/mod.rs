@@ -94,8 +94,8 @@ impl Document {
         self.package.write(Compression::Deflate)
     }
 
-    /// An estimate of the memory that this document holds.
+    /// An estimate of the memory that this document holds, with what reads have left in its memo.
     pub fn memory_bytes(&self) -> u64 {
-        self.package.memory_bytes()
+        self.package.memory_bytes() + self.package.remembered_bytes()
     }
 }

@@ -5,6 +5,7 @@
 mod archive;
 mod content_types;
 mod index;
+mod memo;
 mod part;
 pub(crate) mod picture_metadata;
 mod relationships;
@@ -22,12 +23,14 @@ use zip::{CompressionMethod, DateTime, ZipWriter};
 #[cfg(test)]
 pub use index::BUILT;
 pub use index::{Index, Spliced};
+pub use memo::Remembered;
 pub use relationships::{Relations, Relationship, relationships_part};
 
 use crate::limits::MAX_ELEMENTS;
 use crate::xml::{Element, Encoding, parse_document};
 use crate::{Error, Limits};
 use archive::Archive;
+use memo::Memo;
 use part::{Origin, Part, Tree};
 
 pub const CONTENT_TYPES: &str = "[Content_Types].xml";
@@ -48,6 +51,7 @@ pub struct Package {
     /// The place in the zip file of the next part to be added.
     next_order: usize,
     weight: Weight,
+    memo: Memo,
 }
 
 /// The elements of all parsed parts, counted as they come and go. It misses a shared part that
@@ -97,6 +101,7 @@ impl Package {
         Ok(Self {
             next_order: parts.len(),
             weight: Weight::default(),
+            memo: Memo::default(),
             parts,
             archive_bytes: archive.length,
         })
@@ -157,7 +162,7 @@ impl Package {
     /// A part's root for one use. The package does not keep the tree, so it costs no memory later.
     pub fn parse_aside(&self, name: &str) -> Result<Element, Error> {
         let (_, text) = Encoding::decode(self.bytes(name)?)?;
-        let (top, _) = parse_document(text, self.room())?;
+        let (top, _) = parse_document(text, self.known_room())?;
         Ok(top.children()[0].clone())
     }
 
@@ -209,6 +214,7 @@ impl Package {
         self.archive_bytes + self.parts.values().map(fresh).sum::<u64>()
     }
 
+    /// An estimate of the memory that the archive and the parts hold.
     pub fn memory_bytes(&self) -> u64 {
         let parts = self.parts.values().map(|part| part.memory_bytes());
         self.archive_bytes + parts.sum::<u64>()
@@ -216,6 +222,7 @@ impl Package {
 
     pub(crate) fn parsed_mut(&mut self, name: &str) -> Result<&mut Part, Error> {
         self.top(name)?;
+        self.memo = Memo::default();
         let part = self.parts.get_mut(&*key(name));
         Ok(Arc::make_mut(part.ok_or_else(|| missing(name))?))
     }
@@ -241,6 +248,7 @@ impl Package {
     }
 
     pub fn remove(&mut self, name: &str) {
+        self.memo = Memo::default();
         let part = self.parts.remove(&*key(name));
         let tree = part.as_ref().and_then(|part| part.parsed());
         self.reweigh(0, tree.map_or(0, |tree| tree.weight));

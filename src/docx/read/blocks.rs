@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::listing::{fitting, item};
-use super::{Reader, text};
+use super::listing::item;
+use super::{Reader, Selection, remainder, text};
 use crate::read::conventions::Role;
 use crate::story::search::shorten;
 use crate::story::{Block, Flow, Paragraph, Table};
-use crate::{BlockId, Content, Error, Excerpt, Read, Story};
+use crate::{BlockId, Document, Error, Excerpt, Read, Story};
 
 /// The characters that an outline shows of a heading.
 const HEADLINE: usize = 80;
@@ -35,18 +35,23 @@ pub fn write(reader: &mut Reader, flows: &[Flow], outline: bool) -> Result<Vec<V
     Ok(writer.items)
 }
 
-/// The part of an outline that `read` asks for.
-pub fn outline(mut headings: Vec<Value>, read: &Read) -> Excerpt {
-    // A read goes on from a table's row, which may have earlier headings.
-    let is_first = |heading: &Value| heading["id"].as_str() == read.from.as_deref();
-    headings.drain(..headings.iter().position(is_first).unwrap_or(0));
-    let depth = read.depth.map_or(u64::MAX, |depth| depth.get() as u64);
-    headings.retain(|heading| heading["level"].as_u64() <= Some(depth));
-    let rest = headings.split_off(fitting(&headings, read.max_chars));
-    Excerpt {
-        next: (rest.first()).and_then(|heading| Some(heading["id"].as_str()?.to_owned())),
-        content: Content::Items(headings),
-    }
+/// As many headings of a selection as one reply has room for.
+pub fn outline(document: &Document, selection: &Selection, read: &Read) -> Result<Excerpt, Error> {
+    let list = || {
+        let flows = document.flows_of(&selection.units(document, usize::MAX)?.units, read.view)?;
+        let mut reader = Reader::new(document, read.view)?;
+        reader.catch_up(selection, &flows)?;
+        reader.count_notes(&flows);
+        let mut headings = write(&mut reader, &flows, true)?;
+        // A read goes on from a table's row, which may have earlier headings.
+        let is_first = |heading: &Value| heading["id"].as_str() == read.from.as_deref();
+        headings.drain(..headings.iter().position(is_first).unwrap_or(0));
+        let depth = read.depth.map_or(u64::MAX, |depth| depth.get() as u64);
+        headings.retain(|heading| heading["level"].as_u64() <= Some(depth));
+        Ok(headings)
+    };
+    let cursor = |_, heading: &Value| heading["id"].as_str().map(str::to_owned);
+    remainder::reply(document, read, list, cursor)
 }
 
 /// Agreements set whole clauses in heading styles. Such a clause often opens with its title.

@@ -1,13 +1,15 @@
 //! Finds a numbered clause by its label, and the blocks that belong to it.
 
-use std::sync::LazyLock;
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
+use crate::package::Remembered;
 use crate::read::conventions::Role;
 use crate::story::search::shorten;
 use crate::wml::cascade::Cascade;
-use crate::wml::fields::survey::{ItemNumber, Survey};
+use crate::wml::fields::survey::Survey;
 use crate::wml::numbering::Numbering;
 use crate::xml::{Element, Ns, descend};
 use crate::{BlockId, Document, Error, Story};
@@ -24,18 +26,52 @@ static TYPED: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&pattern).expect("the pattern is valid")
 });
 
-pub struct Clause {
+/// An estimate of the memory that one [`Line`] takes, with what it points to.
+const LINE_BYTES: usize = 300;
+/// The characters that an error shows of a clause.
+const OPENING: usize = 30;
+
+pub struct Clause<'c> {
     pub id: BlockId,
-    pub is_heading: bool,
-    /// Its first words.
-    pub opening: String,
-    paragraph: usize,
+    pub opening: &'c str,
+    line: usize,
 }
 
-pub struct Clauses<'a> {
-    survey: Survey<'a>,
-    /// For each paragraph, its full label in the form of [`key`].
-    labels: Vec<Option<String>>,
+/// A document's paragraphs, and which of them have each label.
+pub struct Clauses {
+    lines: Vec<Line>,
+    /// The lines that have a label, by its [`key`] without any noun, and by their ids.
+    by_label: HashMap<String, Vec<usize>>,
+    by_id: HashMap<BlockId, usize>,
+}
+
+/// What is known about one paragraph of the [`Survey`].
+struct Line {
+    id: Option<BlockId>,
+    is_in_body: bool,
+    /// The path to it from the top of its part.
+    path: Vec<usize>,
+    /// Its full label, in the form of [`key`].
+    label: Option<String>,
+    item: Option<Item>,
+    is_heading: bool,
+    /// Its first words.
+    opening: String,
+}
+
+/// The place of a paragraph in a list that Word counts.
+#[derive(Clone, Copy)]
+struct Item {
+    list: i64,
+    level: usize,
+    /// The line that it is an item under.
+    parent: Option<usize>,
+}
+
+impl Remembered for Clauses {
+    fn memory_bytes(&self) -> usize {
+        self.lines.len() * LINE_BYTES
+    }
 }
 
 /// What is the same in all spellings of a label.
@@ -67,166 +103,174 @@ fn succeeds(own: &str, later: &str) -> bool {
     (own.get(same).zip(later.get(same))).is_some_and(|(own, later)| *later == own.saturating_add(1))
 }
 
-impl<'a> Clauses<'a> {
-    pub fn of(document: &'a Document) -> Result<Self, Error> {
-        let survey = Survey::of(document)?;
-        let label = |at: usize| {
-            if survey.story(at) != Story::Body || survey.style_name(at).starts_with("toc ") {
-                return None;
-            }
-            let paragraph = &survey.paragraphs[at];
-            if paragraph
-                .number
-                .as_ref()
-                .is_some_and(|number| !number.is_bullet)
-            {
-                let items = survey.full_number(at).into_iter().rev();
-                let numbers = items.filter_map(|item| survey.paragraphs[item].number.as_ref());
-                return Some(key(&String::from_iter(numbers.map(|it| &*it.text))));
-            }
-            let text = survey.text(paragraph.atoms.clone());
-            // A cell that holds only a number is an amount.
-            let typed = TYPED
-                .captures(&text)
-                .filter(|it| paragraph.cell.is_none() || it[0] != text);
-            typed.map(|typed| key(&typed[1]))
-        };
-        let mut labels = Vec::from_iter((0..survey.paragraphs.len()).map(label));
-        for contents in survey
-            .fields
-            .iter()
-            .filter(|field| field.instruction.name == "TOC")
-        {
-            let lines = survey
-                .paragraphs
-                .iter()
-                .zip(&mut labels)
-                .skip(contents.paragraph);
-            for (_, label) in lines.take_while(|(line, _)| line.atoms.start < contents.result.end) {
-                *label = None;
-            }
+impl Line {
+    fn of(survey: &Survey, at: usize) -> Self {
+        let paragraph = &survey.paragraphs[at];
+        let holder = &survey.holders[paragraph.holder];
+        let text = survey.text(paragraph.atoms.clone());
+        let role = Role::of(&survey.styles, paragraph.properties);
+        Self {
+            id: holder.element.block_id(),
+            is_in_body: holder.story == Story::Body,
+            path: holder.path.clone(),
+            label: label_of(survey, at, &text),
+            item: paragraph.number.as_ref().map(|number| Item {
+                list: number.list,
+                level: number.level,
+                parent: number.parent,
+            }),
+            is_heading: matches!(role, Role::Heading(_)),
+            opening: shorten(text.trim(), OPENING),
         }
-        Ok(Self { survey, labels })
     }
 
-    /// The clauses that have this label or this id. A label that Word counts comes before one that
-    /// was typed, and a heading before other paragraphs.
-    pub fn named(&self, name: &str) -> Vec<Clause> {
-        let (wanted, id) = (key(name), name.parse().ok());
-        let ranked = self.labels.iter().enumerate().filter_map(|(at, label)| {
-            let (label, own) = (label.as_ref()?, self.element(at).block_id()?);
-            let is_named = without_noun(label) == without_noun(&wanted) || id == Some(own);
-            is_named.then(|| {
-                let rank = (
-                    *label != wanted,
-                    self.number(at).is_none(),
-                    self.heading(at).is_none(),
-                );
-                (rank, at, own)
+    /// How many levels of clauses are above it, if it has a number.
+    fn depth(&self) -> Option<usize> {
+        match self.item {
+            Some(item) => Some(item.level),
+            None => Some(self.label.as_ref()?.matches('.').count()),
+        }
+    }
+}
+
+fn label_of(survey: &Survey, at: usize, text: &str) -> Option<String> {
+    if survey.story(at) != Story::Body || survey.style_name(at).starts_with("toc ") {
+        return None;
+    }
+    let paragraph = &survey.paragraphs[at];
+    if (paragraph.number.as_ref()).is_some_and(|number| !number.is_bullet) {
+        let items = survey.full_number(at).into_iter().rev();
+        let numbers = items.filter_map(|item| survey.paragraphs[item].number.as_ref());
+        return Some(key(&String::from_iter(numbers.map(|it| &*it.text))));
+    }
+    let typed = TYPED.captures(text)?;
+    // A cell that holds only a number is an amount.
+    (paragraph.cell.is_none() || typed[0] != *text).then(|| key(&typed[1]))
+}
+
+impl Clauses {
+    pub fn of(document: &Document) -> Result<Arc<Self>, Error> {
+        let find = || Ok(Self::in_survey(&Survey::of(document)?));
+        document.package.remember("", find)
+    }
+
+    fn in_survey(survey: &Survey) -> Self {
+        let mut lines = Vec::from_iter((0..survey.paragraphs.len()).map(|at| Line::of(survey, at)));
+        // The lines of a table of contents repeat the labels of the clauses.
+        for contents in (survey.fields.iter()).filter(|field| field.instruction.name == "TOC") {
+            let later = (survey.paragraphs.iter().zip(&mut lines)).skip(contents.paragraph);
+            for (_, line) in later.take_while(|(own, _)| own.atoms.start < contents.result.end) {
+                line.label = None;
+            }
+        }
+        let (mut by_label, mut by_id) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
+        for (at, line) in lines.iter().enumerate() {
+            if let Some((label, id)) = line.label.as_ref().zip(line.id) {
+                let name = without_noun(label).to_owned();
+                by_label.entry(name).or_default().push(at);
+                by_id.insert(id, at);
+            }
+        }
+        Self {
+            lines,
+            by_label,
+            by_id,
+        }
+    }
+
+    /// The clauses that have this id, or else this label. A label that Word counts comes before one
+    /// that was typed, and a heading before other paragraphs.
+    pub fn named(&self, name: &str) -> Vec<Clause<'_>> {
+        let wanted = key(name);
+        let by_id = name.parse().ok().and_then(|id| self.by_id.get(&id));
+        let by_label = || self.by_label.get(without_noun(&wanted)).map(Vec::as_slice);
+        let candidates = by_id.map(std::slice::from_ref).or_else(by_label);
+        let candidates = candidates.unwrap_or_default().iter().copied();
+        let rank = |at: usize| {
+            let line = &self.lines[at];
+            let is_exact = line.label.as_ref() == Some(&wanted);
+            (is_exact, line.item.is_some(), line.is_heading)
+        };
+        let best = candidates.clone().map(rank).max();
+        let clause = |line: usize| {
+            Some(Clause {
+                id: self.lines[line].id?,
+                opening: &self.lines[line].opening,
+                line,
             })
-        });
-        let ranked = Vec::from_iter(ranked);
-        let best = ranked.iter().map(|(rank, ..)| *rank).min();
-        let chosen = ranked.into_iter().filter(|(rank, ..)| Some(*rank) == best);
-        let clause = |(_, paragraph, id): (_, usize, _)| Clause {
-            id,
-            is_heading: self.heading(paragraph).is_some(),
-            opening: shorten(self.text(paragraph).trim(), 30),
-            paragraph,
         };
-        chosen.map(clause).collect()
+        let chosen = candidates.filter(|at| Some(rank(*at)) == best);
+        chosen.filter_map(clause).collect()
     }
 
-    fn element(&self, at: usize) -> &'a Element {
-        self.survey.holders[self.survey.paragraphs[at].holder].element
-    }
-
-    fn text(&self, at: usize) -> String {
-        self.survey.text(self.survey.paragraphs[at].atoms.clone())
-    }
-
-    fn number(&self, at: usize) -> Option<&ItemNumber<'a>> {
-        self.survey.paragraphs[at].number.as_ref()
-    }
-
-    fn heading(&self, at: usize) -> Option<usize> {
-        match Role::of(&self.survey.styles, self.survey.paragraphs[at].properties) {
-            Role::Heading(level) => Some(level),
-            _ => None,
-        }
-    }
-
-    /// Whether a later paragraph is numbered as a part of the clause.
+    /// Whether the later line `at` is numbered as a part of the clause `own`.
     fn is_under(&self, own: usize, at: usize) -> bool {
-        let rest = (self.labels[at].as_ref().zip(self.labels[own].as_ref()))
-            .and_then(|(later, own)| without_noun(later).strip_prefix(without_noun(own)));
-        self.survey.lineage(at).any(|item| item == own)
-            || rest.is_some_and(|rest| rest.starts_with('.'))
+        let rest = (self.lines[at]
+            .label
+            .as_ref()
+            .zip(self.lines[own].label.as_ref()))
+        .and_then(|(later, own)| without_noun(later).strip_prefix(without_noun(own)));
+        let mut lineage = std::iter::successors(Some(at), |at| self.lines[*at].item?.parent);
+        lineage.any(|item| item == own) || rest.is_some_and(|rest| rest.starts_with('.'))
     }
 
-    /// Whether a later paragraph that is not under the clause begins what follows it.
+    /// Whether a later line that is not under the clause `own` begins what follows that clause.
     fn ends(&self, own: usize, at: usize) -> bool {
-        let lists = self.number(own).zip(self.number(at));
-        let labels = self.labels[own].as_ref().zip(self.labels[at].as_ref());
+        let (own, later) = (&self.lines[own], &self.lines[at]);
+        let lists = own.item.zip(later.item);
+        let labels = own.label.as_ref().zip(later.label.as_ref());
         // A list within clause 3 may have an item 4, which is no clause.
         let is_comparable = |own_label: &str| lists.is_none() || own_label.contains('.');
-        self.heading(at).is_some()
+        later.is_heading
             || labels.is_some_and(|(_, later)| later.starts_with("article"))
             || lists.is_some_and(|(own, later)| own.list == later.list)
             || labels.is_some_and(|(own, later)| is_comparable(own) && succeeds(own, later))
     }
 
     /// The last block of a clause that is no heading.
-    pub fn end_of(&self, clause: &Clause) -> Result<BlockId, Error> {
-        let (own, document) = (clause.paragraph, self.survey.document);
+    pub fn end_of(&self, document: &Document, clause: &Clause) -> Result<BlockId, Error> {
+        let (own, top) = (clause.line, document.package.top(&document.main)?);
         let mut members = Vec::new();
         let mut next = None;
-        for (at, block) in self.later_blocks(own)? {
-            let is_own_block = self.element(at).block_id() == Some(block);
+        for (at, block) in self.later_blocks(top, own) {
+            let is_own_block = self.lines[at].id == Some(block);
             if is_own_block && !self.is_under(own, at) && self.ends(own, at) {
-                next = Some(at);
+                next = Some(&self.lines[at]);
                 break;
             }
             members.push((at, block, is_own_block));
         }
         // After the last item of a list, text that is less indented goes on with what holds the list.
-        let depth = |at: usize| match self.number(at) {
-            Some(number) => Some(number.level),
-            None => Some(self.labels[at].as_ref()?.matches('.').count()),
-        };
-        if next.is_none_or(|next| self.heading(next).is_some() || depth(next) != depth(own)) {
+        if next.is_none_or(|next| next.is_heading || next.depth() != self.lines[own].depth()) {
             let cascade = Cascade::new(document)?;
-            let numbering = Numbering::of(document, &self.survey.styles)?;
+            let numbering = Numbering::of(document, &cascade.styles)?;
             let indent = |at: usize| {
-                let properties = self.survey.paragraphs[at].properties;
+                let properties = descend(top, &self.lines[at].path).and_then(|it| it.w("pPr"));
                 cascade.paragraph(&[], properties, &numbering).start.length
             };
             let items = members.iter().rposition(|(at, ..)| self.is_under(own, *at));
             let items = items.map_or(0, |last| last + 1);
             let outside = members[items..].iter().position(|&(at, _, is_own_block)| {
-                is_own_block && indent(at) < indent(own) && !self.text(at).trim().is_empty()
+                is_own_block && indent(at) < indent(own) && !self.lines[at].opening.is_empty()
             });
             members.truncate(outside.map_or(members.len(), |outside| items + outside));
         }
         Ok(members.last().map_or(clause.id, |(_, block, _)| *block))
     }
 
-    /// The paragraphs after one, to the end of its cell or of the body, each with the block that
-    /// it is or is in there.
-    fn later_blocks(&self, own: usize) -> Result<impl Iterator<Item = (usize, BlockId)>, Error> {
-        let survey = &self.survey;
-        let path = |at: usize| &survey.holders[survey.paragraphs[at].holder].path;
-        let top = survey.document.package.top(&survey.document.main)?;
+    /// The lines after `own`, up to the end of its cell or of the body. Each comes with the block
+    /// of that cell or body that is or holds it.
+    fn later_blocks(&self, top: &Element, own: usize) -> impl Iterator<Item = (usize, BlockId)> {
+        let path = |at: usize| &self.lines[at].path;
         let along = move |at: usize, depth: usize| descend(top, &path(at)[..depth]);
         let is_cell = |depth: &usize| along(own, *depth).is_some_and(|it| it.is(Ns::W, "tc"));
         let depth = (0..path(own).len()).rfind(is_cell).unwrap_or(0);
-        let later =
-            (own + 1..survey.paragraphs.len()).filter(|at| survey.story(*at) == Story::Body);
-        Ok(later
+        let later = (own + 1..self.lines.len()).filter(|at| self.lines[*at].is_in_body);
+        later
             .take_while(move |at| path(*at).starts_with(&path(own)[..depth]))
             .filter_map(move |at| {
                 let mut depths = depth..=path(at).len();
                 Some((at, depths.find_map(|depth| along(at, depth)?.block_id())?))
-            }))
+            })
     }
 }

@@ -1,6 +1,10 @@
 //! A document's comments, with their text.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use super::{Reader, text};
+use crate::package::Remembered;
 use crate::wml::comments;
 use crate::{Document, Error, View};
 
@@ -25,12 +29,39 @@ impl Comment {
     }
 }
 
+/// A document's comments, for looking up by id.
+#[derive(Default)]
+pub struct Comments {
+    by_id: HashMap<i64, Comment>,
+    bytes: usize,
+}
+
+impl Remembered for Comments {
+    fn memory_bytes(&self) -> usize {
+        self.bytes
+    }
+}
+
+impl Comments {
+    pub fn of(document: &Document) -> Result<Arc<Self>, Error> {
+        document.package.remember("", || {
+            let all = all(document)?;
+            let size = |comment: &Comment| size_of::<Comment>() + comment.text.len();
+            Ok(Self {
+                bytes: all.iter().map(size).sum(),
+                by_id: all.into_iter().map(|it| (it.id, it)).collect(),
+            })
+        })
+    }
+
+    pub fn get(&self, id: i64) -> Option<&Comment> {
+        self.by_id.get(&id)
+    }
+}
+
+/// The comments in the order of their part.
 pub fn all(document: &Document) -> Result<Vec<Comment>, Error> {
-    let Some(&part) = document
-        .package
-        .related(&document.main, "comments")?
-        .first()
-    else {
+    let Some(part) = document.related_part("comments")? else {
         return Ok(Vec::new());
     };
     let stored = comments::all(document)?;

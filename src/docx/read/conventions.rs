@@ -97,8 +97,10 @@ impl Marks {
 /// What Markdown calls a picture. Most documents have a `word/media/image1.png`, so a checksum
 /// follows the part's name, unless that is made from the content.
 pub fn picture_address(package: &crate::package::Package, part: &str) -> String {
-    match package.checksum(part) {
-        Some(checksum) if !part.contains("media/image-") => format!("{part}#{checksum:08x}"),
-        _ => part.to_owned(),
+    if !part.contains("media/image-")
+        && let Some(checksum) = package.checksum(part)
+    {
+        return format!("{part}#{checksum:08x}");
     }
+    part.to_owned()
 }

@@ -137,7 +137,7 @@ fn span(reader: &mut Reader, piece: &Piece) -> Result<Span, Error> {
     let markdown = match piece.kind {
         PieceKind::Text(_) | PieceKind::Fixed => None,
         PieceKind::Note(story, id) => {
-            Some((reader.note_name(story, id)).map_or(String::new(), |name| format!("[^{name}]")))
+            Some((reader.notes.name(story, id)).map_or(String::new(), |name| format!("[^{name}]")))
         }
         PieceKind::Page(_) => None,
         PieceKind::Comment(id) => Some(reader.remark(id, escape_inline)?),

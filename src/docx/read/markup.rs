@@ -59,7 +59,7 @@ impl Reader<'_> {
 
     /// A comment, where its mark stands.
     pub fn remark(&mut self, id: i64, escape: fn(&str) -> String) -> Result<String, Error> {
-        match self.comments.get(&id) {
+        match self.comments.get(id) {
             Some(comment) => self.aside(&comment.describe(), escape),
             None => Ok(String::new()),
         }

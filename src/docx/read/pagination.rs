@@ -1,13 +1,17 @@
 //! Which page each paragraph is on. Whoever has laid the document out says so.
 
-use std::ops::Range;
+use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 use unicode_normalization::char::is_combining_mark;
 
-use crate::story::Unit;
+use crate::package::Remembered;
+use crate::story::Units;
 use crate::xml::Element;
-use crate::{BlockId, Error, Story};
+use crate::{BlockId, Document, Error};
+
+/// The paths at which a read starts and ends.
+type Paths = (Vec<usize>, Vec<usize>);
 
 /// Pages are counted from 1, whatever numbers are printed on them.
 #[derive(Default)]
@@ -17,6 +21,15 @@ pub struct Pagination {
     starts: FxHashMap<BlockId, usize>,
     /// The further pieces of those that are split: each one's page and its [signs](Self::signs).
     rests: FxHashMap<BlockId, Vec<(usize, usize)>>,
+    /// Where the units of each page are. The first read of a page works this out.
+    paths: OnceLock<FxHashMap<usize, Paths>>,
+}
+
+impl Remembered for Pagination {
+    fn memory_bytes(&self) -> usize {
+        const BYTES_PER_PAGE: usize = 256;
+        self.starts.capacity() * size_of::<(BlockId, usize)>() + self.page_count * BYTES_PER_PAGE
+    }
 }
 
 impl Pagination {
@@ -60,32 +73,43 @@ impl Pagination {
         Some(holder.map_or(start, |&(page, _)| page))
     }
 
-    /// The units of the body of which something is on `page`. One that is on none, such as a deleted
-    /// paragraph, goes with the next.
-    pub(super) fn units_on(&self, page: usize, units: &[Unit]) -> Result<Range<usize>, Error> {
+    /// The paths from the body's root between which lie the units that are at least partly on `page`.
+    pub(super) fn paths_on(&self, page: usize, document: &Document) -> Result<Paths, Error> {
         let count = self.page_count;
         if page > count {
             let message = format!("page: there is no page {page}; the document has {count}");
             return Err(Error::invalid_operation(message).with_path("page"));
         }
-        let body = units.partition_point(|unit| unit.story == Story::Body);
-        let pages = Vec::from_iter(units[..body].iter().map(|it| self.pages_of(it.element)));
-        let is_on =
-            |it: &Option<(usize, usize)>| it.is_some_and(|it| (it.0..=it.1).contains(&page));
-        let (Some(first), Some(last)) =
-            (pages.iter().position(is_on), pages.iter().rposition(is_on))
-        else {
-            return Ok(0..0);
-        };
-        let start = pages[..first]
-            .iter()
-            .rposition(Option::is_some)
-            .map_or(0, |it| it + 1);
-        let is_last = pages[last + 1..].iter().all(Option::is_none);
-        Ok(start..if is_last { body } else { last + 1 })
+        let units = Units::of_body(document)?;
+        let paths = self.paths.get_or_init(|| self.paths_by_page(units));
+        let nothing = || (Units::END.to_vec(), Units::END.to_vec());
+        Ok(paths.get(&page).cloned().unwrap_or_else(nothing))
     }
 
-    /// The first and the last.
+    /// A unit that is on no page, such as a deleted paragraph, goes with the next unit that is on
+    /// one. At the end of the body, it goes with the last.
+    fn paths_by_page(&self, mut units: Units) -> FxHashMap<usize, Paths> {
+        let mut paths = FxHashMap::<usize, Paths>::default();
+        let (mut start, mut latest) = (Vec::new(), 0..0);
+        while let Some(unit) = units.next() {
+            let Some((first, last)) = self.pages_of(unit.element) else {
+                continue;
+            };
+            latest = first..last + 1;
+            for page in latest.clone() {
+                let entry = paths.entry(page);
+                let (_, end) = entry.or_insert_with(|| (start.clone(), Vec::new()));
+                *end = units.path();
+            }
+            start = units.path_after();
+        }
+        for page in latest {
+            (paths.entry(page)).and_modify(|(_, end)| *end = Units::END.to_vec());
+        }
+        paths
+    }
+
+    /// The first and the last page that the paragraphs in `element` are on.
     fn pages_of(&self, element: &Element) -> Option<(usize, usize)> {
         let own = |id: BlockId| {
             let first = *self.starts.get(&id)?;

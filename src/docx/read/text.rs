@@ -52,7 +52,7 @@ pub fn plain(reader: &mut Reader, paragraph: &Paragraph) -> Result<String, Error
             match piece.kind {
                 PieceKind::Text(_) | PieceKind::Fixed => out.push_str(&piece.text),
                 PieceKind::Note(story, id) => {
-                    out.extend(reader.note_name(story, id).map(|name| format!("[{name}]")));
+                    out.extend(reader.notes.name(story, id).map(|name| format!("[{name}]")));
                 }
                 PieceKind::Page(_) => {}
                 PieceKind::Comment(id) => out.push_str(&reader.remark(id, str::to_owned)?),

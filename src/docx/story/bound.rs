@@ -5,12 +5,47 @@ use std::sync::LazyLock;
 
 use super::walk::{Context, Walker};
 use super::{PagePiece, PieceKind};
-use crate::wml::controls::{self, Data};
-use crate::xml::{Dialect, Element, Identity, Ns, parse_document, w};
+use crate::package::Remembered;
+use crate::wml::controls::{self, Control, Data};
+use crate::xml::{Dialect, Element, Identity, Ns, descend, parse_document, w};
 use crate::{Document, Error};
 
-/// What stands in place of the content of some paragraphs and controls: a text, and its formatting.
-pub type BoundTexts<'a> = HashMap<Identity, (String, Option<&'a Element>)>;
+/// What is shown in place of the children of some paragraphs and controls: a text, and the path from
+/// the part's root to the control that formats it.
+#[derive(Default)]
+pub struct BoundTexts {
+    by_parent: HashMap<Identity, (String, Vec<usize>)>,
+    bytes: usize,
+}
+
+impl Remembered for BoundTexts {
+    fn memory_bytes(&self) -> usize {
+        self.bytes
+    }
+}
+
+impl BoundTexts {
+    fn of(document: &Document, part: &str) -> Result<Self, Error> {
+        let (data, mut texts) = (Data::new(document), Self::default());
+        for (path, control) in controls::all_in(document, part)? {
+            let Some((shown, content)) = data.outdated(control).zip(control.content()) else {
+                continue;
+            };
+            let mut paragraphs = content.descendants().filter(|it| it.is(Ns::W, "p"));
+            texts.add(paragraphs.next().unwrap_or(content), shown.text, &path);
+            for later in paragraphs {
+                texts.add(later, String::new(), &path);
+            }
+        }
+        Ok(texts)
+    }
+
+    fn add(&mut self, parent: &Element, text: String, control: &[usize]) {
+        let entry = (text, control.to_vec());
+        self.bytes += size_of_val(&entry) + entry.0.len() + size_of_val(control);
+        self.by_parent.insert(parent.identity(), entry);
+    }
+}
 
 /// A tab and a line break, which the layout takes as elements.
 static BREAKS: LazyLock<Element> = LazyLock::new(|| {
@@ -26,22 +61,24 @@ impl<'a> Walker<'a> {
         document: &'a Document,
         part: &str,
     ) -> Result<Self, Error> {
-        let data = Data::new(document);
-        for (_, control) in controls::all_in(document, part)? {
-            let Some((shown, content)) = data.outdated(control).zip(control.content()) else {
-                continue;
-            };
-            let mut paragraphs = content.descendants().filter(|it| it.is(Ns::W, "p"));
-            let first = paragraphs.next().unwrap_or(content);
-            (self.bound).insert(first.identity(), (shown.text, control.value_format()));
-            (self.bound).extend(paragraphs.map(|later| (later.identity(), Default::default())));
+        let package = &document.package;
+        let texts = package.remember(part, || BoundTexts::of(document, part))?;
+        if !texts.by_parent.is_empty() {
+            self.bound = Some((package.root(part)?, texts));
         }
         Ok(self)
     }
 
     /// Shows the data that stands for the children of `parent` and returns true, if any does.
     pub(super) fn show_bound(&mut self, parent: &'a Element, context: &Context<'a>) -> bool {
-        let Some((text, format)) = self.bound.get(&parent.identity()).cloned() else {
+        let shown = self.bound.as_ref().and_then(|(root, texts)| {
+            let (text, control) = texts.by_parent.get(&parent.identity())?;
+            Some((
+                text.clone(),
+                Control(descend(root, control)?).value_format(),
+            ))
+        });
+        let Some((text, format)) = shown else {
             return false;
         };
         let context = self.in_run(format, context);

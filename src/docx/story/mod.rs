@@ -6,22 +6,26 @@ mod math;
 mod page;
 mod run_on;
 pub(crate) mod search;
+mod skim;
 mod table;
 mod unit;
 mod walk;
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::rc::Rc;
 
 pub use fields::FieldId;
 pub use math::linear as linear_form;
 pub use page::{PagePiece, PageWalker, rare_graphic};
 pub use run_on::{Member, RunOn, join, joined};
-pub use unit::Unit;
+pub use skim::Skimmer;
+pub use unit::{Unit, Units};
+#[cfg(test)]
+pub use walk::WALKED;
 
 use crate::wml::links::Link;
-use crate::wml::notes::NOTE_KINDS;
+use crate::wml::notes::{NOTE_KINDS, Notes};
 use crate::wml::numbering::{Label, Numbering, is_counted};
 use crate::wml::revisions::{is_hidden, revision_among};
 use crate::wml::styles::Styles;
@@ -153,48 +157,21 @@ impl Document {
         self.flows_of(&self.units()?, view)
     }
 
+    /// The parts of the body, the headers and the footers, in the order in which a read shows them.
+    pub(crate) fn shown_parts(&self) -> Result<Vec<(Story, &str)>, Error> {
+        let mut parts = self.story_parts()?;
+        parts.retain(|(story, _)| matches!(story, Story::Body | Story::Header | Story::Footer));
+        parts.sort_by_key(|(story, _)| *story == Story::Footer);
+        Ok(parts)
+    }
+
     /// The units of the body, the headers and the footers.
     pub(crate) fn units(&self) -> Result<Vec<Unit<'_>>, Error> {
-        let parts = self.story_parts()?;
         let mut units = Vec::new();
-        for wanted in [Story::Body, Story::Header, Story::Footer] {
-            for &(story, part) in parts.iter().filter(|(story, _)| *story == wanted) {
-                let root = self.package.root(part)?;
-                units.append(&mut Unit::all(story, part, root, &[]));
-            }
+        for (story, part) in self.shown_parts()? {
+            units.extend(Units::of(self, story, part)?);
         }
         Ok(units)
-    }
-
-    /// A flow for each part among `units`, with no text: enough to count list items and notes.
-    pub(crate) fn skim<'a>(
-        &'a self,
-        units: &[Unit<'a>],
-        view: View,
-    ) -> Result<Vec<Flow<'a>>, Error> {
-        Ok(self.walk(units, view, true)?.0)
-    }
-
-    fn walk<'a>(
-        &'a self,
-        units: &[Unit<'a>],
-        view: View,
-        skim: bool,
-    ) -> Result<(Vec<Flow<'a>>, Vec<NoteMark>), Error> {
-        let (mut flows, mut marks) = (Vec::new(), Vec::new());
-        for units in units.chunk_by(|left, right| left.part == right.part) {
-            let Unit { story, part, .. } = units[0];
-            let mut walker = Walker::new(self, part, view)?.with_bound_data(self, part)?;
-            walker.skim = skim;
-            flows.push(Flow {
-                story,
-                part,
-                note: None,
-                blocks: walker.units(units),
-            });
-            marks.append(&mut walker.note_marks);
-        }
-        Ok((flows, marks))
     }
 
     /// A flow for each part among `units`, then one for each note that is marked in them.
@@ -203,29 +180,39 @@ impl Document {
         units: &[Unit<'a>],
         view: View,
     ) -> Result<Vec<Flow<'a>>, Error> {
-        let (mut flows, mut marks) = self.walk(units, view, false)?;
-        // However often relationships name a part, its text is there once.
-        let mut seen: HashSet<_> = flows.iter().map(|flow| flow.part).collect();
+        let (mut flows, mut marks) = (Vec::new(), Vec::new());
+        for units in units.chunk_by(|left, right| left.part == right.part) {
+            let Unit { story, part, .. } = units[0];
+            let mut walker = Walker::new(self, part, view)?.with_bound_data(self, part)?;
+            flows.push(Flow {
+                story,
+                part,
+                note: None,
+                blocks: walker.units(units),
+            });
+            marks.append(&mut walker.note_marks);
+        }
         for kind in NOTE_KINDS {
-            let story = kind.story;
             if marks.is_empty() {
                 break;
             }
-            let related = self.package.related(&self.main, kind.part)?;
-            let Some(&part) = related.first().filter(|part| seen.insert(**part)) else {
+            // However often relationships name a part, its text is there once.
+            let is_new = |part: &&str| flows.iter().all(|flow| flow.part != *part);
+            let Some(part) = self.related_part(kind.part)?.filter(is_new) else {
                 continue;
             };
-            let notes = self.package.root(part)?.children().iter();
-            let mut notes: HashMap<_, _> =
-                (notes.filter_map(|note| Some(((story, note.w_number("id")?), note)))).collect();
+            let (notes, mut seen) = (Notes::of(self, part)?, HashSet::new());
             let mut walker = Walker::new(self, part, view)?.with_bound_data(self, part)?;
-            let marked = marks.iter().filter_map(|mark| notes.remove_entry(mark));
-            flows.extend(marked.map(|((_, id), note)| Flow {
-                story,
-                part,
-                note: Some(id),
-                blocks: walker.story(note),
-            }));
+            for &(story, id) in marks.iter().filter(|(story, _)| *story == kind.story) {
+                if let Some(note) = notes.get(id).filter(|_| seen.insert(id)) {
+                    flows.push(Flow {
+                        story,
+                        part,
+                        note: Some(id),
+                        blocks: walker.story(note),
+                    });
+                }
+            }
             marks.append(&mut walker.note_marks);
         }
         Ok(flows)

@@ -1,12 +1,16 @@
 //! How footnotes and endnotes are stored, numbered and placed (ECMA-376 17.11).
 
 use std::borrow::Cow;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use super::numerals::numeral;
 use super::sections::Section;
 use super::settings::Settings;
-use super::stories::Story;
+use crate::package::Remembered;
 use crate::xml::Element;
+use crate::{Document, Error, Story};
 
 /// The names that footnotes or endnotes go by.
 #[derive(Debug, PartialEq, Eq)]
@@ -47,6 +51,40 @@ impl NoteKind {
     /// The kind of note that an element of this name refers to.
     pub fn referred_to_by(tag: &str) -> Option<&'static Self> {
         NOTE_KINDS.iter().find(|kind| kind.reference == tag)
+    }
+}
+
+/// The notes of one part, for looking up by id.
+pub struct Notes<'a> {
+    children: &'a [Element],
+    positions: Arc<Positions>,
+}
+
+/// Where each note is among the children of the part's root.
+struct Positions(FxHashMap<i64, usize>);
+
+impl Remembered for Positions {
+    fn memory_bytes(&self) -> usize {
+        self.0.capacity() * size_of::<(i64, usize)>()
+    }
+}
+
+impl<'a> Notes<'a> {
+    pub fn of(document: &'a Document, part: &str) -> Result<Self, Error> {
+        let children = document.package.root(part)?.children();
+        let positions = document.package.remember(part, || {
+            let notes = children.iter().enumerate();
+            let ids = notes.filter_map(|(position, note)| Some((note.w_number("id")?, position)));
+            Ok::<_, Error>(Positions(ids.collect()))
+        })?;
+        Ok(Self {
+            children,
+            positions,
+        })
+    }
+
+    pub fn get(&self, id: i64) -> Option<&'a Element> {
+        self.children.get(*self.positions.0.get(&id)?)
     }
 }
 

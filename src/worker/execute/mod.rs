@@ -148,7 +148,7 @@ impl Engine {
         // The pages are laid out only for a field of the request that needs them.
         let paginate = |document: &Document, field| match field {
             Some(field) => renderers.borrow_mut().pagination(document, field),
-            None => Ok(docx::Pagination::default()),
+            None => Ok(Default::default()),
         };
         match command {
             Command::Create(create) => self.create(job, &create.name, || {

@@ -44,14 +44,14 @@ impl<'a> Page<'a> {
                         .push_str(&escape(&piece.text).replace('\n', "<br>"));
                 }
                 PieceKind::Note(story, id) => {
-                    let name = self.reader.note_name(story, id);
+                    let name = self.reader.notes.name(story, id);
                     self.out.extend(
                         name.map(|it| format!(r##"<sup><a href="#note-{it}">{it}</a></sup>"##)),
                     );
                 }
                 PieceKind::Page(_) => {}
                 PieceKind::Comment(id) => {
-                    let text = self.reader.comments.get(&id).map(|it| it.describe());
+                    let text = self.reader.comments.get(id).map(|it| it.describe());
                     self.out.extend(
                         text.map(|it| format!(r#"<span class="remark">{}</span>"#, escape(&it))),
                     );

@@ -71,14 +71,14 @@ impl Document {
             warnings: Vec::new(),
             warned: HashSet::new(),
         };
-        let mut margins = HashSet::new();
+        let mut headers_and_footers = HashSet::new();
         let mut written = Vec::new();
         for flow in joined(flows) {
             let start = page.out.len();
             page.flow(&flow)?;
             let html = page.out.split_off(start);
             // Each section can have its own copy of the same header.
-            if flow.story == Story::Body || margins.insert(html.clone()) {
+            if flow.story == Story::Body || headers_and_footers.insert(html.clone()) {
                 written.push((flow.story, html));
             }
         }
@@ -120,7 +120,7 @@ impl<'a> Page<'a> {
     fn flow(&mut self, flow: &Flow<'a>) -> Result<(), Error> {
         let name = flow
             .note
-            .and_then(|id| self.reader.note_name(flow.story, id));
+            .and_then(|id| self.reader.notes.name(flow.story, id));
         let (tag, rest) = match (flow.story, name) {
             (_, Some(name)) => (
                 "div",

@@ -96,7 +96,7 @@ pub fn notes(document: &Document, view: View) -> Result<Vec<Value>, Error> {
         let own = paragraphs(std::slice::from_ref(flow));
         let text = text::write(&mut reader, &flow.blocks)?;
         let fields = json!({
-            "mark": reader.note_name(flow.story, id),
+            "mark": reader.notes.name(flow.story, id),
             "story": flow.story,
             "marked_in": marked_in.get(&(flow.story, id)),
             "block": own.first().and_then(|(paragraph, _)| paragraph.id()),

@@ -6,15 +6,13 @@ mod scan;
 pub mod scrub;
 mod setup;
 
-use std::num::NonZeroUsize;
-
 use serde_json::Value;
 
 pub use setup::properties;
 
-use super::Reader;
 use super::range::stale;
-use crate::{Content, Document, Error, Excerpt, Read, ReadFormat};
+use super::{Reader, remainder};
+use crate::{Document, Error, Excerpt, Read, ReadFormat, View};
 
 /// What an item takes in memory, besides its text.
 const ITEM_BYTES: usize = 500;
@@ -35,17 +33,17 @@ pub fn item(mut fields: Value) -> Value {
     fields
 }
 
+/// An estimate of the memory that an item takes.
+pub fn item_bytes(item: &Value) -> usize {
+    let values = item.as_object().into_iter().flat_map(|it| it.values());
+    let texts = values.filter_map(Value::as_str);
+    ITEM_BYTES + texts.map(str::len).sum::<usize>()
+}
+
 impl Reader<'_> {
     /// Adds an item to a listing, within the limit on a read.
     pub fn keep(&mut self, fields: Value, items: &mut Vec<Value>) -> Result<(), Error> {
-        let values = fields.as_object().into_iter().flat_map(|it| it.values());
-        self.spend(
-            ITEM_BYTES
-                + values
-                    .filter_map(Value::as_str)
-                    .map(str::len)
-                    .sum::<usize>(),
-        )?;
+        self.spend(item_bytes(&fields))?;
         items.push(item(fields));
         Ok(())
     }
@@ -61,12 +59,20 @@ pub fn excerpt(document: &Document, read: &Read) -> Result<Excerpt, Error> {
             "only markdown, text, outline and blocks can be read by \"block\", \"section\" or \"page\"",
         ));
     }
-    let start = read
+    let start: usize = read
         .from
         .as_ref()
         .map_or(Ok(0), |from| from.parse().map_err(|_| stale()))?;
-    let view = read.view;
-    let all = match read.format {
+    let rest = || {
+        let all = list(document, read.format, read.view)?;
+        Ok(all.into_iter().skip(start).collect())
+    };
+    let cursor = |count: usize, _: &Value| Some((start + count).to_string());
+    remainder::reply(document, read, rest, cursor)
+}
+
+fn list(document: &Document, format: ReadFormat, view: View) -> Result<Vec<Value>, Error> {
+    Ok(match format {
         ReadFormat::Tables => content::tables(document, view)?,
         ReadFormat::Images => content::images(document, view)?,
         ReadFormat::Footnotes => content::notes(document, view)?,
@@ -80,26 +86,5 @@ pub fn excerpt(document: &Document, read: &Read) -> Result<Excerpt, Error> {
         ReadFormat::Template => document.list_template()?,
         ReadFormat::Comments => marks::comments(document)?,
         format => marks::list(document, format)?,
-    };
-    let total = all.len();
-    let mut items = Vec::from_iter(all.into_iter().skip(start));
-    items.truncate(fitting(&items, read.max_chars));
-    let end = start + items.len();
-    Ok(Excerpt {
-        content: Content::Items(items),
-        next: (end < total).then(|| end.to_string()),
     })
-}
-
-/// How many items fit in `max_chars`, each on a line. The first always does.
-pub fn fitting(items: &[Value], max_chars: Option<NonZeroUsize>) -> usize {
-    let Some(room) = max_chars else {
-        return items.len();
-    };
-    let mut total = 0;
-    let within = items.iter().take_while(|item| {
-        total += item.to_string().chars().count() + 1;
-        total <= room.get()
-    });
-    within.count().max(1).min(items.len())
 }

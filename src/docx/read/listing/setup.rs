@@ -79,7 +79,7 @@ pub fn sections(document: &Document, view: View) -> Result<Vec<Value>, Error> {
     let mut in_force = HeadersAndFooters::default();
     let (mut items, mut first) = (Vec::new(), None);
     for unit in body {
-        first = first.or_else(|| unit.row.map_or(unit.element, |row| row.0).block_id());
+        first = first.or_else(|| unit.outer_id());
         for (_, element) in sections::within(unit.element) {
             let section = Section(Some(element));
             in_force.enter(section);

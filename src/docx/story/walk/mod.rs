@@ -25,6 +25,12 @@ use crate::wml::sections::Section;
 use crate::xml::{Element, Identity, Ns};
 use crate::{Document, Error, Story, View};
 
+#[cfg(test)]
+thread_local! {
+    /// How many paragraphs have been walked.
+    pub static WALKED: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
+}
+
 /// The longest link target that a read shows, in bytes. Word stops at about 2,000.
 const MAX_TARGET: usize = 8192;
 
@@ -90,7 +96,8 @@ pub struct Walker<'a> {
     pub(super) for_pages: bool,
     /// The tracked change around this point.
     pub(super) revision: Option<&'a Element>,
-    pub(super) bound: BoundTexts<'a>,
+    /// The part's root and its outdated controls, if it has any.
+    pub(super) bound: Option<(&'a Element, Arc<BoundTexts>)>,
     open_comments: Vec<&'a Element>,
     preserve_space: bool,
     fields: Fields<'a>,
@@ -112,7 +119,7 @@ impl<'a> Walker<'a> {
             skim: false,
             for_pages: false,
             revision: None,
-            bound: BoundTexts::new(),
+            bound: None,
             open_comments: Vec::new(),
             preserve_space: preserves_space(package.root(part)?),
             fields: Fields::default(),
@@ -140,24 +147,34 @@ impl<'a> Walker<'a> {
         self.apart(|walker| walker.collect(visit))
     }
 
-    /// The same for consecutive units.
+    /// The blocks of consecutive units.
     pub fn units(&mut self, units: &[Unit<'a>]) -> Vec<Block<'a>> {
-        let table = |unit: &Unit| unit.row.map(|(table, _)| table.identity());
-        let visit = |walker: &mut Self| {
-            for group in
-                units.chunk_by(|left, right| table(left).is_some() && table(left) == table(right))
-            {
-                match group[0].row {
-                    Some((table, first)) => {
-                        walker.rows(table, group.iter().map(|it| it.element).zip(first..))
-                    }
-                    None => walker.element(group[0].element, &Context::default()),
-                }
-            }
-        };
-        self.apart(|walker| walker.collect(visit))
+        self.apart(|walker| walker.collect(|walker| walker.visit_units(units)))
     }
 
+    /// See [`Skimmer::complete_units`](super::Skimmer::complete_units).
+    pub(super) fn complete_units(&mut self, units: &[Unit<'a>]) -> Option<Vec<Block<'a>>> {
+        self.visit_units(units);
+        let (fields, output) = (take(&mut self.fields), take(&mut self.output));
+        let is_open = fields.in_code() || output.len() > output.blocks.len();
+        (!is_open).then_some(output.blocks)
+    }
+
+    fn visit_units(&mut self, units: &[Unit<'a>]) {
+        let table = |unit: &Unit| unit.row.map(|(table, _)| table.identity());
+        let share_table =
+            |left: &Unit, right: &Unit| left.row.is_some() && table(left) == table(right);
+        for group in units.chunk_by(share_table) {
+            match group[0].row {
+                Some((table, first)) => {
+                    self.rows(table, group.iter().map(|row| row.element).zip(first..));
+                }
+                None => self.element(group[0].element, &Context::default()),
+            }
+        }
+    }
+
+    /// Walks with none of the fields that are open around this point.
     fn apart(&mut self, walk: impl Fn(&mut Self) -> Vec<Block<'a>>) -> Vec<Block<'a>> {
         let outer = take(&mut self.fields);
         let marks = self.note_marks.len();
@@ -190,7 +207,7 @@ impl<'a> Walker<'a> {
     }
 
     fn children(&mut self, parent: &'a Element, context: &Context<'a>) {
-        if !self.bound.is_empty() && self.show_bound(parent, context) {
+        if self.bound.is_some() && self.show_bound(parent, context) {
             return;
         }
         for child in parent.children() {
@@ -259,6 +276,8 @@ impl<'a> Walker<'a> {
 
     fn paragraph(&mut self, paragraph: &'a Element) {
         crate::stop::poll();
+        #[cfg(test)]
+        WALKED.set(WALKED.get() + 1);
         let properties = self.properties(paragraph, "pPr", "pPrChange");
         let inherited = self.appearance.paragraph(paragraph, properties);
         let mark = paragraph.w("pPr").and_then(|it| it.w("rPr"));

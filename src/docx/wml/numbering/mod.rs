@@ -38,10 +38,23 @@ pub struct Label {
 #[derive(Clone, Default)]
 pub struct Numbering<'a> {
     lists: Lists<'a>,
-    /// By definition.
+    pub counts: ListCounts,
+}
+
+/// How far each list has been counted.
+#[derive(Clone, Default)]
+pub struct ListCounts {
+    /// The counters of each `w:abstractNum`, by its id.
     counters: FxHashMap<i64, Counters>,
     /// Each list and level that has had an item.
     begun: FxHashSet<(i64, usize)>,
+}
+
+impl ListCounts {
+    pub fn memory_bytes(&self) -> usize {
+        self.counters.capacity() * size_of::<(i64, Counters)>()
+            + self.begun.capacity() * size_of::<(i64, usize)>()
+    }
 }
 
 impl<'a> Numbering<'a> {
@@ -137,9 +150,9 @@ impl<'a> Numbering<'a> {
     }
 
     fn count(&mut self, id: i64, list: &List, level: usize) -> &Counters {
-        let counters = self.counters.entry(list.definition).or_default();
+        let counters = self.counts.counters.entry(list.definition).or_default();
         // ECMA-376 17.9.26: an override starts the count again at the list's first item there.
-        if list.restarts[level].is_some() && self.begun.insert((id, level)) {
+        if list.restarts[level].is_some() && self.counts.begun.insert((id, level)) {
             counters[level] = None;
         }
         let next = counters[level].map(|last| last.saturating_add(1));

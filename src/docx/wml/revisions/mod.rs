@@ -9,7 +9,7 @@ mod resolve;
 pub use resolve::{Resolution, Resolver};
 
 use super::names::{is_comment_mark, is_header_footer_reference, is_properties_change, range_mark};
-use super::stories::View;
+use super::view::View;
 use crate::package::{Index, Spliced};
 use crate::xml::{Element, Ns, Xml, w};
 use crate::{Document, Error};

@@ -6,8 +6,8 @@ use super::join::{Rejected, Siblings, has_content, has_text};
 use super::{Effect, Revision, is_beside_formatting, is_range, is_revision, is_wrapper, retag};
 use crate::wml::names::is_range_mark;
 use crate::wml::names::{Edge, range_mark};
-use crate::wml::stories::View;
 use crate::wml::tables::cells::{restart_merges, tops};
+use crate::wml::view::View;
 use crate::xml::{Element, Ns, Xml, w};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,9 +1,7 @@
-//! The flows of text that a document has, and the sides of their tracked changes.
+//! The sides of a document's tracked changes.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-pub use crate::document::Story;
 
 /// Which side of the tracked changes to show.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -16,4 +14,10 @@ pub enum View {
     Original,
     /// Both sides, with the comments.
     Markup,
+}
+
+impl View {
+    pub fn name(self) -> &'static str {
+        ["final", "original", "markup"][self as usize]
+    }
 }

@@ -1,36 +1,19 @@
-//! What edits need to know about headings and emphasis.
+//! What an edit needs to know about how a read shows one paragraph.
 
 use std::rc::Rc;
 
-use super::{Reader, section};
 use crate::read::conventions::{Marks, Role};
-use crate::story::{Block, PieceKind, paragraphs};
+use crate::story::{Block, PieceKind};
 use crate::wml::links::Link;
 use crate::wml::numbering::Numbering;
 use crate::wml::styles::Styles;
 use crate::xml::Element;
-use crate::{BlockId, Document, Error, Story, View};
-
-/// A paragraph of the body, as a read shows it.
-pub struct Entry {
-    pub id: BlockId,
-    /// With its number.
-    pub text: String,
-}
+use crate::{Document, Error};
 
 /// The bytes of a piece of text, and what Markdown would say of it.
 type Look = (usize, Marks, Option<Rc<Link>>);
 
 impl Document {
-    /// The first and the last block of a heading's section.
-    pub(crate) fn section_bounds(
-        &self,
-        heading: &str,
-        numbered: &dyn Fn() -> Option<BlockId>,
-    ) -> Result<(BlockId, BlockId), Error> {
-        section::bounds(&Reader::new(self, View::Final)?, heading, numbered)
-    }
-
     pub(crate) fn is_heading(&self, paragraph: &Element) -> Result<bool, Error> {
         let Some(properties) = paragraph.w("pPr") else {
             return Ok(false);
@@ -69,38 +52,5 @@ impl Document {
                 )
             })
             .collect())
-    }
-
-    /// Every paragraph of the body that has text.
-    pub(crate) fn entries(&self) -> Result<Vec<Entry>, Error> {
-        let (mut reader, flows) = Reader::whole(self, View::Final)?;
-        let mut entries = Vec::new();
-        for (paragraph, story) in paragraphs(&flows) {
-            let label = reader.label(paragraph)?.filter(|it| !it.bullet);
-            let words = paragraph
-                .pieces
-                .iter()
-                .filter(|it| matches!(it.kind, PieceKind::Text(_) | PieceKind::Fixed));
-            let text = words
-                .map(|it| &*it.text)
-                .collect::<String>()
-                .replace(['\t', '\n'], " ");
-            let Some(id) = paragraph
-                .id()
-                .filter(|_| story == Story::Body && !text.trim().is_empty())
-            else {
-                continue;
-            };
-            let text = format!(
-                "{} {}",
-                label.map(|it| it.text).unwrap_or_default(),
-                text.trim()
-            );
-            entries.push(Entry {
-                id,
-                text: text.trim().to_owned(),
-            });
-        }
-        Ok(entries)
     }
 }
