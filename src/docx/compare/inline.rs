@@ -10,7 +10,7 @@ use crate::Error;
 use crate::wml::controls::fill::unbind;
 use crate::wml::names::{is_ignorable, is_properties};
 use crate::wml::notes::NoteKind;
-use crate::xml::replace::text;
+use crate::wml::runs::text;
 use crate::xml::{Element, Xml, descend};
 
 /// A run that is being written.

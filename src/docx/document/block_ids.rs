@@ -57,8 +57,9 @@ impl Document {
         let mut ids = runs.into_iter().flat_map(|(first, last)| first..=last);
         let mut short = false;
         document.number(&mut || {
-            ids.next()
-                .unwrap_or_else(|| u32::from(std::mem::replace(&mut short, true)))
+            let id = ids.next();
+            short |= id.is_none();
+            id.unwrap_or(0)
         })?;
         document.last_id = last_id;
         document.has_placed_notes = has_placed_notes;
@@ -126,9 +127,10 @@ impl Document {
                 return Ok((part, path));
             }
         }
-        let cause = match id.number() <= self.last_id {
-            true => "has been deleted",
-            false => "does not exist",
+        let cause = if id.number() <= self.last_id {
+            "has been deleted"
+        } else {
+            "does not exist"
         };
         let message = format!("block {id} {cause}");
         Err(Error::new(ErrorKind::NoMatch, message)

@@ -2,48 +2,62 @@
 
 use std::collections::HashSet;
 
-use crate::xml::replace::{Replacement, replace_children};
-use crate::xml::{Element, Ns};
+use crate::xml::{Element, Identity, Ns, Xml};
 use crate::{Document, Error};
 
 impl Document {
-    /// A copy without them, since a renderer would draw a frame with the address in their place.
+    /// A copy without linked pictures, since a renderer would draw a frame with the address in the
+    /// place of each.
     pub fn without_linked_images(&self) -> Result<Document, Error> {
-        Ok(self.remove_linked_images()?.0)
+        let mut copy = self.clone();
+        for part in self.revisable_parts()? {
+            let linked = self.linked_images(part)?;
+            if linked.is_empty() {
+                continue;
+            }
+            let is_linked = |node: &Xml| {
+                node.origin()
+                    .is_some_and(|it| linked.contains(&it.identity()))
+            };
+            copy = copy.with_changed_part(part, |root| {
+                root.walk(&mut |node| {
+                    node.nodes_mut().retain(|child| !is_linked(child));
+                    true
+                });
+            })?;
+        }
+        Ok(copy)
     }
 
     pub fn count_linked_images(&self) -> Result<usize, Error> {
-        Ok(self.remove_linked_images()?.1)
+        let parts = self.revisable_parts()?.into_iter();
+        parts.map(|part| Ok(self.linked_images(part)?.len())).sum()
     }
 
-    fn remove_linked_images(&self) -> Result<(Document, usize), Error> {
-        let mut count = 0;
-        let view = self.with_stories(|part, root| {
-            let relationships = self.package.relations(part)?;
-            let links = relationships
-                .iter()
-                .filter(|link| link.external && link.kind() == "image");
-            let links = HashSet::from_iter(links.map(|link| link.id.clone()));
-            if links.is_empty() {
-                return Ok(None);
-            }
-            replace_children(root, |child| remove(child, &links, &mut count))
-        })?;
-        Ok((view, count))
+    /// The drawings of a part that show nothing but linked pictures.
+    fn linked_images(&self, part: &str) -> Result<HashSet<Identity>, Error> {
+        let relations = self.package.relations(part)?;
+        let links = relations
+            .of_kinds(&["image"])
+            .into_iter()
+            .filter(|link| link.external);
+        let links = HashSet::from_iter(links.map(|link| link.id.clone()));
+        let mut found = HashSet::new();
+        if !links.is_empty() {
+            collect(self.package.root(part)?, &links, &mut found);
+        }
+        Ok(found)
     }
 }
 
-fn remove(
-    element: &Element,
-    links: &HashSet<String>,
-    count: &mut usize,
-) -> Result<Replacement, Error> {
+fn collect(element: &Element, links: &HashSet<String>, found: &mut HashSet<Identity>) {
     if matches!(element.name(), (Ns::W, "drawing" | "pict")) && is_only_links(element, links) {
-        *count += 1;
-        return Ok(Some(Vec::new()));
+        found.insert(element.identity());
+        return;
     }
-    let changed = replace_children(element, |child| remove(child, links, count))?;
-    Ok(changed.map(|changed| vec![changed]))
+    for child in element.children() {
+        collect(child, links, found);
+    }
 }
 
 /// A linked picture may have a stored copy, and a group may hold text or other pictures too.

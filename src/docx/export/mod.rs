@@ -6,15 +6,16 @@ mod field_results;
 mod final_view;
 mod linked_images;
 mod note_order;
+mod save_as;
 
 use std::time::SystemTime;
 
 pub use final_view::Review;
 
 use crate::edit::ops::tracked_move::move_bookmarks;
-use crate::edit::transaction::Transaction;
+use crate::edit::transaction::{ROOT, Transaction};
 use crate::wml::revisions::moves::{OWN_NAME, Side};
-use crate::xml::Element;
+use crate::xml::{Element, Xml};
 use crate::{Document, EditContext, Error, Limits, WordType, Written};
 
 impl Document {
@@ -57,18 +58,18 @@ impl Document {
         Ok(copy)
     }
 
-    /// A throwaway copy in which `edit` has had the name and the root of each part that can be
-    /// revised.
-    fn with_stories(
+    /// A copy in which `change` has edited a draft of the root of `part`.
+    pub fn with_changed_part(
         &self,
-        mut edit: impl FnMut(&str, &Element) -> Result<Option<Element>, Error>,
+        part: &str,
+        change: impl FnOnce(&mut Xml),
     ) -> Result<Document, Error> {
-        let mut view = self.clone();
-        for part in self.revisable_parts()? {
-            if let Some(root) = edit(part, self.package.root(part)?)? {
-                *view.package.root_mut(part)? = root;
-            }
-        }
-        Ok(view)
+        self.edited_copy(|transaction| {
+            transaction.load(part)?;
+            transaction.modify(part, ROOT, |_, root| {
+                change(root);
+                Ok(())
+            })
+        })
     }
 }

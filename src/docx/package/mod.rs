@@ -227,15 +227,6 @@ impl Package {
         Ok(Arc::make_mut(part.ok_or_else(|| missing(name))?))
     }
 
-    /// For a throwaway copy only: nothing done through this is recorded or measured.
-    pub fn root_mut(&mut self, name: &str) -> Result<&mut Element, Error> {
-        let part = self.parsed_mut(name)?;
-        part.changes += 1;
-        let tree = part.tree_mut();
-        tree.indexes = Default::default();
-        Ok(&mut tree.top.children_mut()[0])
-    }
-
     /// Adds or replaces a part. Its content type and relationships are the caller's business.
     pub fn put(&mut self, name: &str, bytes: Vec<u8>) {
         let order = self.part(name).map_or(self.next_order, |part| part.order);

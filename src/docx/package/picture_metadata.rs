@@ -21,9 +21,10 @@ impl Picture {
     }
 
     fn add(&mut self, piece: &[u8], is_metadata: bool) {
-        match is_metadata {
-            true => self.metadata.extend_from_slice(piece),
-            false => self.bare.extend_from_slice(piece),
+        if is_metadata {
+            self.metadata.extend_from_slice(piece)
+        } else {
+            self.bare.extend_from_slice(piece)
         }
     }
 

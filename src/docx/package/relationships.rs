@@ -1,6 +1,6 @@
 //! How parts refer to each other.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::{CONTENT_TYPES, Index, Package, Spliced, key};
@@ -38,6 +38,11 @@ impl Relationship {
             Some((base, kind)) if Ns::of(base) == Ns::R => kind,
             _ => &self.type_uri,
         }
+    }
+
+    /// Whether it leads to the core, the extended or the custom properties of a document.
+    pub fn leads_to_properties(&self) -> bool {
+        self.type_uri.to_ascii_lowercase().ends_with("properties")
     }
 }
 
@@ -128,7 +133,7 @@ impl Package {
 
     /// The parts to which no chain of relationships leads from the package.
     pub(crate) fn unreachable(&self) -> Result<Vec<String>, Error> {
-        let mut reached = std::collections::HashSet::from([key(CONTENT_TYPES).into_owned()]);
+        let mut reached = HashSet::from([key(CONTENT_TYPES).into_owned()]);
         let mut pending = vec![""];
         while let Some(source) = pending.pop() {
             if reached.insert(key(source).into_owned()) {
@@ -141,9 +146,17 @@ impl Package {
         Ok(others.map(str::to_owned).collect())
     }
 
+    /// The parts that hold the document's properties, each once.
+    pub fn property_parts(&self) -> Result<Vec<&str>, Error> {
+        let (relations, mut seen) = (self.relations("")?, HashSet::new());
+        let related = relations.iter().filter(|it| it.leads_to_properties());
+        let parts = related.filter_map(|relationship| self.target("", relationship));
+        Ok(parts.filter(|name| seen.insert(*name)).collect())
+    }
+
     /// The existing parts that `source` refers to with this [`Relationship::kind`], each once.
     pub fn related(&self, source: &str, kind: &str) -> Result<Vec<&str>, Error> {
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         let relations = self.relations(source)?;
         Ok((relations.of_kinds(&[kind]).into_iter())
             .filter_map(|relationship| self.target(source, relationship))

@@ -6,7 +6,7 @@ use super::listing::item;
 use super::{Reader, Selection, remainder, text};
 use crate::read::conventions::Role;
 use crate::story::search::shorten;
-use crate::story::{Block, Flow, Paragraph, Table};
+use crate::story::{Block, Flow, Paragraph};
 use crate::{BlockId, Document, Error, Excerpt, Read, Story};
 
 /// The characters that an outline shows of a heading.
@@ -73,14 +73,6 @@ fn headline(text: &str) -> String {
     }
 }
 
-pub fn columns(table: &Table) -> usize {
-    let widths = table
-        .rows
-        .iter()
-        .map(|row| row.iter().map(|cell| cell.span).sum());
-    widths.max().unwrap_or(0)
-}
-
 struct Writer<'r, 'a> {
     reader: &'r mut Reader<'a>,
     outline: bool,
@@ -100,7 +92,7 @@ impl Writer<'_, '_> {
                 Block::Table(table) => {
                     let id = table.element.block_id();
                     let style = self.reader.styles.name(table.properties, "tblStyle");
-                    let fields = json!({"id": id, "type": "table", "style": style, "columns": columns(table)});
+                    let fields = json!({"id": id, "type": "table", "style": style, "columns": table.columns()});
                     self.push(fields, story, cell)?;
                     for row in &table.rows {
                         let mut column = 1;

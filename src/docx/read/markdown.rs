@@ -5,7 +5,6 @@ use super::{Reader, text};
 use crate::Error;
 use crate::read::conventions::{DONE_TASK, INDENT, OPEN_TASK, Role};
 use crate::story::{Block, Cell, Paragraph, Table};
-
 use crate::wml::numbering::{LEVELS, Label};
 use crate::xml::Element;
 
@@ -246,8 +245,7 @@ pub fn fenced(code: &str) -> String {
 
 /// Markdown wants a header, so the first row is one.
 fn pipe_table(reader: &mut Reader, table: &Table) -> Result<String, Error> {
-    let width = |row: &Vec<Cell>| row.iter().map(|cell| cell.span).sum();
-    let columns: usize = table.rows.iter().map(width).max().unwrap_or(0);
+    let columns = table.columns();
     let mut lines = Vec::new();
     for row in &table.rows {
         let (mut cells, mut rules) = (Vec::new(), Vec::new());

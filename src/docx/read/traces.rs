@@ -9,10 +9,10 @@ use crate::package::Relationship;
 use crate::package::picture_metadata::Picture;
 use crate::wml::appearance::{Appearance, Inherited};
 use crate::wml::fields::stored_fields;
-use crate::wml::names::{is_comment_mark, is_header_footer_reference, is_properties};
+use crate::wml::names::{is_comment_mark, is_properties};
 use crate::wml::notes::{NOTE_KINDS, is_separator};
 use crate::wml::runs::text_of;
-use crate::wml::sections::{self, PageKind, Section};
+use crate::wml::sections::{self, HeaderFooter, PageKind, Section};
 use crate::wml::settings::Settings;
 use crate::xml::{Element, Identity, Ns};
 use crate::{BlockId, Document, Error};
@@ -234,7 +234,7 @@ fn kind_of(
     };
     match kind {
         "thumbnail" => Some(Trace::Properties),
-        _ if kind.to_ascii_lowercase().ends_with("properties") => Some(Trace::Properties),
+        _ if relationship.leads_to_properties() => Some(Trace::Properties),
         "customXml" if !is_bibliography() => Some(Trace::Variables),
         _ if EXPLICIT.split(' ').any(|explicit| explicit == kind) => {
             (!used.contains(&relationship.id)).then_some(Trace::Unused)
@@ -255,8 +255,11 @@ fn unshown<'a>(
     let shown = Vec::from_iter(PageKind::ALL.into_iter().filter(|kind| is_shown(*kind)));
     for reference in sections.iter().flat_map(|section| section.children()) {
         let kind = PageKind::named(reference.w_attribute("type").as_deref());
-        if is_header_footer_reference(reference.local()) && !shown.contains(&kind) {
-            let which = reference.local().trim_end_matches("Reference");
+        let mut places = HeaderFooter::ALL.into_iter();
+        if let Some(which) = places.find(|which| reference.is(Ns::W, which.reference()))
+            && !shown.contains(&kind)
+        {
+            let which = which.name();
             found.push((
                 format!("{}_{which}", kind.name()),
                 &*document.main,

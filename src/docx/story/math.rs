@@ -60,8 +60,9 @@ pub fn linear(element: &Element, view: View) -> String {
 }
 
 fn group(text: String) -> String {
-    match text.chars().all(char::is_numeric) || text.chars().count() == 1 {
-        true => text,
-        false => format!("({text})"),
+    if text.chars().all(char::is_numeric) || text.chars().count() == 1 {
+        text
+    } else {
+        format!("({text})")
     }
 }

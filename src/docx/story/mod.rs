@@ -252,6 +252,14 @@ pub fn paragraphs<'b, 'a>(flows: &'b [Flow<'a>]) -> Vec<(&'b Paragraph<'a>, Stor
     paragraphs
 }
 
+impl Table<'_> {
+    /// The grid columns that its widest row covers.
+    pub fn columns(&self) -> usize {
+        let width = |row: &Vec<Cell>| row.iter().map(|cell| cell.span).sum();
+        self.rows.iter().map(width).max().unwrap_or(0)
+    }
+}
+
 impl Paragraph<'_> {
     pub fn id(&self) -> Option<BlockId> {
         self.element?.block_id()

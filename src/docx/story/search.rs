@@ -6,7 +6,7 @@ use std::rc::Rc;
 use memchr::memmem::Finder;
 use regex::{Regex, RegexBuilder};
 
-use super::{Block, FieldId, Member, Paragraph, PieceKind, RunOn, Symbols};
+use super::{Block, FieldId, Member, Paragraph, PieceKind, RunOn, Symbols, each_block};
 use crate::limits::{MAX_CONTEXT, MAX_PATTERN_BYTES};
 use crate::xml::{Element, check_characters, normalize_line_ends};
 use crate::{BlockId, Error, Story};
@@ -70,9 +70,10 @@ impl Needle {
             "" => regex::escape(typed.encode_utf8(&mut [0; 4])),
             others => format!("[{typed}{others}]"),
         };
-        let source = match how.regex {
-            true => text.to_owned(),
-            false => needle.text.chars().map(spell).collect(),
+        let source = if how.regex {
+            text.to_owned()
+        } else {
+            needle.text.chars().map(spell).collect()
         };
         let pattern = RegexBuilder::new(&source)
             .case_insensitive(how.ignore_case)
@@ -279,16 +280,16 @@ pub fn each_paragraph<'a, S: Copy + From<Story>>(
     story: S,
     visit: &mut impl FnMut(&Paragraph<'a>, S),
 ) {
-    for block in blocks {
-        match block {
-            Block::Paragraph(paragraph) => visit(paragraph, story),
-            Block::Table(table) => {
-                for cell in table.rows.iter().flatten() {
-                    each_paragraph(&cell.blocks, story, visit);
-                }
-            }
-            Block::TextBox(blocks) => each_paragraph(blocks, Story::TextBox.into(), visit),
-            Block::Graphic(_) => {}
+    each_block(blocks, Story::Body, &mut |block, own| {
+        if let Block::Paragraph(paragraph) = block {
+            visit(
+                paragraph,
+                if own == Story::TextBox {
+                    own.into()
+                } else {
+                    story
+                },
+            );
         }
-    }
+    });
 }

@@ -2,6 +2,7 @@
 
 use super::walk::Walker;
 use super::{Block, Cell, Table, is_hidden, revision_among};
+use crate::wml::revisions::hides_owner;
 use crate::wml::tables::{columns_before, members, span};
 use crate::xml::Element;
 
@@ -21,7 +22,7 @@ impl<'a> Walker<'a> {
         let mut rows = Vec::new();
         for (row, index) in given {
             let of_row = row.w("trPr");
-            if self.marks_hidden(of_row) {
+            if hides_owner(of_row, self.view) {
                 continue;
             }
             let cell = |span, properties, blocks| Cell {
@@ -37,7 +38,7 @@ impl<'a> Walker<'a> {
             }
             for member in self.members(row, "tc") {
                 let own = member.w("tcPr");
-                if !self.marks_hidden(own) {
+                if !hides_owner(own, self.view) {
                     self.revision = revision_among(own).or(revision_among(of_row)).or(outer);
                     cells.push(cell(span(member), own, self.blocks(member)));
                 }

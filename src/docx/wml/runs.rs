@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::fields::codes::instruction_text;
 use super::symbols::{is_symbol, symbol};
 use crate::xml::{Element, Ns, Xml, w};
 
@@ -47,12 +48,20 @@ fn characters(element: &Element, preserve_space: bool) -> Cow<'_, str> {
     }
 }
 
-pub fn run_content(text: &str) -> Vec<Xml> {
+/// A `w:t` that keeps its white space.
+pub fn text(characters: &str) -> Xml {
+    w("t")
+        .attribute(Ns::Xml, "space", "preserve")
+        .text(characters)
+}
+
+/// The children of a run that shows `shown`, with its tabs and line breaks as elements.
+pub fn run_content(shown: &str) -> Vec<Xml> {
     let mut content = Vec::new();
-    for segment in text.split_inclusive(SPECIAL) {
+    for segment in shown.split_inclusive(SPECIAL) {
         let plain = segment.trim_end_matches(SPECIAL);
         if !plain.is_empty() {
-            content.push(w("t").attribute(Ns::Xml, "space", "preserve").text(plain));
+            content.push(text(plain));
         }
         content.extend(match &segment[plain.len()..] {
             "" => None,
@@ -75,9 +84,7 @@ pub fn field_mark(kind: &str) -> Xml {
 
 /// The runs that come before a field's result.
 pub fn field_start(code: &str) -> Vec<Xml> {
-    let code = w("instrText")
-        .attribute(Ns::Xml, "space", "preserve")
-        .text(&format!(" {} ", code.trim()));
+    let code = instruction_text(&format!(" {} ", code.trim()));
     vec![
         field_mark("begin"),
         w("r").child(code),

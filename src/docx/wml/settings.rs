@@ -24,7 +24,7 @@ impl<'a> Settings<'a> {
     }
 
     /// A numeric `w:compatSetting` ([MS-DOCX] 2.3).
-    pub fn compat_setting(&self, name: &str) -> Option<i64> {
+    fn compat_setting(&self, name: &str) -> Option<i64> {
         let mut all = self.get("compat")?.children_named(Ns::W, "compatSetting");
         let found = all.find(|setting| setting.w_attribute("name").as_deref() == Some(name));
         found?.w_number("val")

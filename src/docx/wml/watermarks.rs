@@ -26,9 +26,10 @@ pub fn is_drawn_by(content: &Element) -> bool {
 pub fn runs(header: &Element) -> Vec<&Element> {
     let mut found = Vec::new();
     for child in header.children() {
-        match child.is(Ns::W, "r") {
-            true => found.extend(is_drawn_by(child).then_some(child)),
-            false => found.extend(runs(child)),
+        if child.is(Ns::W, "r") {
+            found.extend(is_drawn_by(child).then_some(child))
+        } else {
+            found.extend(runs(child))
         }
     }
     found

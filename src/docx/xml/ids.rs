@@ -10,13 +10,26 @@ use crate::BlockId;
 
 /// The least and the greatest id that may be in a subtree.
 #[derive(Clone, Copy)]
-pub(super) struct Bounds(u32, u32);
+pub(super) struct Bounds {
+    least: u32,
+    greatest: u32,
+}
 
 impl Bounds {
-    pub const EMPTY: Self = Self(u32::MAX, 0);
+    pub const EMPTY: Self = Self {
+        least: u32::MAX,
+        greatest: 0,
+    };
 
     fn with(self, other: Self) -> Self {
-        Self(self.0.min(other.0), self.1.max(other.1))
+        Self {
+            least: self.least.min(other.least),
+            greatest: self.greatest.max(other.greatest),
+        }
+    }
+
+    fn contains(self, id: u32) -> bool {
+        self.least <= id && id <= self.greatest
     }
 }
 
@@ -40,7 +53,10 @@ impl Element {
         self.1 = Bounds::EMPTY;
         if block {
             node.id = ids();
-            self.1 = Bounds(node.id, node.id);
+            self.1 = Bounds {
+                least: node.id,
+                greatest: node.id,
+            };
         }
         for child in &mut node.children {
             child.number(ids);
@@ -76,11 +92,12 @@ impl Element {
     pub fn path_to(&self, id: BlockId) -> Option<Vec<usize>> {
         let number = id.number();
         let children = self.children().iter().enumerate();
-        let mut candidates = children.filter(|(_, it)| it.1.0 <= number && number <= it.1.1);
+        let mut candidates = children.filter(|(_, Element(_, bounds))| bounds.contains(number));
         candidates.find_map(|(index, child)| {
-            let mut path = match child.0.id == number {
-                true => Vec::new(),
-                false => child.path_to(id)?,
+            let mut path = if child.0.id == number {
+                Vec::new()
+            } else {
+                child.path_to(id)?
             };
             path.insert(0, index);
             Some(path)

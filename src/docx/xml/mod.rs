@@ -9,10 +9,10 @@ mod ids;
 mod namespace;
 mod order;
 mod parse;
-pub mod replace;
 mod tag;
 mod text;
 mod transplant;
+mod value;
 mod write;
 
 use std::borrow::Cow;
@@ -27,6 +27,7 @@ pub use namespace::{Dialect, Ns, Scope};
 pub use parse::{parse_document, parse_fragment};
 pub use tag::Tag;
 pub use text::{Encoding, check_characters, escaped_length, normalize_line_ends};
+pub use value::with_value;
 pub use write::Fragment;
 
 use ids::Bounds;
@@ -120,7 +121,7 @@ impl Element {
     }
 
     /// An empty-element tag has no room for children: check [`Self::is_empty_tag`] before adding.
-    pub fn children_mut(&mut self) -> &mut Vec<Element> {
+    fn children_mut(&mut self) -> &mut Vec<Element> {
         let node = Arc::make_mut(&mut self.0);
         node.intact = false;
         &mut node.children

@@ -10,8 +10,9 @@ use hayro_syntax::object::{self, Array, Dict};
 use super::pages;
 use crate::render::Error;
 use docx::package::relationships_part;
-use docx::xml::replace::{Replacement, build, insert, replace_children, text};
-use docx::xml::{Element, Ns, Xml, w};
+use docx::wml::runs::text;
+use docx::wml::sections::{Section, SectionStart};
+use docx::xml::{Element, Identity, Ns, Xml, w};
 use docx::{Document, numeral};
 
 /// Followed by a speck's number. It is never fetched.
@@ -24,12 +25,10 @@ pub fn page_numbers(
     document: &Document,
     draw: impl FnOnce(&Document) -> Result<Vec<u8>, Error>,
 ) -> Result<HashMap<String, String>, Error> {
-    let mut copy = document.final_view()?;
+    let view = document.final_view()?;
     let mut specks = Specks::default();
-    let root = copy.package.root(&copy.main)?;
-    if let Some(root) = replace_children(root, |child| specks.element(child, root))? {
-        *copy.package.root_mut(&copy.main)? = root;
-    }
+    specks.element(view.package.root(&view.main)?);
+    let mut copy = view.with_changed_part(&view.main, |root| specks.insert_into(root))?;
     define(&mut copy, specks.places.len())?;
     let page_of = linked_pages(draw(&copy)?)?;
 
@@ -40,9 +39,8 @@ pub fn page_numbers(
         let page = page_of.get(&speck).copied();
         match (place, page) {
             (Place::Section, _) => {
-                let (section, page) = (sections.next(), page.unwrap_or(numbering.page));
-                let start = section.and_then(|it| it.value_of("type"));
-                let is_continuous = start.as_deref() == Some("continuous") && speck > 0;
+                let (section, page) = (Section(sections.next()), page.unwrap_or(numbering.page));
+                let is_continuous = section.start() == SectionStart::Continuous && speck > 0;
                 let before = numbering.clone();
                 numbering = before.followed_by(section, page);
                 // A page that sections share shows the number of the first.
@@ -75,14 +73,12 @@ struct Numbering {
 }
 
 impl Numbering {
-    fn followed_by(&self, section: Option<&Element>, page: i64) -> Self {
-        let own = section.and_then(|section| section.w("pgNumType"));
-        let start = own.and_then(|own| own.w_number("start"));
-        let format = own.and_then(|own| own.w_attribute("fmt"));
+    fn followed_by(&self, section: Section, page: i64) -> Self {
+        let start = section.first_page_number();
         Self {
             page,
             shift: start.map_or(self.shift, |start| start.saturating_sub(page + 1)),
-            format: format.unwrap_or_default().into_owned(),
+            format: section.page_number_format().into_owned(),
         }
     }
 
@@ -104,20 +100,31 @@ struct Specks {
     placed: usize,
     sections: Vec<Element>,
     is_in_section: bool,
+    /// The specks for each paragraph, from its end, with the index among its children for each.
+    by_paragraph: HashMap<Identity, Vec<(usize, Xml)>>,
 }
 
 impl Specks {
-    fn element(&mut self, element: &Element, parent: &Element) -> Result<Replacement, Error> {
+    fn element(&mut self, element: &Element) {
         match element.name() {
-            (Ns::W, "p") => return self.paragraph(element, parent),
+            (Ns::W, "p") => self.paragraph(element),
             (Ns::W, "bookmarkStart") => self.bookmarks(element),
             (Ns::W, "sectPr") => self.sections.push(element.clone()),
-            _ => {
-                let changed = replace_children(element, |child| self.element(child, element))?;
-                return Ok(changed.map(|changed| vec![changed]));
-            }
+            _ => (element.children().iter()).for_each(|child| self.element(child)),
         }
-        Ok(None)
+    }
+
+    /// `root` is a draft of the root that has been visited.
+    fn insert_into(&mut self, root: &mut Xml) {
+        root.walk(&mut |node| {
+            let specks = node
+                .origin()
+                .and_then(|it| self.by_paragraph.remove(&it.identity()));
+            for (place, speck) in specks.unwrap_or_default() {
+                node.nodes_mut().insert(place, speck);
+            }
+            !node.is("p")
+        });
     }
 
     fn open_section(&mut self) {
@@ -134,7 +141,7 @@ impl Specks {
         (self.places).extend(names.map(|name| Place::Bookmark(name.into_owned())));
     }
 
-    fn paragraph(&mut self, paragraph: &Element, parent: &Element) -> Result<Replacement, Error> {
+    fn paragraph(&mut self, paragraph: &Element) {
         let children = paragraph.children();
         let mut spots = Vec::new();
         self.open_section();
@@ -161,13 +168,10 @@ impl Specks {
 
         // Alone on its line, a speck is of the usual size so that the line keeps its height.
         let is_alone = !holds(paragraph, &["t", "drawing", "pict", "object"]);
-        let mut changed: Option<Element> = None;
         for (place, numbers) in spots.into_iter().rev().filter(|it| !it.1.is_empty()) {
-            let specks = build(numbers.map(|number| speck(number, is_alone)), paragraph)?;
-            let before = changed.as_ref().unwrap_or(paragraph);
-            changed = Some(insert(before, parent, place, specks)?);
+            let specks = numbers.rev().map(|number| (place, speck(number, is_alone)));
+            (self.by_paragraph.entry(paragraph.identity()).or_default()).extend(specks);
         }
-        Ok(changed.map(|changed| vec![changed]))
     }
 }
 
@@ -222,8 +226,7 @@ fn append(copy: &mut Document, part: &str, empty: Xml, added: Vec<Xml>) -> Resul
         let text = empty.to_part(copy.dialect);
         copy.package.put(part, text.into_bytes());
     }
-    let root = copy.package.root_mut(part)?;
-    *root = insert(root, root, root.children().len(), build(added, root)?)?;
+    *copy = copy.with_changed_part(part, |root| root.nodes_mut().extend(added))?;
     Ok(())
 }
 

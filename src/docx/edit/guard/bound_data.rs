@@ -7,7 +7,7 @@ use crate::edit::transaction::{Span, Transaction};
 use crate::wml::controls::fill::{fill, unbind};
 use crate::wml::controls::{self, Binding, Control, Data, Datum};
 use crate::wml::runs::run_content;
-use crate::xml::replace::with_value;
+use crate::xml::with_value;
 use crate::xml::{Element, Identity, Xml};
 use crate::{Document, Error};
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::setup::points;
-use crate::read::{Reader, blocks, text};
+use crate::read::{Reader, text};
 use crate::story::search::shorten;
 use crate::story::{Block, PieceKind, each_block, paragraphs};
 use crate::wml::units::Emu;
@@ -41,7 +41,7 @@ pub fn tables(document: &Document, view: View) -> Result<Vec<Value>, Error> {
             "story": story,
             "style": reader.styles.name(table.properties, "tblStyle"),
             "rows": table.rows.len(),
-            "columns": blocks::columns(table),
+            "columns": table.columns(),
             "first_row": first_row,
         });
         reader.keep(fields, &mut items)?;

@@ -11,8 +11,9 @@ use crate::story::search::shorten;
 use crate::wml::protection::Protection;
 use crate::wml::sections::{self, HeadersAndFooters, PageKind, Section};
 use crate::wml::settings::Settings;
+use crate::wml::units::Twips;
 use crate::wml::watermarks;
-use crate::xml::{Element, Ns};
+use crate::xml::Ns;
 use crate::{Document, Error, Story, View};
 
 /// The characters shown of a header or footer.
@@ -83,7 +84,7 @@ pub fn sections(document: &Document, view: View) -> Result<Vec<Value>, Error> {
         for (_, element) in sections::within(unit.element) {
             let section = Section(Some(element));
             in_force.enter(section);
-            let mut fields = page(element, items.len() + 1);
+            let mut fields = page(section, items.len() + 1);
             fields["block"] = json!(first.take());
             for (which, kind) in HeadersAndFooters::places() {
                 let name = match kind {
@@ -101,40 +102,33 @@ pub fn sections(document: &Document, view: View) -> Result<Vec<Value>, Error> {
     Ok(items)
 }
 
-fn page(section: &Element, number: usize) -> Value {
-    let length = |child, name| section.w(child)?.w_length(name).map(points);
-    let sides = ["top", "right", "bottom", "left"];
-    let margins = sides.map(|side| (side.to_owned(), json!(length("pgMar", side))));
-    let orientation = section.w("pgSz").and_then(|it| it.w_attribute("orient"));
+/// The page of a section, with Word's defaults for what the section does not say.
+fn page(section: Section, number: usize) -> Value {
+    let length = |length| points(Twips::of(length).0);
+    let ((width, height), margins) = (section.paper(), section.margins());
+    let orientation = section.get("pgSz").and_then(|it| it.w_attribute("orient"));
     json!({
         "number": number,
         "block": null,
-        "width": length("pgSz", "w"),
-        "height": length("pgSz", "h"),
+        "width": length(width),
+        "height": length(height),
         "orientation": orientation.unwrap_or("portrait".into()),
-        "margins": item(Value::Object(margins.into_iter().collect())),
-        "columns": section.w("cols").and_then(|it| it.w_number("num")).unwrap_or(1),
+        "margins": {
+            "top": length(margins.top),
+            "right": length(margins.right),
+            "bottom": length(margins.bottom),
+            "left": length(margins.left),
+        },
+        "columns": section.columns(section.text_width()).len(),
     })
 }
 
 pub fn properties(document: &Document) -> Result<Vec<Value>, Error> {
     let package = &document.package;
     let mut items = Vec::new();
-    let mut seen = std::collections::HashSet::new();
-    for relationship in package.relations("")?.iter() {
-        let part = package.target("", relationship);
-        let holds_properties = relationship
-            .type_uri
-            .to_ascii_lowercase()
-            .ends_with("properties");
-        let Some(part) = part.filter(|part| holds_properties && seen.insert(*part)) else {
-            continue;
-        };
-        for property in package
-            .parse_aside(part)
-            .map_err(|it| it.at(part))?
-            .children()
-        {
+    for part in package.property_parts()? {
+        let root = package.parse_aside(part).map_err(|error| error.at(part))?;
+        for property in root.children() {
             let custom = property.attribute(Ns::None, "name");
             let holder = property.children().first().filter(|_| custom.is_some());
             let holder = holder.unwrap_or(property);

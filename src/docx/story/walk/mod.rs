@@ -19,7 +19,7 @@ use crate::package::{Package, Relations};
 use crate::wml::appearance::{Appearance, Inherited, Look};
 use crate::wml::links::Link;
 use crate::wml::names::is_properties;
-use crate::wml::revisions::{is_removal, is_wrapper};
+use crate::wml::revisions::{hides_owner, is_removal, is_wrapper};
 use crate::wml::runs::preserves_space;
 use crate::wml::sections::Section;
 use crate::xml::{Element, Identity, Ns};
@@ -268,12 +268,6 @@ impl<'a> Walker<'a> {
         }
     }
 
-    /// Whether the properties of a paragraph mark, row or cell take it out of this view.
-    pub(super) fn marks_hidden(&self, properties: Option<&Element>) -> bool {
-        let marks = properties.map_or(&[][..], Element::children);
-        marks.iter().any(|mark| is_hidden(mark, self.view))
-    }
-
     fn paragraph(&mut self, paragraph: &'a Element) {
         crate::stop::poll();
         #[cfg(test)]
@@ -304,7 +298,7 @@ impl<'a> Walker<'a> {
         }
         let stays = ends_section && self.for_pages;
         let vanished = is_mark_hidden && !stays && !self.output.is_seen;
-        if !self.marks_hidden(mark) && !self.fields.in_code() && !vanished {
+        if !hides_owner(mark, self.view) && !self.fields.in_code() && !vanished {
             let is_drop_cap = self.appearance.is_drop_cap(&context.paragraph);
             let run_on = is_drop_cap.then_some(RunOn::DropCap);
             let run_on = run_on.or(is_mark_hidden.then_some(RunOn::HiddenMark));

@@ -12,6 +12,7 @@ pub use index::{Located, all, all_in};
 
 use super::fields::date::Language;
 use crate::wml::revisions::is_removal;
+use crate::wml::runs::{is_page_break, text_of};
 use crate::xml::{Element, Ns, on_off};
 
 /// A view of a `w:sdt`.
@@ -230,10 +231,8 @@ impl<'a> Control<'a> {
 fn plain_text(container: &Element) -> String {
     fn collect(element: &Element, text: &mut String) {
         match element.name() {
-            (Ns::W, "t") => text.push_str(&element.text()),
-            (Ns::W, "tab") => text.push('\t'),
-            (Ns::W, "br" | "cr") => text.push('\n'),
-            (Ns::W, "noBreakHyphen") => text.push('\u{2011}'),
+            _ if let Some(own) = text_of(element, true) => text.push_str(&own),
+            _ if is_page_break(element) => text.push('\n'),
             (Ns::W, tag) if tag == "pPr" || is_removal(tag) => {}
             name => {
                 if name == (Ns::W, "p") && !text.is_empty() {

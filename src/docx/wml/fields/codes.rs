@@ -2,7 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::View;
 use crate::wml::fields::{FieldPart, Instruction, Nesting};
+use crate::wml::revisions::is_hidden;
 use crate::xml::{Element, Identity, Ns, Xml, w};
 
 /// An instruction, as far as the first field within it.
@@ -80,7 +82,7 @@ impl Codes {
                 self.record(fields);
                 fields.end();
             }
-            _ if matches!(element.name(), (Ns::W, "del" | "moveFrom")) => return,
+            _ if is_hidden(element, View::Final) => return,
             Some(FieldPart::Code) => fields.push_code(&element.text()),
             None if element.local() == "r" && is_in_stored_result(fields) => {
                 self.stored_results.insert(element.identity());

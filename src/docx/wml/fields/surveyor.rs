@@ -132,15 +132,6 @@ impl<'a> Survey<'a> {
     }
 }
 
-fn is_removal(element: &Element) -> bool {
-    revisions::is_hidden(element, View::Final)
-}
-
-/// Whether the properties of a paragraph's mark, a row or a cell say that it has been deleted.
-fn is_removed(properties: Option<&Element>) -> bool {
-    properties.is_some_and(|properties| properties.children().iter().any(is_removal))
-}
-
 impl<'a> Surveyor<'a> {
     /// No field reaches into or out of a story.
     fn story(&mut self, container: &'a Element) {
@@ -194,7 +185,7 @@ impl<'a> Surveyor<'a> {
                 self.note(kind.story, element)
             }
             (Ns::W, tag) if is_properties(tag) => {}
-            _ if is_removal(element) => self.deletions += 1,
+            _ if revisions::is_hidden(element, View::Final) => self.deletions += 1,
             _ => self.content(element, context),
         }
     }
@@ -258,7 +249,7 @@ impl<'a> Surveyor<'a> {
         self.children(element, context);
         let mark = properties.and_then(|properties| properties.w("rPr"));
         let is_empty = self.paragraph_start == self.survey.atoms.len();
-        if is_removed(mark) {
+        if revisions::hides_owner(mark, View::Final) {
             self.deletions += 1;
             return;
         }
@@ -325,7 +316,7 @@ impl<'a> Surveyor<'a> {
     fn table_part(&mut self, element: &'a Element, mut context: Context<'a>) {
         let tables = &mut self.survey.tables;
         let properties = element.w("trPr").or(element.w("tcPr"));
-        if is_removed(properties) {
+        if revisions::hides_owner(properties, View::Final) {
             self.deletions += 1;
             return;
         }

@@ -21,12 +21,6 @@ pub fn words(number: i64) -> String {
         (1000, "thousand"),
         (100, "hundred"),
     ];
-    let nth = |list: &str, index: i64| {
-        list.split(' ')
-            .nth(index as usize)
-            .unwrap_or_default()
-            .to_owned()
-    };
     let (head, joint, rest) = match SCALES.iter().find(|(scale, _)| *scale <= number) {
         Some((scale, name)) => (
             format!("{} {name}", words(number / scale)),
@@ -34,8 +28,12 @@ pub fn words(number: i64) -> String {
             number % scale,
         ),
         None if number < 0 => return format!("minus {}", words(number.saturating_neg())),
-        None if number < 20 => return nth(SMALL, number),
-        None => (nth(TENS, number / 10 - 2), '-', number % 10),
+        None if number < 20 => return nth(SMALL, number as usize).to_owned(),
+        None => (
+            nth(TENS, number as usize / 10 - 2).to_owned(),
+            '-',
+            number % 10,
+        ),
     };
     match rest {
         0 => head,

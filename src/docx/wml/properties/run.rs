@@ -114,8 +114,6 @@ pub struct RunProperties {
     pub complex_size: Points,
     pub toggles: Toggles,
     pub double_strike: bool,
-    /// On a hidden paragraph mark, this makes it a style separator.
-    pub always_hidden: bool,
     /// `None` is automatic.
     pub color: Option<Rgb>,
     pub highlight: Option<Rgb>,
@@ -132,7 +130,7 @@ pub struct RunProperties {
     /// The width of the characters, as a share of their own.
     pub scale: f32,
     /// The smallest size that is kerned. Zero is no kerning.
-    pub kern_from: Points,
+    kern_from: Points,
     pub ligatures: bool,
     /// The width that the neighbouring runs with one id are fitted to, after that id.
     pub fit: Option<(i64, Points)>,
@@ -142,7 +140,6 @@ pub struct RunProperties {
     pub complex: bool,
     pub language: Option<Rc<str>>,
     pub east_asian_language: Option<Rc<str>>,
-    pub complex_language: Option<Rc<str>>,
 }
 
 impl Default for RunProperties {
@@ -155,7 +152,6 @@ impl Default for RunProperties {
             complex_size: 10.0,
             toggles: Toggles::default(),
             double_strike: false,
-            always_hidden: false,
             color: None,
             highlight: None,
             shading: None,
@@ -174,7 +170,6 @@ impl Default for RunProperties {
             complex: false,
             language: None,
             east_asian_language: None,
-            complex_language: None,
         }
     }
 }
@@ -216,7 +211,6 @@ impl RunProperties {
             "sz" => self.size = size(self.size),
             "szCs" => self.complex_size = size(self.complex_size),
             "dstrike" => self.double_strike = element.is_on(),
-            "specVanish" => self.always_hidden = element.is_on(),
             "color" => self.color = Rgb::of(element, "val", THEMED_COLOR, theme),
             "highlight" => self.highlight = Rgb::highlight(&value()),
             "shd" => self.shading = shading(element, theme),
@@ -257,7 +251,6 @@ impl RunProperties {
                 for (attribute, language) in [
                     ("val", &mut self.language),
                     ("eastAsia", &mut self.east_asian_language),
-                    ("bidi", &mut self.complex_language),
                 ] {
                     if let Some(tag) = element.w_attribute(attribute) {
                         *language = Some(tag.as_ref().into());
@@ -316,9 +309,12 @@ impl RunProperties {
         let is_hinted = self.hint == FontSlot::EastAsian;
         let is_chinese =
             || (self.east_asian_language.as_ref()).is_some_and(|it| it.starts_with("zh"));
-        let shared = |east_asian| match east_asian {
-            true => FontSlot::EastAsian,
-            false => FontSlot::HighAnsi,
+        let shared = |east_asian| {
+            if east_asian {
+                FontSlot::EastAsian
+            } else {
+                FontSlot::HighAnsi
+            }
         };
         match u32::from(character) {
             _ if self.complex || self.right_to_left => FontSlot::Complex,

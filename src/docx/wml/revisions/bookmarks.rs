@@ -5,9 +5,8 @@
 
 use std::collections::HashMap;
 
-use super::Resolution;
-use super::Resolver;
 use super::moves::{stand_in_stem, stem_of};
+use super::{Resolution, Resolver};
 use crate::xml::{Element, Ns};
 
 /// What has been passed so far: runs and paragraph marks that stay, and runs that go.

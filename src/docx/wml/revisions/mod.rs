@@ -117,6 +117,12 @@ pub fn is_hidden(element: &Element, view: View) -> bool {
     Revision::of(element).is_some_and(|revision| revision.is_hidden_in(view))
 }
 
+/// Whether the properties of a paragraph's mark, a row or a cell take their owner out of `view`.
+pub fn hides_owner(properties: Option<&Element>, view: View) -> bool {
+    let marks = properties.map_or(&[][..], Element::children);
+    marks.iter().any(|mark| is_hidden(mark, view))
+}
+
 /// The changes and the formatting that a fraction, a root or the like carries in its own
 /// properties (ECMA-376 22.1.2.23).
 pub fn math_control(element: &Element) -> impl Iterator<Item = &Element> {

@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use super::join::{Rejected, Siblings, has_content, has_text};
 use super::{Effect, Revision, is_beside_formatting, is_range, is_revision, is_wrapper, retag};
-use crate::wml::names::is_range_mark;
-use crate::wml::names::{Edge, range_mark};
+use crate::wml::names::{Edge, is_range_mark, range_mark};
 use crate::wml::tables::cells::{restart_merges, tops};
 use crate::wml::view::View;
 use crate::xml::{Element, Ns, Xml, w};

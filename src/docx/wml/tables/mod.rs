@@ -188,7 +188,6 @@ pub struct RowProperties {
     pub is_heading: bool,
     pub is_hidden: bool,
     pub alignment: Option<Alignment>,
-    pub width_before: Width,
 }
 
 impl RowProperties {
@@ -208,7 +207,6 @@ impl RowProperties {
                 "tblHeader" => self.is_heading = child.is_on(),
                 "hidden" => self.is_hidden = child.is_on(),
                 "jc" => self.alignment = child.w_attribute("val").map(|it| Alignment::named(&it)),
-                "wBefore" => self.width_before = Width::of(child),
                 _ => {}
             }
         }

@@ -13,7 +13,7 @@ use crate::edit::transaction::{ROOT, Transaction, parts};
 use crate::package::picture_metadata::Picture;
 use crate::story::search::quote;
 use crate::wml::appearance::Appearance;
-use crate::xml::replace::with_value;
+use crate::xml::with_value;
 use crate::xml::{Element, Ns, Xml, check_characters};
 use crate::{Error, ErrorKind};
 use pattern::Pattern;

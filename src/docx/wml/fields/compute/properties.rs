@@ -6,10 +6,10 @@ use std::collections::HashMap;
 use jiff::civil::DateTime;
 
 use super::Evaluator;
+use crate::Document;
 use crate::wml::fields::Instruction;
 use crate::wml::fields::date::{self, Language};
-use crate::xml::{Element, Ns};
-use crate::{Document, Error};
+use crate::xml::{Element, Ns, normalize_line_ends, on_off};
 
 /// A property's own field, its name for `DOCPROPERTY`, and the element that stores it.
 #[rustfmt::skip]
@@ -35,8 +35,10 @@ pub struct Properties(HashMap<String, Value>);
 impl Properties {
     fn of(document: &Document) -> Self {
         let mut properties = Self::default();
+        let package = &document.package;
+        let parts = package.property_parts().unwrap_or_default().into_iter();
         // A damaged part has no properties.
-        for root in parts(document).unwrap_or_default() {
+        for root in parts.filter_map(|part| package.parse_aside(part).ok()) {
             for element in root.children() {
                 let built_in = BUILT_IN
                     .iter()
@@ -56,18 +58,6 @@ impl Properties {
     }
 }
 
-fn parts(document: &Document) -> Result<Vec<Element>, Error> {
-    let package = &document.package;
-    let relations = package.relations("")?;
-    let related = relations
-        .iter()
-        .filter(|relationship| relationship.type_uri.to_lowercase().ends_with("properties"));
-    let parts = related.filter_map(|relationship| package.target("", relationship));
-    Ok(parts
-        .filter_map(|part| package.parse_aside(part).ok())
-        .collect())
-}
-
 fn value_of(holder: &Element) -> Value {
     let text = holder.text();
     let date = || text.trim().trim_end_matches('Z').parse().ok();
@@ -75,8 +65,8 @@ fn value_of(holder: &Element) -> Value {
         "created" | "modified" | "lastPrinted" | "filetime" => {
             date().map_or(Value::Text(String::new()), Value::Date)
         }
-        "bool" => Value::Text(if crate::xml::on_off(&text) { "Y" } else { "N" }.to_owned()),
-        _ => Value::Text(text.replace("\r\n", "\n").replace('\r', "\n")),
+        "bool" => Value::Text(if on_off(&text) { "Y" } else { "N" }.to_owned()),
+        _ => Value::Text(normalize_line_ends(&text)),
     }
 }
 
