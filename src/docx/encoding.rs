@@ -56,14 +56,15 @@ impl Encoding {
         }
     }
 
-    /// The same for a whole file.
+    /// Gives the text of a whole file, by the rules of [`Self::reader`].
     pub fn decode(self, bytes: &[u8]) -> Result<String, Error> {
         let mut reader = self.reader(bytes);
         io::read_to_string(&mut reader).map_err(|_| reader.refusal())
     }
 }
 
-/// It gives all the text before any bytes that are not of its encoding, and then an error.
+/// A reader that decodes a file. It gives all the text before any bytes that are not of its
+/// encoding, and then an error.
 pub struct Decoding<R> {
     file: R,
     decoder: Decoder,

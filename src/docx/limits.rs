@@ -10,7 +10,8 @@ pub const MAX_PARTS: usize = 10_000;
 pub const MAX_XML_BYTES: usize = 1 << 30;
 /// XML elements held in memory for one document. A namespace declaration counts as one.
 pub const MAX_ELEMENTS: usize = 4_000_000;
-/// Of those, what an edit leaves for the parts that only an export reads, such as the theme.
+/// The share of [`MAX_ELEMENTS`] that an edit leaves for the parts that only an export reads, such
+/// as the theme.
 pub const SPARE_ELEMENTS: usize = 100_000;
 /// Nesting of XML elements. This is what bounds the stack of every walk over a tree.
 pub const MAX_DEPTH: usize = 256;
@@ -41,9 +42,9 @@ pub const MAX_READ_BYTES: usize = 256 << 20;
 pub const MIN_MERGE_STEPS: u64 = 1_000_000;
 /// The further steps that each value of a record allows.
 pub const MERGE_STEPS_PER_VALUE: u64 = 2_000;
-/// The steps for a record of any size.
+/// The most steps that a record of any size allows.
 pub const MAX_MERGE_STEPS: u64 = 20_000_000;
-/// Bytes of text that they may write.
+/// Bytes of text that a template's tags may write.
 pub const MAX_MERGE_BYTES: usize = 64 << 20;
 
 /// The bounds that an administrator can set.
@@ -54,7 +55,8 @@ pub struct Limits {
 }
 
 impl Limits {
-    /// For files that the engine wrote, which must load even after the limit has been lowered.
+    /// No limits. This is for files that the engine wrote, which must load even after the limit has
+    /// been lowered.
     pub const NONE: Self = Self {
         max_expanded: u64::MAX,
     };

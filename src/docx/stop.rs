@@ -27,7 +27,8 @@ pub fn run<T>(flag: &Arc<AtomicBool>, work: impl FnOnce() -> T) -> Result<T, Sto
     })
 }
 
-/// Does nothing outside [`run`]. Whoever catches panics within it must poll after catching one.
+/// Unwinds to [`run`] if its flag has been raised, and does nothing outside it. Whoever catches
+/// panics within it must poll after catching one.
 #[inline]
 pub fn poll() {
     let is_raised = FLAG.with_borrow(|flag| flag.as_ref().is_some_and(|flag| flag.load(Relaxed)));

@@ -1,7 +1,7 @@
 //! The numbers of comments, tracked changes, bookmarks and drawings. None is given out twice.
 //!
-//! A number that has been used is either still in the document, or has left it. A new one is none
-//! of the first, and is greater than all of the second.
+//! A number that has been used is either still in the document, or has left it. A new number
+//! differs from all that are in the document, and is greater than all that have left it.
 
 use std::collections::HashSet;
 use std::sync::Arc;

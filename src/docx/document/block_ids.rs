@@ -11,15 +11,16 @@ const PLACED_NOTES: &str = "<!--docworker placed notes";
 const BLOCK_IDS: &str = "<!--docworker block ids ";
 const CLOSING: &str = "-->";
 
-/// For a snapshot that names no retired annotation id. The release that wrote it always gave the
-/// lowest free one.
+/// The greatest retired annotation id to assume when a snapshot names none. The release that wrote
+/// such a snapshot always gave the lowest free id.
 const ASSUMED_RETIRED_ID: i64 = 1_000_000;
 
 /// The last id given, and each run of consecutive ids as its first and its last.
 type Stored = (u32, Vec<(u32, u32)>);
 
 impl Document {
-    /// Like [`Self::to_docx`], with the block ids. For the store only.
+    /// Writes the file as [`Self::to_docx`] does, and keeps the block ids in it. Only the store
+    /// uses this.
     pub fn to_snapshot(&self) -> Result<Vec<u8>, Error> {
         let mut ids = Vec::new();
         for (_, part) in self.story_parts()? {

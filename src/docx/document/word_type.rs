@@ -33,7 +33,7 @@ pub struct Written {
 }
 
 impl Document {
-    /// What the file was when it was opened.
+    /// The type that the file had when it was opened.
     pub fn word_type(&self) -> WordType {
         let declared = self.package.content_type(&self.main).unwrap_or_default();
         let mut others = [WordType::Docm, WordType::Dotx, WordType::Dotm].into_iter();

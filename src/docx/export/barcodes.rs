@@ -16,7 +16,7 @@ impl Document {
     /// The picture follows its field, and any text that belongs under the bars follows the picture.
     pub fn with_barcode_pictures(&self) -> Result<Document, Error> {
         let survey = Survey::of(self)?;
-        // By part, and then by the element that ends the field.
+        // The barcodes are kept by part, and then by the element that ends the field.
         let mut parts = BTreeMap::<_, HashMap<_, _>>::new();
         for field in &survey.fields {
             let instruction = &field.instruction;

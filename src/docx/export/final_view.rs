@@ -20,7 +20,7 @@ impl Document {
         self.keeping(Review::default())
     }
 
-    /// The same, but for what is to be `kept`.
+    /// Like [`Self::final_view`], but the changes or the comments stay if `kept` says so.
     pub fn keeping(&self, kept: Review) -> Result<Document, Error> {
         if kept.changes && kept.comments || self.is_clean()? {
             return Ok(self.clone());

@@ -6,7 +6,7 @@ use super::{CONTENT_TYPES, Index, Package, Spliced, key};
 use crate::Error;
 use crate::xml::{Element, Ns};
 
-/// The types by the keys of names and of endings.
+/// The declared types, by the [`key`] of a part's name and by that of a name's ending.
 #[derive(Default)]
 struct Declared {
     overrides: HashMap<String, String>,
@@ -41,7 +41,8 @@ impl Index for Declared {
 }
 
 impl Package {
-    /// The type that is declared for a part, by its name or else by its ending. Empty if none is.
+    /// The type that is declared for a part, by its name or else by its ending. It is empty if none
+    /// is declared.
     pub fn content_type(&self, name: &str) -> Result<String, Error> {
         let (declared, name) = (self.index::<Declared>(CONTENT_TYPES)?, key(name));
         let by_ending = || declared.defaults.get(name.rsplit('.').next()?);

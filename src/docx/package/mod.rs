@@ -40,7 +40,7 @@ const BYTES_PER_POLL: usize = 1 << 20;
 pub enum Compression {
     /// Changed parts are deflated and the others keep their compressed bytes.
     Deflate,
-    /// For a file that is read once, at once.
+    /// Nothing is compressed. This suits a file that another program reads once and at once.
     None,
 }
 
@@ -153,7 +153,8 @@ impl Package {
         Ok(&self.top(name)?.children()[0])
     }
 
-    /// Let go of it before the part is changed, or it will have to be built again.
+    /// The index of type `T` for a part. Drop it before the part is changed, or it will have to be
+    /// built again.
     pub fn index<T: Index>(&self, name: &str) -> Result<Arc<T>, Error> {
         let tree = self.tree(name)?;
         Ok(tree.indexes.get(&tree.top.children()[0]))
@@ -189,7 +190,8 @@ impl Package {
         self.known_room()
     }
 
-    /// The same, without a look at every part. A merge adds thousands of them.
+    /// Like [`Self::room`], but from the running count. A merge adds thousands of parts, and cannot
+    /// afford to look at all of them for each.
     pub(crate) fn known_room(&self) -> usize {
         MAX_ELEMENTS.saturating_sub(self.weight.0.load(Ordering::Relaxed))
     }
@@ -204,7 +206,7 @@ impl Package {
         self.parts.values().map(|part| part.size).sum()
     }
 
-    /// No less than what [`Self::write`] gives, and found without compressing anything.
+    /// An upper bound on the size of what [`Self::write`] gives. Nothing is compressed to find it.
     pub fn written_bytes_at_most(&self) -> u64 {
         // A part has two headers, each with its name. Deflate can add a little to random bytes.
         let fresh = |part: &Arc<Part>| match (&part.origin, part.changes) {

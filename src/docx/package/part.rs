@@ -58,9 +58,10 @@ pub struct Part {
     pub(super) origin: Origin,
     origin_size: u64,
     tree: OnceLock<Tree>,
-    /// Uncompressed bytes, kept up to date by whoever changes the tree.
+    /// The uncompressed size. Whoever changes the tree keeps it up to date.
     pub size: u64,
-    /// Changes applied and not rolled back. At zero, `origin` is still the content.
+    /// The number of changes that have been applied and not rolled back. At zero, `origin` is still
+    /// the content.
     pub changes: i64,
 }
 

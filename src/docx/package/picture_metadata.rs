@@ -11,7 +11,7 @@ pub struct Picture {
 }
 
 impl Picture {
-    /// `None` for any other file, and for one that is damaged.
+    /// Gives `None` for a file that is damaged, or is neither a PNG nor a JPEG.
     pub fn split(bytes: &[u8]) -> Option<Self> {
         match bytes {
             [0x89, b'P', b'N', b'G', ..] => Self::of_png(bytes),

@@ -10,7 +10,8 @@ use crate::xml::{Element, Ns};
 pub struct Relationship {
     pub id: String,
     pub type_uri: String,
-    /// As written: an address when `external`, else a path relative to the source.
+    /// The target as it is written. It is an address when `external` is set, and otherwise a path
+    /// relative to the source.
     pub target: String,
     pub external: bool,
 }
@@ -46,7 +47,8 @@ impl Relationship {
     }
 }
 
-/// The relationships of one part, for looking up. There is one for each link and picture.
+/// The relationships of one part, for looking up. A part has one for each link and picture, so they
+/// can be many.
 #[derive(Default)]
 pub struct Relations {
     all: Vec<Relationship>,
@@ -87,7 +89,7 @@ impl Relations {
         Some(&self.all[*self.by_address.get(address)?])
     }
 
-    /// In the order of the file.
+    /// The relationships of any of these kinds, in the order of the file.
     pub fn of_kinds(&self, kinds: &[&str]) -> Vec<&Relationship> {
         let lists = kinds.iter().filter_map(|kind| self.by_kind.get(*kind));
         let mut found: Vec<usize> = lists.flatten().copied().collect();

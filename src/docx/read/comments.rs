@@ -18,7 +18,7 @@ pub struct Comment {
 }
 
 impl Comment {
-    /// Such as `comment 2 by Ann, reply to 1: Agreed`.
+    /// Describes the comment in words such as `comment 2 by Ann, reply to 1: Agreed`.
     pub fn describe(&self) -> String {
         let reply = (self.reply_to).map_or(String::new(), |id| format!(", reply to {id}"));
         let resolved = if self.resolved { ", resolved" } else { "" };

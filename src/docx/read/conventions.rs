@@ -20,7 +20,7 @@ pub const DONE_TASK: &str = CHECKED_BOX;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
     Text,
-    /// From 1 to 9.
+    /// A heading has a level from 1 to 9.
     Heading(usize),
     Quote,
     Code,

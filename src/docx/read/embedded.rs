@@ -7,7 +7,7 @@ use super::{Reader, text};
 use crate::xml::{Element, Ns};
 use crate::{Document, Error, Limits};
 
-/// Files within files.
+/// How deep a read follows files that are embedded in files.
 const MAX_NESTING: usize = 3;
 
 /// A file that a document embeds.
@@ -16,7 +16,7 @@ pub enum Embedded {
     Text(String),
 }
 
-/// The importers provide this. They build on reading, which therefore cannot call them.
+/// The importers implement this trait. They build on reading, which therefore cannot call them.
 pub trait OpenEmbedded: Sized {
     /// Gives nothing for a file that is damaged or of an unknown kind.
     fn open(bytes: Vec<u8>, name: &str, limits: Limits) -> Option<Self>;

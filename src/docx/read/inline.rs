@@ -63,7 +63,7 @@ enum Wrapper {
 }
 
 impl Wrapper {
-    /// These can stand anywhere.
+    /// Unlike emphasis, these wrappers can begin and end anywhere in a line.
     const BRACKETS: [Self; 4] = [
         Self::Link,
         Self::Tag("sup"),
@@ -333,7 +333,7 @@ fn finish(markdown: &str, place: Place) -> String {
     }
 }
 
-/// Plain text as the whole content of a place.
+/// Escapes plain text that is the whole content of a place.
 pub fn escape(text: &str, place: Place) -> String {
     finish(&escape_inline(text), place)
 }

@@ -6,7 +6,7 @@ use crate::story::{Paragraph, Piece, PieceKind};
 use crate::wml::revisions::Effect;
 use crate::xml::Element;
 
-/// Such as `change 3 by Ann`.
+/// Describes a tracked change in words such as `change 3 by Ann`.
 pub fn describe(revision: &Element) -> String {
     let attribute = |name| revision.w_attribute(name).unwrap_or_default();
     let what = match Effect::of(revision).unwrap_or(Effect::Format) {
@@ -57,7 +57,7 @@ impl Reader<'_> {
         Ok((before, after))
     }
 
-    /// A comment, where its mark stands.
+    /// The text that shows a comment where its mark stands.
     pub fn remark(&mut self, id: i64, escape: fn(&str) -> String) -> Result<String, Error> {
         match self.comments.get(id) {
             Some(comment) => self.aside(&comment.describe(), escape),

@@ -17,7 +17,8 @@ type Paths = (Vec<usize>, Vec<usize>);
 #[derive(Default)]
 pub struct Pagination {
     page_count: usize,
-    /// Where each paragraph begins. For one that is repeated, as in a header, that is the first time.
+    /// The page on which each paragraph begins. One that is repeated, as in a header, has its first
+    /// page.
     starts: FxHashMap<BlockId, usize>,
     /// The further pieces of those that are split: each one's page and its [signs](Self::signs).
     rests: FxHashMap<BlockId, Vec<(usize, usize)>>,
@@ -58,8 +59,8 @@ impl Pagination {
         (self.rests.entry(paragraph).or_default()).push((self.page_count, signs));
     }
 
-    /// The page of the place in a paragraph from which on it has the text `after`. That is counted
-    /// from the end, since a label or a note's mark is drawn at the start.
+    /// The page on which the text `after`, which ends a paragraph, begins. The place is counted
+    /// from the paragraph's end, since a label or a note's mark is drawn at the start.
     pub(super) fn page_of(&self, paragraph: BlockId, after: &str) -> Option<usize> {
         let start = *self.starts.get(&paragraph)?;
         let Some(rests) = self.rests.get(&paragraph) else {

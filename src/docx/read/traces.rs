@@ -31,7 +31,7 @@ pub enum Trace {
 /// The hidden content of one story's part.
 #[derive(Default)]
 pub struct Hidden {
-    /// Children of runs.
+    /// The hidden children of runs.
     pub content: HashSet<Identity>,
     /// The paragraphs whose marks are hidden.
     pub paragraphs: HashSet<Identity>,

@@ -48,19 +48,21 @@ pub struct Flow<'a> {
 pub enum Block<'a> {
     Paragraph(Paragraph<'a>),
     Table(Table<'a>),
-    /// Follows the paragraph that anchors it, as does the next.
+    /// A text box follows the paragraph that anchors it, and so does a graphic.
     TextBox(Vec<Block<'a>>),
     /// The name of a part that holds a chart, a diagram, or a file that Word merges in on opening.
     Graphic(&'a str),
 }
 
 pub struct Paragraph<'a> {
-    /// Where tracked changes join several paragraphs, the last. Where one runs on, the first.
+    /// The `w:p`. Where tracked changes join several paragraphs, it is the last of them. Where one
+    /// paragraph runs on into the next, it is the first.
     pub element: Option<&'a Element>,
     pub properties: Option<&'a Element>,
     pub pieces: Vec<Piece<'a>>,
     pub run_on: Option<RunOn>,
-    /// The paragraphs that have been [joined](join) into this one. Empty if it is stored as one.
+    /// The paragraphs that have been [joined](join) into this one. There are none if it is stored
+    /// as one paragraph.
     pub members: Vec<Member<'a>>,
 }
 
@@ -91,17 +93,18 @@ pub struct Piece<'a> {
     pub field: Option<FieldId>,
     /// The `wp:inline` or `wp:anchor` around it.
     pub drawing: Option<&'a Element>,
-    /// The tracked change that it is part of. Only the markup view sets this and the next.
+    /// The tracked change that it is part of. Only the markup view sets this and `comment`.
     pub revision: Option<&'a Element>,
     /// The `w:commentRangeStart` of the innermost comment on it.
     pub comment: Option<&'a Element>,
-    /// Set for a `w:sym`, and for text in a run that has a symbol font.
+    /// How the text is stored. This is set for a `w:sym`, and for text in a run that has a symbol
+    /// font.
     pub symbols: Option<Rc<Symbols>>,
 }
 
 /// How text that is drawn with a symbol font is stored.
 pub struct Symbols {
-    /// One for each character of the piece's text.
+    /// The stored code of each character of the piece's text.
     pub codes: String,
     /// Whether a style may be what gives the run its font.
     pub styled: bool,
@@ -142,7 +145,7 @@ impl Document {
         Ok(Walker::new(self, part, View::Final)?.siblings(siblings))
     }
 
-    /// What is inside each of several elements.
+    /// The final view of what is inside each of several elements.
     pub(crate) fn blocks_in_each<'a>(
         &'a self,
         part: &'a str,

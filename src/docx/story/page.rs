@@ -38,7 +38,8 @@ impl<'a> PageWalker<'a> {
         Self::in_view(document, part, View::Final)
     }
 
-    /// In the markup view, a changed paragraph mark is no piece: its paragraph's properties tell.
+    /// In the markup view, a changed paragraph mark gives no piece. The paragraph's properties
+    /// record the change.
     pub fn in_view(document: &'a Document, part: &'a str, view: View) -> Result<Self, Error> {
         let mut walker = Walker::new(document, part, view)?.with_bound_data(document, part)?;
         walker.for_pages = true;
@@ -89,7 +90,7 @@ impl<'a> Walker<'a> {
     }
 }
 
-/// Properties, and the marks that nothing on a page depends on.
+/// Whether an element holds properties, or is a mark that nothing on a page depends on.
 fn leaves_no_trace(name: &str) -> bool {
     is_properties(name)
         || is_ignorable(name)
@@ -114,7 +115,8 @@ pub fn rare_graphic(element: &Element) -> Option<String> {
     }
 }
 
-/// The text of a box does not count, since its drawings have fallbacks of their own.
+/// Whether `element` is or holds a [rare graphic](rare_graphic). The content of a text box does not
+/// count, since its drawings have fallbacks of their own.
 pub(super) fn holds_rare_graphic(element: &Element) -> bool {
     rare_graphic(element).is_some()
         || !element.is(Ns::W, "txbxContent") && element.children().iter().any(holds_rare_graphic)

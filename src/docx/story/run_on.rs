@@ -68,7 +68,7 @@ pub fn join(blocks: &mut Vec<Block>) {
     join_where(blocks, &|first, _| first.run_on.is_some());
 }
 
-/// The same for whole stories.
+/// Applies [`join`] to each of the flows.
 pub fn joined(mut flows: Vec<Flow>) -> Vec<Flow> {
     for flow in &mut flows {
         join(&mut flow.blocks);
@@ -93,7 +93,8 @@ pub(super) fn join_where(blocks: &mut Vec<Block>, joins: &impl Fn(&Paragraph, &P
     if !any_runs_on {
         return;
     }
-    // The last paragraph or table. What it anchors may stand between it and the next.
+    // `last` is the index of the latest paragraph or table. What it anchors may stand between it
+    // and the next.
     let mut last = 0;
     for block in std::mem::take(blocks) {
         match (blocks.get_mut(last), block) {
@@ -110,7 +111,8 @@ pub(super) fn join_where(blocks: &mut Vec<Block>, joins: &impl Fn(&Paragraph, &P
 }
 
 impl Document {
-    /// Where the line ends that the siblings before `end` finish in: `end`, unless it runs on.
+    /// The index among `siblings` at which a line of text ends. That is `end`, unless the paragraph
+    /// before `end` runs on into later ones.
     pub(crate) fn end_of_line(
         &self,
         part: &str,

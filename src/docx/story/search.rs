@@ -84,14 +84,16 @@ impl Needle {
             Err(error) if how.regex || how.ignore_case => {
                 return Err(Error::invalid_operation(error.to_string()));
             }
-            // Pages of text are pasted, not typed.
+            // A text that is too long for a pattern was pasted and not typed, so it is matched
+            // exactly.
             Err(_) => {}
         }
         needle.is_expression = how.regex;
         Ok(needle)
     }
 
-    /// A match of plain text with the spaces and quotes that were typed, if it has others.
+    /// Respells a match of plain text with the spaces and quotes that were typed. It gives nothing
+    /// if the match has those already.
     pub fn as_typed(&self, found: &str) -> Option<String> {
         let spell = |(own, typed)| {
             if typeset_forms(typed).contains(own) {
@@ -129,7 +131,8 @@ impl Needle {
         Ok(())
     }
 
-    /// For a match of an expression, `with` with its groups in place of `$1` and the like.
+    /// Returns `with` with the groups of the match `found` in place of `$1` and the like. It gives
+    /// nothing unless the needle is an expression.
     pub fn expand(&self, text: &str, found: &Range<usize>, with: &str) -> Option<String> {
         let pattern = self.pattern.as_ref().filter(|_| self.is_expression)?;
         let mut expanded = String::new();
@@ -173,7 +176,7 @@ impl Needle {
         &self.text
     }
 
-    /// From the left, without overlap.
+    /// The matches in `text`, from the left and without overlap.
     pub fn find_in(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
         let literal = self
             .pattern

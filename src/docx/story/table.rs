@@ -12,7 +12,7 @@ impl<'a> Walker<'a> {
         self.rows(table, rows.into_iter().zip(0..));
     }
 
-    /// Some rows of a table, each with its index.
+    /// Adds a table that has only the `given` rows, each of which comes with its index.
     pub(super) fn rows(
         &mut self,
         element: &'a Element,

@@ -75,7 +75,7 @@ pub struct Inherited<'a> {
 #[derive(Clone, Default)]
 pub struct Look {
     pub hidden: bool,
-    /// Its formatting, if any of its fonts is a symbol font.
+    /// The run's formatting, if any of its fonts is a symbol font.
     symbolic: Option<Rc<RunProperties>>,
     /// Whether a style may be what gives it that font.
     pub styled: bool,
@@ -97,7 +97,7 @@ impl Look {
     }
 }
 
-/// For the paragraphs of one part.
+/// Tells how the paragraphs and runs of one part appear.
 pub struct Appearance<'a> {
     document: &'a Document,
     root: &'a Element,
@@ -146,7 +146,7 @@ impl<'a> Appearance<'a> {
         is_symbolic
     }
 
-    /// For a `w:p` and its `w:pPr`.
+    /// What a `w:p` with the `w:pPr` `properties` gives to its runs.
     pub fn paragraph(&self, paragraph: &Element, properties: Option<&'a Element>) -> Inherited<'a> {
         let table = self.layers_around(paragraph);
         let is_concerned = self.mentions.by_default
@@ -159,7 +159,7 @@ impl<'a> Appearance<'a> {
         }
     }
 
-    /// For a run, or a paragraph's mark, with the `w:rPr` `format`.
+    /// How a run, or a paragraph's mark, with the `w:rPr` `format` appears.
     pub fn run(&self, paragraph: &Inherited, format: Option<&Element>) -> Look {
         let styled = paragraph.text.is_some() || self.style_mentions(StyleKind::Character, format);
         let (mut hidden, mut symbolic) = (false, false);

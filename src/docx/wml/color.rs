@@ -10,7 +10,7 @@ impl Rgb {
     pub const BLACK: Self = Self([0; 3]);
     pub const WHITE: Self = Self([255; 3]);
 
-    /// Six hexadecimal digits. Anything else, such as `auto`, is no colour.
+    /// Reads six hexadecimal digits. Anything else, such as `auto`, is no colour.
     pub fn parse(text: &str) -> Option<Self> {
         let mut channels = [0; 3];
         hex::decode_to_slice(text.trim().trim_start_matches('#'), &mut channels).ok()?;

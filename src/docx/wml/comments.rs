@@ -80,7 +80,7 @@ pub fn all(document: &Document) -> Result<Vec<Comment<'_>>, Error> {
     Ok(comments)
 }
 
-/// Those of `comments` that `ids` names, and the replies to them.
+/// The comments that `ids` names, and the replies to them.
 pub fn with_replies<'c, 'a>(
     comments: &'c [Comment<'a>],
     ids: &'c BTreeSet<i64>,

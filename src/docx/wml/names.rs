@@ -21,7 +21,8 @@ pub fn is_properties(name: &str) -> bool {
     )
 }
 
-/// The same in an equation, where each kind of object has properties named after it.
+/// The properties of something in an equation, where each kind of object has properties named after
+/// it.
 pub fn is_math_properties(name: &str) -> bool {
     name.ends_with("Pr")
 }
@@ -58,8 +59,8 @@ pub enum Edge {
     End,
 }
 
-/// For one of the two empty elements that mark a range (ECMA-376 17.13.2): the kind of range,
-/// such as `bookmark` or `commentRange`, and which of its ends this is.
+/// If `name` is one of the two empty elements that mark a range (ECMA-376 17.13.2), this gives the
+/// kind of range, such as `bookmark` or `commentRange`, and which of its ends this is.
 pub fn range_mark(name: &str) -> Option<(&str, Edge)> {
     let (kind, edge) = match name.strip_suffix("Start") {
         Some(kind) => (kind, Edge::Start),

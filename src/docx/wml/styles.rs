@@ -48,7 +48,7 @@ impl StyleKind {
 #[derive(Default)]
 struct Positions {
     by_id: FxHashMap<String, usize>,
-    /// By [`StyleKind`].
+    /// The position of the default style of each [`StyleKind`].
     defaults: [Option<usize>; 3],
 }
 
@@ -88,7 +88,7 @@ pub struct Styles<'a> {
 }
 
 impl<'a> Styles<'a> {
-    /// Takes no time after the first, since the package keeps the index.
+    /// Only the first call for a document reads its styles, since the package keeps the index.
     pub fn of(document: &'a Document) -> Result<Self, Error> {
         let Some(part) = document.related_part("styles")? else {
             return Ok(Self::default());
@@ -99,7 +99,7 @@ impl<'a> Styles<'a> {
         })
     }
 
-    /// For styles that are not those of the main part.
+    /// The styles below a root that need not be that of the document's own styles.
     pub fn new(root: Option<&'a Element>) -> Self {
         root.map_or_else(Self::default, |root| Self {
             children: root.children(),
@@ -170,7 +170,8 @@ impl<'a> Styles<'a> {
         self.get(&owner?.value_of(reference)?)?.value_of("name")
     }
 
-    /// From 1 to 9, by a paragraph's own properties or else its style. Body text has none.
+    /// The outline level from 1 to 9, by a paragraph's own properties or else its style. Body text
+    /// has none.
     pub fn outline_level(&self, properties: &Element) -> Option<u8> {
         let inherited = || {
             self.chain(Some(properties), "pStyle")

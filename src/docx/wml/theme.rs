@@ -11,7 +11,7 @@ pub struct Theme<'a> {
 }
 
 impl<'a> Theme<'a> {
-    /// From the roots of the theme and of the settings.
+    /// Takes the roots of the theme and of the settings.
     pub fn new(root: Option<&'a Element>, settings: Option<&'a Element>) -> Self {
         let elements = root.and_then(|root| root.child(Ns::Drawing, "themeElements"));
         Self {
@@ -21,7 +21,7 @@ impl<'a> Theme<'a> {
         }
     }
 
-    /// With the schemes of a chart's `a:themeOverride` in place of its own.
+    /// This theme with the schemes of a chart's `a:themeOverride` in place of its own.
     pub fn overridden(self, overrides: Option<&'a Element>) -> Self {
         Self { overrides, ..self }
     }

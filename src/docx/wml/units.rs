@@ -54,7 +54,7 @@ impl Emu {
         Twips(self.0 / EMU_PER_TWIP)
     }
 
-    /// There are 96 to the inch.
+    /// The length in pixels, of which there are 96 to the inch.
     pub fn pixels(self) -> i64 {
         self.0 / 9525
     }

@@ -14,12 +14,12 @@ pub struct Xml {
     pub(super) ns: Ns,
     pub(super) name: &'static str,
     pub(super) origin: Option<Element>,
-    /// These override the origin's. `None` removes one.
+    /// These attributes override the origin's. `None` removes one.
     pub(super) attributes: Vec<(Ns, &'static str, Option<String>)>,
-    /// Drafted from the origin's on first use.
+    /// The children are drafted from the origin's on first use.
     pub(super) children: OnceCell<Vec<Xml>>,
     pub(super) text: String,
-    /// The element whose lead a new one takes over.
+    /// The element whose lead (the white space and comments before it) a new one takes over.
     pub(super) predecessor: Option<Element>,
     /// The block id, or zero for one that is yet to be given.
     pub id: u32,
@@ -47,7 +47,7 @@ impl From<&Element> for Xml {
     }
 }
 
-/// Building.
+/// Building a draft.
 impl Xml {
     pub fn new(ns: Ns, name: &'static str) -> Self {
         Self {
@@ -91,13 +91,14 @@ impl Xml {
         children.into_iter().fold(self, Self::child)
     }
 
-    /// For property elements, which are left out when they would be empty.
+    /// Gives nothing if there are no children. An element of properties is left out when it is
+    /// empty.
     pub fn unless_childless(self) -> Option<Self> {
         (!self.nodes().is_empty()).then_some(self)
     }
 }
 
-/// Looking. Names without a namespace are WordprocessingML.
+/// Looking into a draft. Names without a namespace are WordprocessingML.
 impl Xml {
     pub fn origin(&self) -> Option<&Element> {
         self.origin.as_ref()
@@ -184,7 +185,7 @@ impl Xml {
     }
 }
 
-/// Changing.
+/// Changing a draft.
 impl Xml {
     pub fn nodes_mut(&mut self) -> &mut Vec<Xml> {
         self.nodes();

@@ -38,7 +38,7 @@ pub fn is_block(name: (Ns, &str)) -> bool {
 }
 
 impl Element {
-    /// Every paragraph and table of the body, a header, a footer or a note has one.
+    /// Every paragraph and table of the body, a header, a footer or a note has an id.
     pub fn block_id(&self) -> Option<BlockId> {
         BlockId::new(self.0.id)
     }
@@ -64,7 +64,7 @@ impl Element {
         }
     }
 
-    /// What [`Self::number`] was given.
+    /// Appends the ids of this element and those below it, in the order of [`Self::number`].
     pub fn collect_ids(&self, ids: &mut Vec<u32>) {
         ids.extend(is_block(self.name()).then_some(self.0.id));
         for child in self.children() {

@@ -44,7 +44,8 @@ pub struct Element(Arc<Node>, Bounds);
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Identity(usize);
 
-/// Shared by all the elements of one text that see the same prefixes.
+/// A parsed text and the prefixes in force in it. All the elements that see those prefixes share
+/// it.
 struct Source {
     text: Arc<String>,
     scope: Arc<Scope>,
@@ -54,8 +55,9 @@ struct Source {
 struct Node {
     source: Arc<Source>,
     children: Vec<Element>,
-    /// In order: the lead, the `<` of the start tag, the local name, the attributes,
-    /// the first byte after the start tag, the tail, and the first byte after the element.
+    /// These are offsets into the source. In order, they point to the lead, the `<` of the start
+    /// tag, the local name, the attributes, the first byte after the start tag, the tail, and the
+    /// first byte after the element.
     lead: u32,
     open: u32,
     local: u32,

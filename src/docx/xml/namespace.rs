@@ -162,7 +162,7 @@ impl Scope {
         Arc::new(Self { outer, bindings })
     }
 
-    /// Innermost first.
+    /// Every declaration in force or shadowed here, from the innermost.
     pub(super) fn bindings(&self) -> impl Iterator<Item = &Binding> {
         std::iter::successors(Some(self), |scope| scope.outer.as_deref())
             .flat_map(|scope| &scope.bindings)

@@ -1,6 +1,6 @@
 //! The order that the schema fixes for the children of WordprocessingML elements.
 
-/// Children that are not listed follow those that are.
+/// The names of `parent`'s children in order. Children that are not listed follow those that are.
 #[rustfmt::skip]
 pub fn schema_order(parent: &str) -> &'static [&'static str] {
     match parent {

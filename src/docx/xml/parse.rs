@@ -121,7 +121,7 @@ struct Parser<'a> {
     names: Vec<&'a str>,
     /// The prefix resolved last in the current scope. Nearly every name repeats it.
     recent: Option<(&'a str, Ns)>,
-    /// By a hash of the tag. A collision only costs a second check.
+    /// The tags that have been checked, by a hash of each. A collision only costs a second check.
     known: Vec<Option<KnownTag<'a>>>,
 }
 

@@ -16,8 +16,8 @@ fn mentions(xml: &str, prefix: &str) -> bool {
 }
 
 impl Xml {
-    /// This draft of something below the root `from`, as an element for the part with the root
-    /// `to`. It declares the prefixes that it uses and that part lacks, and no others.
+    /// Turns this draft of something below the root `from` into an element for the part with the
+    /// root `to`. It declares the prefixes that it uses and that part lacks, and no others.
     pub fn transplant(
         &self,
         from: &Element,

@@ -64,7 +64,7 @@ impl<'a> Page<'a> {
         Ok(())
     }
 
-    /// Keeps open the outer tags that both have.
+    /// Closes and opens tags until `open` equals `wanted`. The outer tags that both have stay open.
     fn change_tags(&mut self, open: &mut Vec<Tag>, wanted: Vec<Tag>) {
         let kept = open
             .iter()
@@ -80,7 +80,7 @@ impl<'a> Page<'a> {
         *open = wanted;
     }
 
-    /// From the outside in.
+    /// The tags around a piece, from the outermost.
     fn tags(&self, piece: &Piece<'a>) -> Vec<Tag> {
         let mut tags = Vec::new();
         if matches!(piece.kind, PieceKind::Comment(_)) {

@@ -57,7 +57,8 @@ fn escape(text: &str) -> Cow<'_, str> {
 }
 
 impl Document {
-    /// Images are embedded. The warnings name those that a browser cannot show.
+    /// Writes the document as HTML, with its images embedded. The warnings name those that a
+    /// browser cannot show.
     pub fn to_html(&self, view: View) -> Result<Written, Error> {
         let (reader, flows) = Reader::whole(self, view)?;
         let mut page = Page {
@@ -106,7 +107,8 @@ type Attributes = (&'static str, &'static str);
 struct Page<'a> {
     reader: Reader<'a>,
     cascade: Cascade<'a>,
-    /// By the XML of a paragraph's properties, of which few are distinct.
+    /// The attributes that have been worked out, by the XML of a paragraph's properties. Few
+    /// paragraphs differ in that.
     attributes: FxHashMap<Option<Cow<'a, str>>, Attributes>,
     out: String,
     warnings: Vec<String>,

@@ -6,7 +6,8 @@ use crate::Error;
 use crate::story::Table;
 use crate::wml::tables::{Merge, is_heading_row};
 
-/// Like Word, it turns the text white on a dark colour.
+/// The style of a shaded cell. A run's own white is not written, so the text is white on any dark
+/// fill.
 fn shading(fill: &str) -> String {
     let channels = hex::decode(fill)
         .unwrap_or_default()
@@ -21,7 +22,8 @@ fn shading(fill: &str) -> String {
 
 impl<'a> Page<'a> {
     pub(super) fn table(&mut self, table: &Table<'a>) -> Result<(), Error> {
-        // For each cell, the rows that it covers; none if it is covered from above.
+        // `heights` has the number of rows that each cell covers. It is zero for a cell that is
+        // covered from above.
         let mut heights: Vec<Vec<usize>> = Vec::new();
         let mut above = std::collections::HashMap::new();
         for (row, cells) in table.rows.iter().enumerate() {

@@ -17,7 +17,7 @@ use crate::{Document, Error, Excerpt, Read, ReadFormat, View};
 /// What an item takes in memory, besides its text.
 const ITEM_BYTES: usize = 500;
 
-/// Merging provides this. It builds on reading, which therefore cannot call it.
+/// Merging implements this trait. It builds on reading, which therefore cannot call it.
 pub trait ListTemplate {
     /// The mistakes in a template, then the data that it asks for.
     fn list_template(&self) -> Result<Vec<Value>, Error>;

@@ -55,7 +55,7 @@ pub fn scan(document: &Document, format: ReadFormat) -> Result<Vec<Mark<'_>>, Er
 
 struct Scanner<'a> {
     appearance: Appearance<'a>,
-    /// These two are of the paragraph and the run around this point.
+    /// What the paragraph around this point gives to its runs, and how the run around it looks.
     inherited: Inherited<'a>,
     look: Look,
     preserve_space: bool,

@@ -45,7 +45,7 @@ pub fn list(document: &Document) -> Result<Vec<(Trace, Value)>, Error> {
             add(Trace::HiddenText, fields);
         }
     }
-    // Word shows none of a part that it cannot read, and it goes all the same.
+    // A part that cannot be read lists no properties. `scrub` removes it all the same.
     for property in properties(document).unwrap_or_default() {
         if STATISTICS.split(' ').any(|name| property["name"] == name) {
             continue;

@@ -90,7 +90,7 @@ pub struct Walker<'a> {
     relationships: Arc<Relations>,
     pub(super) view: View,
     appearance: Appearance<'a>,
-    /// Runs of mere text are passed over: only what is counted is wanted.
+    /// Whether this is a [`Skimmer`](super::Skimmer), which passes over runs of plain text.
     pub(super) skim: bool,
     /// Whether this is a [`PageWalker`](super::PageWalker).
     pub(super) for_pages: bool,
@@ -137,7 +137,7 @@ impl<'a> Walker<'a> {
         self.siblings(container.children())
     }
 
-    /// The same for some of its children.
+    /// The blocks of some consecutive children of a container.
     pub fn siblings(&mut self, elements: &'a [Element]) -> Vec<Block<'a>> {
         let visit = |walker: &mut Self| {
             for element in elements {
@@ -282,7 +282,8 @@ impl<'a> Walker<'a> {
             ..Context::default()
         };
         let ends_section = Section::ended_by(properties).is_some();
-        // These are counted only if they show something.
+        // A paragraph with a hidden mark or a section break is counted only if it shows something,
+        // so its text cannot be skimmed.
         let skim = self.skim;
         self.skim &= !is_mark_hidden && !ends_section;
         self.children(paragraph, &context);
@@ -346,7 +347,7 @@ impl<'a> Walker<'a> {
         self.children(link, &context);
     }
 
-    /// The base text, then its reading in brackets.
+    /// Shows a phonetic guide as its base text, and then its reading in brackets.
     fn ruby(&mut self, ruby: &'a Element, context: &Context<'a>) {
         for (name, after) in [("rubyBase", "("), ("rt", ")")] {
             if let Some(content) = ruby.w(name) {

@@ -34,7 +34,7 @@ pub struct Binding {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Datum {
     pub part: String,
-    /// From the top of the part.
+    /// The path to the element from the top of its part.
     pub path: Vec<usize>,
     pub attribute: Option<String>,
     pub value: String,

@@ -56,8 +56,8 @@ pub fn set_state(control: &mut Xml, state: State) {
     }
 }
 
-/// Makes one run with this content all that an unchanged draft of a control shows. The ends of
-/// bookmarks and comments in it stay, around the run.
+/// Replaces all that a control shows with one run that has `content`. `draft` must not have been
+/// changed yet. The ends of bookmarks and comments in it stay, around the run.
 pub fn fill(draft: &mut Xml, content: Vec<Xml>, state: State) {
     let Some(element) = draft.origin().cloned() else {
         return;
@@ -125,8 +125,9 @@ fn take_marks(holder: &mut Xml) -> (Vec<Xml>, Vec<Xml>) {
     (marks.into_iter()).partition(|mark| matches!(range_mark(mark.tag()), Some((_, Edge::Start))))
 }
 
-/// What takes the place of a plain-text control so that its marks are around it. One that is around
-/// a paragraph goes within that paragraph, which reads and prints the same.
+/// Moves the marks of bookmarks and comments out of a plain-text control, and returns the control
+/// with those marks around it. A control that is around a paragraph moves into that paragraph,
+/// which reads and prints the same.
 pub fn with_marks_outside(mut control: Xml) -> Vec<Xml> {
     let content = control.ensure("sdtContent");
     let paragraphs = content.descendants().filter(|node| node.is("p")).count();

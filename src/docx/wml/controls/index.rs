@@ -8,7 +8,7 @@ use crate::{Document, Error};
 /// A control, and where it is.
 pub struct Located {
     pub part: String,
-    /// From the top of the part, as a transaction takes it.
+    /// The path to the control from the top of its part, as a transaction takes it.
     pub path: Vec<usize>,
     pub element: Element,
 }

@@ -4,7 +4,7 @@ use crate::xml::{Element, Ns};
 
 /// Where an XPath leads.
 pub struct Target<'a> {
-    /// From the top of the part.
+    /// The path to the element from the top of its part.
     pub path: Vec<usize>,
     pub element: &'a Element,
     pub attribute: Option<String>,

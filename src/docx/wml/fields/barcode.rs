@@ -15,9 +15,10 @@ const BAR_HEIGHT: Points = 36.0;
 /// The light margin that a scanner needs, in modules (ISO/IEC 18004, ISO/IEC 15420).
 const QR_MARGIN: usize = 4;
 const BAR_MARGIN: usize = 11;
-/// Enough that a viewer which smooths a picture leaves the edges sharp.
+/// There are enough pixels that a viewer which smooths a picture leaves the edges sharp.
 const PIXELS_PER_MODULE: usize = 8;
-/// For Code 128, which has no limit of its own. The other kinds have the same or a lower one.
+/// The longest text of a Code 128, which has no limit of its own. The other kinds of bars have the
+/// same limit or a lower one.
 const MAX_CHARACTERS: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,7 +50,7 @@ pub struct Barcode {
 }
 
 impl Symbology {
-    /// By Word's name for it, in any letter case and with or without a hyphen.
+    /// Finds a symbology by Word's name for it, in any letter case and with or without a hyphen.
     pub fn named(name: &str) -> Result<Self, String> {
         Ok(match &*name.to_ascii_uppercase().replace(['-', ' '], "") {
             "QR" => Self::Qr,
@@ -158,7 +159,7 @@ impl Barcode {
         })
     }
 
-    /// From the top, and true where a module is dark.
+    /// The rows of modules from the top. A dark module is true.
     pub fn rows(&self) -> impl ExactSizeIterator<Item = &[bool]> {
         self.modules.chunks(self.columns)
     }

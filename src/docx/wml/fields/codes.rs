@@ -36,7 +36,8 @@ impl Source {
     }
 }
 
-/// It knows elements by their identity, so their tree has to outlive it.
+/// The instructions of the stories that have been read. It knows elements by their identity, so
+/// their tree has to outlive it.
 #[derive(Default)]
 pub struct Codes {
     pub all: Vec<Code>,
@@ -134,8 +135,8 @@ impl Codes {
         self.stored_results.contains(&run.identity())
     }
 
-    /// Where `change` gives a new text for the code that a draft stores a piece of, the first piece
-    /// gets all of that, and the others nothing.
+    /// Respells a draft that stores a piece of an instruction, if `change` gives that instruction a
+    /// new text. The first piece gets the whole text, and the other pieces are emptied.
     pub fn respell(&self, draft: &mut Xml, change: impl FnOnce(&Code) -> Option<String>) {
         let piece = draft
             .origin()
@@ -184,7 +185,8 @@ impl Code {
         let of_sequence = arguments.get(1).filter(|_| name == "SEQ");
         let old = (self.instruction.bookmark()).or(of_sequence.map(String::as_str))?;
         let new = new_name(old)?;
-        // The last of its kind, since a bookmark may be called as the field or its sequence is.
+        // The last occurrence of the name is the one to replace, since a bookmark may be called as
+        // the field or its sequence is.
         let (text, wanted) = (self.text.to_ascii_lowercase(), old.to_ascii_lowercase());
         let is_in_word = |character: char| character.is_alphanumeric() || "_\\".contains(character);
         let is_whole = |&(at, _): &(usize, &str)| {

@@ -54,7 +54,7 @@ impl Language {
         self.2.split(' ')
     }
 
-    /// By a tag such as `de-AT`.
+    /// Finds a language by a tag such as `de-AT`.
     pub fn named(tag: &str) -> Option<Self> {
         let code = tag.split(['-', '_']).next()?;
         LANGUAGES
@@ -63,7 +63,7 @@ impl Language {
     }
 }
 
-/// Writes it by a picture such as `d MMMM yyyy` or `h:mm am/pm`.
+/// Writes a date by a picture such as `d MMMM yyyy` or `h:mm am/pm`.
 pub fn format(date: DateTime, picture: &str, language: Language) -> String {
     let (mut out, mut rest) = (String::new(), picture);
     // In `dd/mm/yyyy`, as Excel spells it, there is no hour for `mm` to be the minutes of.

@@ -2,7 +2,8 @@
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Instruction {
-    /// In capitals. That of a formula is `=`, and its one argument is the expression.
+    /// The field's name in capitals. The name of a formula is `=`, and its one argument is the
+    /// expression.
     pub name: String,
     pub arguments: Vec<String>,
     /// Each switch in lower case, with its argument if it takes one.

@@ -146,7 +146,8 @@ impl<T> Nesting<T> {
         Some(self.open.len() - 1)
     }
 
-    /// From the outermost. At the end of a story, these are the fields that never end.
+    /// The open fields, from the outermost. At the end of a story, these are the fields that never
+    /// end.
     pub fn open(&self) -> &[OpenField<T>] {
         &self.open
     }

@@ -122,12 +122,13 @@ fn parse_plain(text: &str, mark: Option<DecimalMark>) -> Result<Number, Unread> 
 }
 
 impl Number {
-    /// Reads such as `1,234.50`, `(€ 5)` or `7,5 %`. `mark` decides where there are two readings.
+    /// Reads a number such as `1,234.50`, `(€ 5)` or `7,5 %`. `mark` decides where there are two
+    /// readings.
     pub fn parse(text: &str, mark: Option<DecimalMark>) -> Result<Self, Unread> {
         parse(text, mark)
     }
 
-    /// There is none for an infinity.
+    /// Gives `None` for an infinity.
     pub fn from_f64(float: f64) -> Option<Self> {
         parse(&tidy(float).to_string(), Some(DecimalMark::Point)).ok()
     }
@@ -155,7 +156,7 @@ impl Number {
             .expect("they are digits")
     }
 
-    /// Digit by digit, since an account's number has more of them than a float.
+    /// Compares digit by digit, since an account's number has more of them than a float.
     pub fn compare(&self, other: &Self) -> Ordering {
         let size = (self.whole.len(), &self.whole, &self.fraction).cmp(&(
             other.whole.len(),
@@ -172,7 +173,7 @@ impl Number {
         self.whole.is_empty() && self.fraction.is_empty()
     }
 
-    /// Rounded.
+    /// The nearest whole number.
     pub fn whole(&self) -> Result<i64, String> {
         let digits = format!("{}0{}", self.sign(), self.rounded(0).0);
         digits

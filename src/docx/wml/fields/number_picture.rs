@@ -3,7 +3,7 @@
 use super::number::{DecimalMark, Number};
 
 impl Number {
-    /// Writes it by a picture such as `$#,##0.00;($#,##0.00)` or `#.##0,00 €`.
+    /// Writes the number by a picture such as `$#,##0.00;($#,##0.00)` or `#.##0,00 €`.
     pub fn format(&self, picture: &str) -> Result<String, String> {
         check_picture(picture)?;
         Ok(self.by_picture(picture))
@@ -90,7 +90,7 @@ pub fn check_picture(picture: &str) -> Result<(), String> {
     ))
 }
 
-/// The decimal mark of those who write a picture so, if it shows that or groups thousands.
+/// The decimal mark that a picture implies, either by showing it or by how it groups thousands.
 pub(super) fn decimal_mark_of(picture: &str) -> Option<DecimalMark> {
     let items = items(picture.split(';').next()?);
     let places = items.iter().position(is_digit_place)?..=items.iter().rposition(is_digit_place)?;

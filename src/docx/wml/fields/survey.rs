@@ -11,7 +11,8 @@ use crate::wml::styles::Styles;
 use crate::xml::Element;
 use crate::{BlockId, Document, Story};
 
-/// Its lists are in reading order, and refer to each other by index.
+/// The text, fields, bookmarks, tables and notes of a document. Its lists are in reading order, and
+/// refer to each other by index.
 pub struct Survey<'a> {
     pub document: &'a Document,
     pub styles: Styles<'a>,
@@ -20,7 +21,7 @@ pub struct Survey<'a> {
     pub holders: Vec<Holder<'a>>,
     pub paragraphs: Vec<Paragraph<'a>>,
     pub fields: Vec<Field<'a>>,
-    /// By key. One whose content has all been deleted is not among them.
+    /// The bookmarks by their keys. One whose content has all been deleted is not among them.
     pub bookmarks: HashMap<String, Bookmark<'a>>,
     pub tables: Vec<Table>,
     /// The `w:sectPr` of each section.
@@ -50,10 +51,10 @@ pub struct Holder<'a> {
 }
 
 pub struct Paragraph<'a> {
-    /// The one that has its mark.
+    /// The index of the [`Holder`] that has this paragraph's mark.
     pub holder: usize,
     pub properties: Option<&'a Element>,
-    /// Without its mark.
+    /// The atoms of the paragraph, without its mark.
     pub atoms: Range<usize>,
     pub number: Option<ItemNumber<'a>>,
     pub cell: Option<CellAddress>,

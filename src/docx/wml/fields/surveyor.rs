@@ -119,7 +119,8 @@ impl<'a> Survey<'a> {
         }
         let mut survey = surveyor.survey;
         let paragraphs = survey.paragraphs.len();
-        // Where no mark has ended the last paragraph, there is none for these to be in.
+        // Where no mark has ended the last paragraph, the fields and bookmarks in it have no
+        // paragraph.
         for field in survey
             .fields
             .iter_mut()
@@ -133,7 +134,7 @@ impl<'a> Survey<'a> {
 }
 
 impl<'a> Surveyor<'a> {
-    /// No field reaches into or out of a story.
+    /// Surveys one story. No field reaches into or out of it.
     fn story(&mut self, container: &'a Element) {
         let outer = take(&mut self.fields);
         let outer_start = replace(&mut self.paragraph_start, self.survey.atoms.len());

@@ -116,7 +116,7 @@ struct Scan {
     /// Whether they hold only a part of a field or a bookmark.
     has_stray: bool,
     fields: Nesting<()>,
-    /// By id: the key of each open bookmark, its first block and its paragraph.
+    /// The open bookmarks by id. Each has its key, its first block and its paragraph.
     open: HashMap<Option<i64>, (String, usize, Option<usize>)>,
     paragraphs: usize,
 }
@@ -229,9 +229,10 @@ impl Index for Dependencies {
 /// Watches the splices of one batch.
 #[derive(Default)]
 pub struct Watch {
-    /// Of each part that has such fields. With none, there is nothing to watch.
+    /// The sources of each part that has computed fields. If there are none, there is nothing to
+    /// watch.
     sources: Vec<Arc<Sources>>,
-    /// Those that a field reads, by part.
+    /// The stretches that some field reads, by part.
     stretches: HashMap<String, Vec<Stretch>>,
     is_disturbed: bool,
     /// The styles of the paragraphs whose text has changed, and of those that have come or gone.
@@ -242,7 +243,7 @@ pub struct Watch {
 }
 
 impl Watch {
-    /// Only the first call reads the document.
+    /// Begins to watch a batch. Only the first call for a document reads all of it.
     pub fn new(document: &Document) -> Result<Self, Error> {
         let mut indexes = Vec::new();
         for (_, part) in document.story_parts()? {

@@ -25,9 +25,9 @@ const MAX_PATTERN: usize = 255;
 type Counters = [Option<i64>; LEVELS];
 
 pub struct Label {
-    /// As it reads. Every bullet of a symbol font is `•`.
+    /// The label as a read shows it. Every bullet of a symbol font is `•`.
     pub text: String,
-    /// As it is printed, in the font of its level.
+    /// The label as it is printed, in the font of its level.
     pub printed: String,
     /// The `w:abstractNum` whose count it is part of.
     pub list: i64,
@@ -58,7 +58,7 @@ impl ListCounts {
 }
 
 impl<'a> Numbering<'a> {
-    /// Takes no time after the first, since the package keeps the index.
+    /// Only the first call for a document reads its lists, since the package keeps the index.
     pub fn of(document: &'a Document, styles: &Styles<'a>) -> Result<Self, Error> {
         let Some(part) = document.related_part("numbering")? else {
             return Ok(Self::default());
@@ -70,7 +70,7 @@ impl<'a> Numbering<'a> {
         })
     }
 
-    /// From the root of a numbering part.
+    /// The lists below the root of a numbering part that is not the main part's.
     pub fn new(root: &'a Element, styles: &Styles<'a>) -> Self {
         Self {
             lists: Lists::new(root, Arc::new(Positions::of(root)), styles),

@@ -195,7 +195,7 @@ fn roman(number: usize) -> String {
     added(number, values.into_iter().zip(signs))
 }
 
-/// In an alphabet whose letters are worth 1 to 9, 10 to 90, and 100 on.
+/// Writes a number in an alphabet whose letters are worth 1 to 9, 10 to 90, and 100 on.
 fn by_letter_values<'a>(number: usize, letters: impl Iterator<Item = &'a str>) -> String {
     let values = [1, 10, 100].into_iter();
     let values = values.flat_map(|unit| (1..10).map(move |digit| digit * unit));

@@ -94,7 +94,7 @@ pub enum Side {
 }
 
 impl Side {
-    /// By the name of its element, in either dialect.
+    /// Finds a side by the name of its element, in either dialect.
     pub fn named(name: &str) -> Option<Self> {
         Some(match name {
             "top" => Self::Top,

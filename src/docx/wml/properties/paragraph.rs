@@ -52,16 +52,16 @@ pub enum LineSpacing {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Gap {
     pub length: Points,
-    /// In lines. Unless it is zero, it supersedes the length.
+    /// The gap in lines. Unless this is zero, it supersedes the length.
     pub lines: f32,
-    /// As in HTML. It supersedes both.
+    /// Whether the gap is automatic, as in HTML. That supersedes both the length and the lines.
     pub automatic: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Indent {
     pub length: Points,
-    /// In characters. Unless it is zero, it supersedes the length.
+    /// The indent in characters. Unless this is zero, it supersedes the length.
     pub characters: f32,
 }
 
@@ -104,7 +104,7 @@ pub struct ParagraphProperties {
     pub right_to_left: bool,
     pub start: Indent,
     pub end: Indent,
-    /// Negative for a hanging indent.
+    /// This is negative for a hanging indent.
     pub first_line: Indent,
     pub before: Gap,
     pub after: Gap,
@@ -115,13 +115,13 @@ pub struct ParagraphProperties {
     pub keep_lines: bool,
     pub page_break_before: bool,
     pub widow_control: bool,
-    /// From left to right.
+    /// The tab stops, from left to right.
     pub tabs: Vec<TabStop>,
     pub borders: Borders,
     pub shading: Option<Rgb>,
     /// The attributes of its frame, which are inherited one by one. Empty if it is in none.
     pub frame: BTreeMap<&'static str, String>,
-    /// From 0. Body text has none.
+    /// The outline level, counted from 0. Body text has none.
     pub outline_level: Option<u8>,
     pub snap_to_grid: bool,
     pub suppress_hyphens: bool,

@@ -57,7 +57,7 @@ impl Toggles {
         self.0 = self.0 & !(1 << toggle as u16) | u16::from(on) << toggle as u16;
     }
 
-    /// These, with each that is on in `style` turned over, unless `defaults` has it on.
+    /// Turns over each toggle that is on in `style`. One that is also on in `defaults` stays on.
     pub(crate) fn toggled_by(self, style: Self, defaults: Self) -> Self {
         Self((self.0 ^ style.0) | (style.0 & defaults.0))
     }
@@ -106,7 +106,7 @@ pub struct Underline {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct RunProperties {
-    /// By [`FontSlot`].
+    /// The font of each [`FontSlot`].
     fonts: [Option<Rc<str>>; 4],
     /// The slot for the characters that several scripts share.
     pub hint: FontSlot,
@@ -125,14 +125,14 @@ pub struct RunProperties {
     pub script: Script,
     /// The height above the baseline.
     pub position: Points,
-    /// Added to the advance of each character.
+    /// The length that is added to the advance of each character.
     pub spacing: Points,
     /// The width of the characters, as a share of their own.
     pub scale: f32,
     /// The smallest size that is kerned. Zero is no kerning.
     kern_from: Points,
     pub ligatures: bool,
-    /// The width that the neighbouring runs with one id are fitted to, after that id.
+    /// An id, and the width that the neighbouring runs with that id are fitted to.
     pub fit: Option<(i64, Points)>,
     /// Whether the text is set small, in two lines within one.
     pub is_combined: bool,

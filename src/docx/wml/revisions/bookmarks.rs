@@ -21,7 +21,7 @@ struct Bookmark {
     name: String,
     /// The paths of its start and its end.
     paths: Vec<Vec<usize>>,
-    /// Before its first paragraph, and after its last.
+    /// The tallies before its first paragraph and after its last.
     from: Option<Tally>,
     to: Option<Tally>,
     /// Whether its first paragraph loses all that it holds, and whether that has a deletion.
@@ -43,7 +43,7 @@ struct Survey<'a> {
     bookmarks: Vec<Bookmark>,
     /// How many of them have met their first paragraph.
     placed: usize,
-    /// Indexes of those that are open, by id, and of those that end in this paragraph.
+    /// The indexes of the bookmarks that are open, by id, and of those that end in this paragraph.
     open: HashMap<Option<i64>, usize>,
     ending: Vec<usize>,
     /// Whether a paragraph that stays has lost its mark. The next mark that stays is then its own.

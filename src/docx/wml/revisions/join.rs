@@ -113,7 +113,7 @@ fn original_among<'a>(open: &'a [Xml], last: &Xml, rejected: Rejected) -> Option
     paragraphs().rfind(|node| has_text(node)).or_else(oldest)
 }
 
-/// `last` as the paragraph `original`, whose block id it takes.
+/// Turns `last` into the paragraph `original`, whose block id it takes.
 fn restore(original: &Xml, mut last: Xml, rejected: Rejected) -> Xml {
     let mut properties = last.remove("pPr");
     // The original may have been formatted since, which the record of former properties lacks.

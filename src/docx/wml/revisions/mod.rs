@@ -17,7 +17,8 @@ use crate::{Document, Error};
 /// An element that records a change, and carries its id and author.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Revision {
-    /// These four wrap runs, or stand in the properties of a paragraph mark, row or equation.
+    /// The first four kinds wrap runs, or stand in the properties of a paragraph mark, row or
+    /// equation.
     Insertion,
     Deletion,
     MoveTo,
@@ -40,7 +41,7 @@ pub enum Effect {
 }
 
 impl Revision {
-    /// By the name of a WordprocessingML element.
+    /// The revision that a WordprocessingML element of this name records, if any.
     pub fn named(tag: &str) -> Option<Self> {
         Some(match tag {
             "ins" => Self::Insertion,

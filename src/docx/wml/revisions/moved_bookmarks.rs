@@ -79,7 +79,8 @@ pub struct Transfer {
 }
 
 impl Transfer {
-    /// To the side `to`, for each move below `root` whose range on that side `is_chosen` starts.
+    /// Plans to take bookmarks to the side `to` of the moves below `root`. `is_chosen` is given the
+    /// start of each move's range on that side, and picks the moves.
     pub fn plan(root: &Element, to: Side, is_chosen: impl Fn(&Element) -> bool) -> Option<Self> {
         let (mut survey, mut transfer) = (Survey::default(), Self::default());
         survey.visit(root, false);

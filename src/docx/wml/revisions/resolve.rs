@@ -38,7 +38,7 @@ pub struct Resolver<'a> {
 }
 
 impl Resolver<'_> {
-    /// One that resolves every change.
+    /// Makes a resolver that resolves every change.
     pub fn new(resolution: Resolution) -> Self {
         Self {
             resolution,

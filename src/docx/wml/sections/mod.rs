@@ -75,7 +75,7 @@ impl PageKind {
         }
     }
 
-    /// By the `w:type` of a reference to a header or footer.
+    /// Finds the kind by the `w:type` of a reference to a header or footer.
     pub fn named(name: Option<&str>) -> Self {
         let named = |kind: &Self| Some(kind.name()) == name;
         Self::ALL.into_iter().find(named).unwrap_or(Self::Default)

@@ -68,7 +68,7 @@ pub enum Merge {
 }
 
 impl Merge {
-    /// By the `w:vMerge` or `w:hMerge` called `name` in a `w:tcPr`.
+    /// Reads the `w:vMerge` or `w:hMerge` called `name` in a `w:tcPr`.
     pub fn of(properties: Option<&impl Tag>, name: &str) -> Self {
         match properties.and_then(|properties| properties.w_child(name)) {
             None => Self::None,

@@ -33,7 +33,7 @@ impl Width {
         match element.w_attribute("type").as_deref() {
             Some("auto" | "nil") => Self::Auto,
             _ if value.ends_with('%') && number > 0.0 => share(number / 100.0),
-            // Fiftieths of a per cent.
+            // The unit is a fiftieth of a per cent.
             Some("pct") if number > 0.0 => share(number / 5000.0),
             Some("pct") => Self::Auto,
             _ => (element.w_points("w").filter(|it| *it > 0.0)).map_or(Self::Auto, Self::Fixed),
@@ -367,7 +367,8 @@ impl<'a> TableStyle<'a> {
         let row_band = ["band1Horz", "band2Horz"][band(row, Look::FIRST_ROW, table.row_band)];
         let column_band =
             ["band1Vert", "band2Vert"][band(column, Look::FIRST_COLUMN, table.column_band)];
-        // Each with whether it spans the table's rows, and whether it spans its columns.
+        // Each condition has its name, whether it applies, and whether it spans the table's rows
+        // and its columns.
         let conditions = [
             ("wholeTable", true, (true, true)),
             (

@@ -8,7 +8,8 @@ use crate::wml::fields::number::Number;
 const NESTED: &str = "\u{1}";
 
 impl Evaluator<'_, '_> {
-    /// There is no result unless it lies within one paragraph, and all of its fields are computed.
+    /// An `IF` has no result unless it lies within one paragraph, and all the fields in it are
+    /// computed.
     pub(super) fn condition(&mut self, index: usize) -> Option<String> {
         let survey = self.survey;
         let field = &survey.fields[index];

@@ -11,12 +11,12 @@ use crate::wml::fields::survey::{PARAGRAPH_END, Survey, english_heading, level_i
 #[derive(Clone, Copy)]
 pub struct Contents<'i>(pub &'i Instruction);
 
-/// What is to be one line.
+/// What one line of the table is to show.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Entry {
     pub paragraph: usize,
     pub level: u8,
-    /// With its number, and without its page.
+    /// The text of the line, with its number and without its page.
     pub title: String,
     /// What `\s` puts before the page number.
     pub page_prefix: String,
@@ -25,7 +25,7 @@ pub struct Entry {
 /// One paragraph of the stored result.
 pub struct StoredLine {
     pub holder: usize,
-    /// By its style, if that is one of Word's.
+    /// The level that its style gives, if that is one of Word's `toc` styles.
     pub level: Option<u8>,
     pub title: String,
     /// The atoms that `title` is the start of.
@@ -146,7 +146,7 @@ impl<'i> Contents<'i> {
 }
 
 impl Evaluator<'_, '_> {
-    /// What the `TOC` field `index` is to list. There is nothing to say if it must stay as it is.
+    /// What the `TOC` field `index` is to list. It gives `None` if the field must stay as it is.
     pub fn entries(&mut self, index: usize) -> Option<Vec<Entry>> {
         let (survey, own) = (self.survey, &self.survey.fields[index]);
         let contents = Contents(&own.instruction);

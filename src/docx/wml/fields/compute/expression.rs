@@ -4,7 +4,7 @@ use crate::wml::fields::number::{DecimalMark, Number, tidy};
 
 const MAX_DEPTH: usize = 32;
 
-/// From the loosest.
+/// The operators, from those that bind least tightly.
 const OPERATORS: [&[&str]; 4] = [
     &["<=", ">=", "<>", "<", ">", "="],
     &["+", "-"],

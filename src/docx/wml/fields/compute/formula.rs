@@ -95,7 +95,7 @@ impl Formula {
 }
 
 impl Evaluator<'_, '_> {
-    /// That of the computer on which the document was last saved (ECMA-376 17.15.1.23).
+    /// The decimal mark of the computer on which the document was last saved (ECMA-376 17.15.1.23).
     pub(super) fn decimal_mark(&self) -> DecimalMark {
         let symbol = self.survey.settings.get("decimalSymbol");
         match symbol
@@ -109,7 +109,8 @@ impl Evaluator<'_, '_> {
 
     pub(super) fn formula(&mut self, field: usize, instruction: &Instruction) -> Option<String> {
         let (survey, mark) = (self.survey, self.decimal_mark());
-        // Whether a cell's `1.235` is more than a thousand, the total's own picture says best.
+        // The total's own picture is the best guide to whether a cell's `1.235` is more than a
+        // thousand.
         let of_picture = instruction.value('#').and_then(decimal_mark_of);
         let mut formula = Formula {
             field,
@@ -181,7 +182,8 @@ impl Evaluator<'_, '_> {
         Some(in_column.collect())
     }
 
-    /// The same for `B2`, `A1:C3`, the column `B:B` or the row `2:2`. Letters count a row's cells.
+    /// The cells that a name stands for, if it is such as `B2`, `A1:C3`, the column `B:B` or the
+    /// row `2:2`. Letters count a row's cells.
     fn cells_in(
         &mut self,
         table: usize,
@@ -212,7 +214,8 @@ impl Evaluator<'_, '_> {
     }
 }
 
-/// The column and the row of such as `B2`, `B` or `2`, from zero. A table has at most 63 columns.
+/// The column and the row that a name such as `B2`, `B` or `2` gives, counted from zero. A table
+/// has at most 63 columns.
 fn corner(name: &str) -> Option<(Option<usize>, Option<usize>)> {
     let digits = name.trim_start_matches(|character: char| character.is_ascii_uppercase());
     let column = match name.as_bytes()[..name.len() - digits.len()] {

@@ -43,7 +43,7 @@ enum State {
 
 pub struct Evaluator<'s, 'a> {
     survey: &'s Survey<'a>,
-    /// Without it, `DATE` and `TIME` keep their results.
+    /// Without a time, `DATE` and `TIME` keep their results.
     now: Option<DateTime>,
     /// A field that quotes another sees the new result only where this says that it is taken.
     accept: Accept<'s>,

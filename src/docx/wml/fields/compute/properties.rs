@@ -28,7 +28,7 @@ enum Value {
     Date(DateTime),
 }
 
-/// By the name for `DOCPROPERTY`, in lower case.
+/// A document's properties, by the name that `DOCPROPERTY` uses for each, in lower case.
 #[derive(Default)]
 pub struct Properties(HashMap<String, Value>);
 

@@ -106,7 +106,8 @@ impl Evaluator<'_, '_> {
         Some(mark)
     }
 
-    /// In the body it quotes the nearest paragraph above, or else below. Elsewhere it depends on the page.
+    /// In the body, a `STYLEREF` quotes the nearest paragraph above, or else below. Elsewhere it
+    /// depends on the page.
     pub(super) fn style_reference(
         &mut self,
         index: usize,
@@ -148,7 +149,7 @@ pub fn quoted_style(instruction: &Instruction) -> Option<String> {
     Some(level_in_name(name, "").map_or(name.to_lowercase(), |level| format!("heading {level}")))
 }
 
-/// `1.01` for `Section 1.01`.
+/// Gives `1.01` for the label `Section 1.01`.
 fn without_words(number: &ItemNumber) -> String {
     let pattern = number.definition.value_of("lvlText").unwrap_or_default();
     let words = pattern.split(|character: char| !character.is_alphabetic());

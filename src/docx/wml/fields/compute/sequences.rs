@@ -7,7 +7,8 @@ use crate::Story;
 use crate::wml::fields::Instruction;
 use crate::wml::fields::survey::{Survey, level_in_name};
 
-/// For each identifier in lower case: its fields by index, each with its number.
+/// The fields of each sequence, by its identifier in lower case. Each field has its index and its
+/// number.
 pub struct Sequences(HashMap<String, Vec<(usize, i64)>>);
 
 impl Sequences {
