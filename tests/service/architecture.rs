@@ -1,4 +1,4 @@
-//! The shape of the source, as `docs/architecture.md` gives it.
+//! The shape of the source, as `docs/dev/service.md` gives it.
 
 use std::fs;
 use std::path::{Path, PathBuf};
