@@ -270,3 +270,70 @@ fn every_corpus_file_can_be_joined_to_the_one_before() {
         first = second;
     }
 }
+
+/// The titles in each table of contents, once they have been refreshed.
+fn contents(document: &Document) -> Vec<String> {
+    let fields = listing(&after(document, json!({"op": "toc"})), "fields").into_iter();
+    let tables = fields.filter(|field| field["code"].as_str().unwrap().starts_with("TOC"));
+    let titles = |table: Value| {
+        table["text"]
+            .as_str()
+            .unwrap()
+            .replace(|character: char| !character.is_alphabetic(), "")
+    };
+    tables.map(titles).collect()
+}
+
+#[test]
+fn each_table_of_contents_lists_the_headings_of_its_own_document() {
+    let report = |name: &str| {
+        let document = create(&format!("Front\n\n# {name}\n\n## Part{name}\n\nText"));
+        after(&document, json!({"op": "toc", "block": "b1"}))
+    };
+    let (one, two) = (report("A"), report("B"));
+    // This one has other headings, and lists only built-in styles.
+    let mut parts = saved(&after(
+        &report("C"),
+        json!({"op": "style", "name": "heading 1", "format": {"color": "red"}}),
+    ));
+    parts.insert(
+        MAIN.into(),
+        String::from_utf8_lossy(&parts[MAIN])
+            .replace(r" \u", "")
+            .into(),
+    );
+    let three = joined(&joined(&one, &two), &open(zip(&parts)));
+    assert_eq!(contents(&three), ["APartA", "BPartB", "CPartC"]);
+
+    // What is inserted becomes part of our document.
+    let inserted = with(&one, &two, json!({}));
+    assert_eq!(contents(&inserted), ["APartABPartB", "BPartB"]);
+    let book = joined(&joined(&create("Cover\n\n[TOC]"), &one), &two);
+    assert_eq!(contents(&book), ["APartABPartB", "APartA", "BPartB"]);
+
+    let folder = tempfile::tempdir().unwrap();
+    keep(folder.path(), "joined", None, &three);
+    keep(folder.path(), "inserted", None, &inserted);
+    check(folder.path());
+}
+
+#[test]
+fn the_result_names_the_first_and_the_last_block_of_an_inserted_document() {
+    let mut document = create("Ours");
+    let result = insert(
+        &mut document,
+        &create("One\n\nTwo\n\nThree\n\nFour"),
+        json!({}),
+        None,
+    )
+    .unwrap();
+    assert_eq!(result.count, 4);
+    let [first, last] = result.blocks[..] else {
+        panic!("{result:?}")
+    };
+    apply(
+        &mut document,
+        json!({"op": "delete", "block": first, "through": last}),
+    );
+    assert_eq!(text(&document), "Ours\n");
+}

@@ -42,6 +42,7 @@ mod references;
 mod replace;
 mod review;
 mod scrub;
+mod shortcuts;
 mod symbols;
 mod tables;
 mod validity;

@@ -201,3 +201,24 @@ fn a_restriction_is_set_reported_and_lifted() {
     assert!(listing(&document, "properties").is_empty());
     needs_override(&protected("readOnly\" w:hash=\"AAAA", ""), lift, None);
 }
+
+#[test]
+fn the_refusal_of_a_batch_names_the_operation_that_goes_too_far() {
+    let open = format!(
+        r#"<w:p><w:permStart w:id="1" w:edGrp="everyone"/>{}<w:permEnd w:id="1"/></w:p>"#,
+        run("one two")
+    );
+    let mut document = protected("comments", &(open + &paragraph("closed")));
+    let batch = json!([
+        retype("one"),
+        retype("closed"),
+        comment("two"),
+        retype("two")
+    ]);
+    assert!(refusal(&mut document, batch, None).starts_with("ops[1]: the document is protected"));
+    apply(
+        &mut document,
+        json!([retype("one"), comment("closed"), retype("two")]),
+    );
+    assert_eq!(text(&document), "new new\nclosed\n");
+}

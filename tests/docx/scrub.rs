@@ -217,3 +217,18 @@ fn real_documents_are_left_with_their_text_and_nothing_to_list() {
         assert!(body(&clean).trim_end() == before.trim_end(), "{path:?}");
     }
 }
+
+#[test]
+fn the_ids_of_editing_sessions_go_from_the_text_and_the_styles() {
+    let body = r#"<w:p w:rsidR="00A1" w:rsidRDefault="00A2"><w:r w:rsidRPr="00A3"><w:t>Text</w:t></w:r></w:p>
+        <w:tbl><w:tr w:rsidTr="00A4"><w:tc><w:p w:rsidP="00A5"/></w:tc></w:tr></w:tbl><w:sectPr w:rsidSect="00A6"/>"#;
+    let styles = r#"<w:style w:styleId="S"><w:name w:val="S"/><w:rsid w:val="00A7"/></w:style>"#;
+    let document = open(zip(&package_with(body, &[("styles", styles)])));
+    assert_eq!(
+        listing(&document, "scrub"),
+        [json!({"kind": "properties", "name": "rsids"})]
+    );
+    let clean = scrubbed(&document);
+    assert!(!everything(&clean).contains("rsid"));
+    assert_eq!(listing(&clean, "blocks"), listing(&document, "blocks"));
+}

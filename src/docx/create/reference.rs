@@ -64,9 +64,7 @@ pub fn empty(transaction: &mut Transaction) -> Result<(), Error> {
         })?;
     }
     keep_related(transaction, "", |it| it.kind() == "officeDocument")?;
-    for name in transaction.document().package.unreachable()? {
-        parts::remove_alone(transaction, &name)?;
-    }
+    parts::remove_alone(transaction, &transaction.document().package.unreachable()?)?;
     declare_as_document(transaction)
 }
 

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::guard::Guard;
 use super::transaction::Transaction;
 use super::{Op, run_one};
 use crate::{BlockId, Error, ErrorKind};
@@ -60,6 +61,7 @@ fn may_follow(op: &Op, failed: &[(String, String)], last_id: u32) -> bool {
 /// `error`, from the operation at `index`, with those of the later ones that fail by their own fault.
 pub fn complete(
     transaction: &mut Transaction,
+    guard: &mut Guard,
     ops: &[Op],
     index: usize,
     mut error: Error,
@@ -73,7 +75,7 @@ pub fn complete(
         }
         transaction.removed.clear();
         transaction.added.clear();
-        if let Err(other) = run_one(transaction, index, op) {
+        if let Err(other) = run_one(transaction, guard, index, op) {
             (is_spent, failures) = (other.kind == ErrorKind::TooLarge, failures + 1);
             others.extend((!may_follow(op, &failed, last_id)).then_some(other));
             failed.extend(texts(op));

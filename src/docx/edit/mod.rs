@@ -20,7 +20,7 @@ pub use transaction::change::Change;
 
 use crate::wml::fields::Watch;
 use crate::{Document, Error};
-use guard::guarded;
+use guard::{Comparing, Guard, guarded, protection_in_force};
 use ops::{broken_references, dispatch, fields, orphans};
 use revisions::track;
 use transaction::change::{Direction, undo};
@@ -37,16 +37,37 @@ impl Document {
     ///
     /// There is no need to keep a clone for rollback, and one makes the edit copy the body's index.
     pub fn edit(&mut self, ops: &[Op], context: &EditContext) -> Result<Edited, Error> {
-        let mut transaction = Transaction::begin(self, context);
-        let results = run_all(&mut transaction, ops)?;
-        let change = transaction.commit();
-        self.has_placed_notes |= change.places_notes();
-        Ok(Edited { results, change })
+        let edited = self.run_batch(ops, context, |transaction| transaction.commit())?;
+        self.has_placed_notes |= edited.change.places_notes();
+        Ok(edited)
     }
 
     /// What [`Self::edit`] would report. The document is left as it was.
     pub fn dry_run(&mut self, ops: &[Op], context: &EditContext) -> Result<Vec<OpResult>, Error> {
-        run_all(&mut Transaction::begin(self, context), ops)
+        Ok(self.run_batch(ops, context, |_| Change::default())?.results)
+    }
+
+    /// `end` commits the transaction or drops it.
+    fn run_batch(
+        &mut self,
+        ops: &[Op],
+        context: &EditContext,
+        end: fn(Transaction) -> Change,
+    ) -> Result<Edited, Error> {
+        let is_protected = protection_in_force(self, context).is_some();
+        let mut attempt = |comparing| {
+            let mut transaction = Transaction::begin(self, context);
+            let results = run_all(&mut transaction, ops, comparing)?;
+            Ok(Edited {
+                results,
+                change: end(transaction),
+            })
+        };
+        if is_protected && ops.len() > 1 {
+            // A batch that fails is run again, to find the operation that is to blame.
+            return attempt(Comparing::WholeBatch).or_else(|_| attempt(Comparing::EachOperation));
+        }
+        attempt(Comparing::EachOperation)
     }
 
     /// Applies a change that [`Self::edit`] made to a document in this same state.
@@ -74,61 +95,84 @@ impl Document {
 }
 
 /// Returns the result's count. After an error the document is as it was before this operation.
-fn run_one(transaction: &mut Transaction, index: usize, op: &Op) -> Result<usize, Error> {
+fn run_one(
+    transaction: &mut Transaction,
+    guard: &mut Guard,
+    index: usize,
+    op: &Op,
+) -> Result<usize, Error> {
     let progress = transaction.progress();
-    let outcome = guarded(transaction, op, |it| dispatch::run(it, op))
-        .and_then(|count| orphans::sweep(transaction).map(|()| count));
+    let outcome = guard
+        .run(transaction, op, |transaction| {
+            dispatch::run(transaction, op)
+        })
+        .and_then(|count| orphans::sweep_stories(transaction).map(|()| count));
     outcome.map_err(|error| {
         transaction.go_back(progress);
         error.in_field(format_args!("ops[{index}]"))
     })
 }
 
-fn run_all(transaction: &mut Transaction, ops: &[Op]) -> Result<Vec<OpResult>, Error> {
+fn run_all(
+    transaction: &mut Transaction,
+    ops: &[Op],
+    comparing: Comparing,
+) -> Result<Vec<OpResult>, Error> {
     if let Some(author) = transaction.context.track {
         track::check_author(author).map_err(|error| error.in_field("track"))?;
     }
+    let Some(last) = ops.len().checked_sub(1) else {
+        return Ok(Vec::new());
+    };
     let at = |index: usize| move |error: Error| error.in_field(format_args!("ops[{index}]"));
     if transaction.context.fields == OutdatedFields::Update {
         transaction.watch = Watch::new(transaction.document())?;
     }
+    let mut guard = Guard::begin(transaction, comparing).map_err(at(0))?;
     let (mut results, mut losses) = (Vec::new(), Vec::new());
     for (index, op) in ops.iter().enumerate() {
-        let count = match run_one(transaction, index, op) {
+        let count = match run_one(transaction, &mut guard, index, op) {
             Ok(count) => count,
-            Err(error) => return Err(diagnosis::complete(transaction, ops, index, error)),
+            Err(error) => {
+                return Err(diagnosis::complete(
+                    transaction,
+                    &mut guard,
+                    ops,
+                    index,
+                    error,
+                ));
+            }
         };
         let mut result = std::mem::take(&mut transaction.result);
         losses.push(std::mem::take(&mut transaction.losses));
         result.changes.sort_unstable();
         results.push(OpResult { count, ..result });
     }
+    guard.finish(transaction).map_err(at(last))?;
     // Any operation can move the pages or the numbers, so fields are updated after all of them.
     let update = ops.iter().rposition(|op| matches!(op, Op::UpdateFields {}));
     let toc = ops.iter().rposition(|op| matches!(op, Op::Toc(_)));
     let has_merged = ops.iter().any(|op| matches!(op, Op::Merge(_)));
-    if let Some(index) = update.or(ops.len().checked_sub(1)) {
-        let result = &mut results[index];
-        fields::fill_new(transaction).map_err(at(index))?;
-        if update.is_some() {
-            result.count = guarded(transaction, &ops[index], fields::update).map_err(at(index))?;
-        } else if has_merged && transaction.context.fields == OutdatedFields::Update {
-            fields::update_all(transaction, transaction.context.time).map_err(at(index))?;
-        } else {
-            fields::update_outdated(transaction, toc.is_some()).map_err(at(index))?;
-        }
-        fields::complete_new(transaction).map_err(at(index))?;
-        orphans::sweep(transaction).map_err(at(index))?;
-        result.warnings.append(&mut transaction.result.warnings);
-        result.changes.append(&mut transaction.result.changes);
-        result.changes.sort_unstable();
+    let index = update.unwrap_or(last);
+    let result = &mut results[index];
+    fields::fill_new(transaction).map_err(at(index))?;
+    if update.is_some() {
+        result.count = guarded(transaction, &ops[index], fields::update).map_err(at(index))?;
+    } else if has_merged && transaction.context.fields == OutdatedFields::Update {
+        fields::update_all(transaction, transaction.context.time).map_err(at(index))?;
+    } else {
+        fields::update_outdated(transaction, toc.is_some()).map_err(at(index))?;
     }
+    fields::complete_new(transaction).map_err(at(index))?;
+    orphans::sweep(transaction).map_err(at(index))?;
+    result.take_in(&mut transaction.result);
     if let Some(index) = toc {
         let refreshed = guarded(transaction, &ops[index], |transaction| {
             fields::contents::refresh(transaction, ops)
         });
         results[index].count = refreshed.map_err(at(index))?;
         orphans::sweep(transaction).map_err(at(index))?;
+        results[index].take_in(&mut transaction.result);
     }
     for (index, op) in ops.iter().enumerate() {
         if let Op::Redact(op) = op {

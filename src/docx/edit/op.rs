@@ -366,13 +366,22 @@ fields! {
     OpResult {
         /// How many matches, blocks, cells, sections or tracked changes it acted on.
         count: usize,
-        /// The paragraphs and tables that it made.
+        /// The paragraphs and tables that it made. Of an inserted document, the first and the last.
         blocks: Vec<BlockId>,
         /// The comments that it made.
         comments: Vec<i64>,
         /// The tracked changes that it made.
         changes: Vec<i64>,
         warnings: Vec<String>,
+    }
+}
+
+impl OpResult {
+    /// Takes over the warnings and the tracked changes of work that was done after the batch.
+    pub(super) fn take_in(&mut self, later: &mut Self) {
+        self.warnings.append(&mut later.warnings);
+        self.changes.append(&mut later.changes);
+        self.changes.sort_unstable();
     }
 }
 

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::place::summaries::SUMMARIZED;
 use crate::package::BUILT;
 use crate::wml::fields::SURVEYS;
 use crate::{Document, EditContext, Limits, Op};
@@ -82,4 +83,63 @@ fn rewording_a_heading_that_the_contents_do_not_list_surveys_nothing() {
         0
     );
     assert!(surveys(json!({"op": "replace", "block": "b3", "with": "Prices"})) > 0);
+}
+
+#[test]
+fn an_operation_on_one_place_reads_only_what_is_near_it() {
+    let markdown = String::from_iter(
+        (1..=800).map(|n| format!("Clause {n} applies.[^{n}]\n\n[^{n}]: Note {n}.\n\n")),
+    );
+    let mut document = Document::from_markdown(&markdown, Limits::default()).unwrap();
+    let mut run = |op, track| {
+        let before = (SUMMARIZED.get(), BUILT.get() + SURVEYS.get());
+        let ops: Vec<Op> = serde_json::from_value(json!([op])).unwrap();
+        let context = EditContext {
+            track,
+            ..EditContext::default()
+        };
+        let result = document.edit(&ops, &context).unwrap().results.remove(0);
+        (
+            result,
+            SUMMARIZED.get() - before.0,
+            BUILT.get() + SURVEYS.get() - before.1,
+        )
+    };
+    // The first rounds make the parts and their indexes.
+    for (round, n) in [100, 300, 500, 700].into_iter().enumerate() {
+        let mut local = |op: serde_json::Value, track| {
+            let (result, stretches, wholes) = run(op.clone(), track);
+            assert!(
+                round < 2 || stretches <= 12 && wholes == 0,
+                "{op}: {stretches}, {wholes}"
+            );
+            result
+        };
+        let block = format!("b{n}");
+        let change = local(
+            json!({"op": "insert", "block": block, "text": "New"}),
+            Some("Legal"),
+        );
+        local(json!({"op": "accept", "ids": change.changes}), None);
+        local(
+            json!({"op": "replace", "find": format!("Clause {n} applies"), "with": "Void"}),
+            None,
+        );
+        local(
+            json!({"op": "replace", "find": format!("Note {n}."), "with": "None."}),
+            None,
+        );
+        let id = local(
+            json!({"op": "comment", "block": block, "text": "Why?"}),
+            None,
+        )
+        .comments[0];
+        local(json!({"op": "comment", "id": id, "text": "So."}), None);
+        local(json!({"op": "comment", "id": id, "delete": true}), None);
+        local(
+            json!({"op": "page", "block": block, "break": "next_page", "margins": "2cm"}),
+            None,
+        );
+        local(json!({"op": "delete", "block": block}), None);
+    }
 }

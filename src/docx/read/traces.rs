@@ -1,6 +1,6 @@
 //! What a file holds that its pages do not show, and that its sender may not mean to pass on.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -135,16 +135,64 @@ pub enum Location {
     Part,
     /// The metadata of a picture.
     Picture,
+    /// The ids of editing sessions, in these parts.
+    Sessions(BTreeSet<String>),
 }
 
 /// The settings that tell of a file's past or hold data, and not how it looks (ECMA-376 17.15.1).
-const SETTINGS: [(&str, Trace); 5] = [
+const SETTINGS: [(&str, Trace); 4] = [
     ("attachedTemplate", Trace::Properties),
-    ("rsids", Trace::Properties),
     ("docId", Trace::Properties),
     ("docVars", Trace::Variables),
     ("mailMerge", Trace::Variables),
 ];
+
+/// The attributes that say in which editing session an element was added, changed or deleted.
+pub fn session_attributes(tag: &str) -> &'static [&'static str] {
+    match tag {
+        "p" => &["rsidR", "rsidRPr", "rsidDel", "rsidP", "rsidRDefault"],
+        "r" => &["rsidR", "rsidRPr", "rsidDel"],
+        "tr" => &["rsidR", "rsidRPr", "rsidDel", "rsidTr"],
+        "sectPr" => &["rsidR", "rsidRPr", "rsidDel", "rsidSect"],
+        _ => &[],
+    }
+}
+
+/// The settings' list of all editing sessions, or the session of a style.
+pub fn is_session_element(tag: &str) -> bool {
+    matches!(tag, "rsids" | "rsid")
+}
+
+/// The parts that name any editing session.
+fn parts_with_sessions(document: &Document) -> Result<BTreeSet<String>, Error> {
+    let package = &document.package;
+    let mut parts = BTreeSet::from_iter(document.text_parts()?);
+    for kind in ["styles", "settings"] {
+        parts.extend(document.related_part(kind)?.map(str::to_owned));
+    }
+    // These include the glossary, with its own styles and settings.
+    for name in package.names() {
+        let declared = package.content_type(name)?;
+        if declared.ends_with("+xml")
+            && (declared.contains(".wordprocessingml.") || declared.contains(".ms-word."))
+        {
+            parts.insert(name.to_owned());
+        }
+    }
+    let names_session = |element: &Element| {
+        let (Ns::W, tag) = element.name() else {
+            return false;
+        };
+        let mut attributes = session_attributes(tag).iter();
+        is_session_element(tag) || attributes.any(|name| element.w_attribute(name).is_some())
+    };
+    parts.retain(|part| {
+        package
+            .root(part)
+            .is_ok_and(|root| root.descendants().any(names_session))
+    });
+    Ok(parts)
+}
 
 /// The kinds of relationship that count only where the XML gives their id (ECMA-376 9.2).
 const EXPLICIT: &str = "aFChunk chart control footer header hyperlink image oleObject package printerSettings \
@@ -181,6 +229,10 @@ pub fn leftovers(document: &Document) -> Result<Vec<Leftover>, Error> {
         if let Some((name, kind)) = SETTINGS.iter().find(|(name, _)| *name == setting.local()) {
             add(*kind, name, Location::Setting(setting.clone()));
         }
+    }
+    let parts = parts_with_sessions(document)?;
+    if !parts.is_empty() {
+        add(Trace::Properties, "rsids", Location::Sessions(parts));
     }
     for section in all_sections(document)? {
         if let Some(printer) = section.w("printerSettings") {

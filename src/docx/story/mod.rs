@@ -23,6 +23,7 @@ pub use skim::Skimmer;
 pub use unit::{Unit, Units};
 #[cfg(test)]
 pub use walk::WALKED;
+pub use walk::passages::Passages;
 
 use crate::wml::links::Link;
 use crate::wml::notes::{NOTE_KINDS, Notes};

@@ -44,6 +44,13 @@ fn typeset_forms(typed: char) -> &'static str {
     }
 }
 
+/// The character on the keyboard that stands for this one.
+pub fn typed_form(character: char) -> char {
+    let mut typed = [' ', '\'', '"'].into_iter();
+    let typed = typed.find(|typed| typeset_forms(*typed).contains(character));
+    typed.unwrap_or(character)
+}
+
 impl Needle {
     pub fn new(text: &str) -> Result<Self, Error> {
         if text.is_empty() {

@@ -123,6 +123,11 @@ impl<'a> Appearance<'a> {
         })
     }
 
+    /// Whether the style of any table says something that matters here.
+    pub fn depends_on_table_styles(&self) -> bool {
+        self.mentions.in_tables
+    }
+
     fn cascade(&self) -> Option<&Cascade<'a>> {
         let made = || Cascade::new(self.document).ok();
         self.cascade.get_or_init(made).as_ref()

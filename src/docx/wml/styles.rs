@@ -50,6 +50,8 @@ struct Positions {
     by_id: FxHashMap<String, usize>,
     /// The position of the default style of each [`StyleKind`].
     defaults: [Option<usize>; 3],
+    /// Whether several styles have one id. The last of them counts.
+    has_twins: bool,
 }
 
 impl Positions {
@@ -62,8 +64,9 @@ impl Positions {
             {
                 self.defaults[kind as usize] = Some(position);
             }
-            let id = style.w_attribute("styleId");
-            self.by_id.extend(id.map(|id| (id.into_owned(), position)));
+            if let Some(id) = style.w_attribute("styleId") {
+                self.has_twins |= self.by_id.insert(id.into_owned(), position).is_some();
+            }
         }
     }
 }
@@ -76,8 +79,25 @@ impl Index for Positions {
     }
 
     fn follow(&mut self, splice: &Spliced) -> bool {
+        if !splice.path.is_empty() {
+            return true;
+        }
+        if splice.only_appends_to_root() {
+            self.add(splice.added, splice.index);
+            return true;
+        }
+        let gone = splice.index..splice.index + splice.removed.len();
+        self.by_id.retain(|_, position| !gone.contains(position));
+        let all = self
+            .by_id
+            .values_mut()
+            .chain(self.defaults.iter_mut().flatten());
+        for position in all.filter(|position| **position >= gone.end) {
+            *position = *position + splice.added.len() - gone.len();
+        }
         self.add(splice.added, splice.index);
-        splice.only_appends_to_root()
+        let mut changed = splice.removed.iter().chain(splice.added);
+        !self.has_twins && changed.all(|style| style.w_flag("default") != Some(true))
     }
 }
 

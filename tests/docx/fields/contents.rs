@@ -222,3 +222,70 @@ fn first_words_in_a_heading_style_and_headings_named_in_another_language_are_lis
     let op = json!({"op": "replace", "find": "Rabatt", "occurrence": 2, "with": "Skonto"});
     assert_eq!(listed(&after(&document, op)), ["Preise", "Skonto"]);
 }
+
+#[test]
+fn a_table_that_was_partly_wrong_follows_an_edit_and_keeps_its_other_lines() {
+    let mut original = after(
+        &create("Front\n\n# One\n\n# Two\n\n# Three\n\n# Four"),
+        json!({"op": "toc", "block": "b1"}),
+    );
+    let context = EditContext {
+        fields: docx::OutdatedFields::Keep,
+        ..EditContext::default()
+    };
+    let drift = json!([
+        {"op": "replace", "block": "b3", "with": "Too"},
+        {"op": "delete", "block": "b4"},
+        {"op": "append", "markdown": "# Unlisted"},
+    ]);
+    original.edit(&ops(drift), &context).unwrap();
+    for author in [None, Some("Legal")] {
+        let mut document = original.clone();
+        let batch = json!([{"op": "insert", "block": "b2", "markdown": "# New"}, {"op": "replace", "block": "b5", "with": "Fore"}]);
+        attempt(&mut document, batch, author).unwrap();
+        assert_eq!(listed(&document), ["One", "New", "Two", "Three", "Fore"]);
+    }
+}
+
+#[test]
+fn a_table_is_inserted_and_refreshed_as_a_tracked_change() {
+    let folder = tempfile::tempdir().unwrap();
+    let original = create("Front\n\n# One\n\n## Two\n\nFigure {#}: Map\n\nEnd");
+    let insertions = [
+        json!({"op": "toc", "block": "b1"}),
+        json!({"op": "toc", "block": "b5"}),
+        json!({"op": "toc", "block": "b1", "captions": "Figure"}),
+        json!({"op": "toc", "block": "b5", "captions": "Figure"}),
+        json!({"op": "insert", "block": "b1", "markdown": "[TOC]"}),
+    ];
+    for (index, op) in insertions.into_iter().enumerate() {
+        let mut tracked = original.clone();
+        assert!(!track(&mut tracked, op.clone())[0].changes.is_empty());
+        keep(folder.path(), &index.to_string(), None, &tracked);
+        assert_eq!(
+            listed(&after(&tracked, json!({"op": "accept"}))),
+            listed(&after(&original, op.clone())),
+            "{op}"
+        );
+        let rejected = after(&tracked, json!({"op": "reject"}));
+        assert_eq!(
+            listing(&rejected, "blocks"),
+            listing(&original, "blocks"),
+            "{op}"
+        );
+        assert_eq!(fields(&rejected), fields(&original), "{op}");
+    }
+    check(folder.path());
+
+    let (stale, mut tracked) = (rule("toc-f"), rule("toc-f"));
+    assert!(
+        !track(&mut tracked, json!({"op": "toc"}))[0]
+            .changes
+            .is_empty()
+    );
+    assert_eq!(listed(&tracked), listed(&refreshed("toc-f")));
+    assert_eq!(
+        text(&after(&tracked, json!({"op": "reject"}))),
+        text(&stale)
+    );
+}

@@ -1,6 +1,5 @@
 //! New fields. They have no result until the batch has run, since any operation may change that.
 
-use crate::Error;
 use crate::edit::transaction::Transaction;
 use crate::wml::runs::field;
 use crate::xml::{Xml, w};
@@ -25,18 +24,17 @@ impl Listed {
     }
 
     /// The block of a table that has no lines yet.
-    pub fn empty_table(&self, transaction: &Transaction) -> Result<Xml, Error> {
-        transaction.refuse_tracked("a table of contents")?;
+    pub fn empty_table(&self) -> Xml {
         let paragraph = w("p").children(field(&self.code(), Vec::new()));
         if matches!(self, Self::Captions(_)) {
-            return Ok(paragraph);
+            return paragraph;
         }
         let gallery = w("docPartObj").children([
             w("docPartGallery").val("Table of Contents"),
             w("docPartUnique"),
         ]);
         let content = w("sdtContent").child(paragraph);
-        Ok(w("sdt").child(w("sdtPr").child(gallery)).child(content))
+        w("sdt").child(w("sdtPr").child(gallery)).child(content)
     }
 }
 

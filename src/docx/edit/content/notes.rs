@@ -7,8 +7,9 @@ use super::compose::{Setting, write_blocks};
 use super::markdown::Block;
 use super::styles::Style;
 use crate::Error;
+use crate::edit::place::landmarks::{self, Landmark};
 use crate::edit::revisions::track;
-use crate::edit::transaction::parts::{ensure_part, related};
+use crate::edit::transaction::parts::ensure_part;
 use crate::edit::transaction::text_boxes::duplicate;
 use crate::edit::transaction::{ROOT, Span, Transaction};
 use crate::package::{Index, Spliced};
@@ -33,7 +34,7 @@ impl Index for LastId {
         if splice.path.is_empty() {
             self.0 = self.0.max(greatest(splice.added));
         }
-        !splice.path.is_empty() || splice.removed.is_empty()
+        !splice.path.is_empty() || splice.removed.is_empty() || greatest(splice.removed) < self.0
     }
 }
 
@@ -141,12 +142,22 @@ impl<'a> NewNotes<'a> {
 pub fn copy(transaction: &mut Transaction, nodes: &mut [Xml]) -> Result<(), Error> {
     for kind in NOTE_KINDS {
         let tag = kind.reference;
-        let is_cited = nodes.iter().flat_map(Xml::descendants).any(|it| it.is(tag));
-        let Some(part) = related(transaction, kind.part)?.filter(|_| is_cited) else {
+        let marks = nodes
+            .iter()
+            .flat_map(Xml::descendants)
+            .filter(|node| node.is(tag));
+        let cited = marks
+            .filter_map(|mark| mark.number("id"))
+            .map(Landmark::Annotation);
+        let found = landmarks::find_related(transaction, kind.part, cited)?;
+        let Some(part) = found.first().map(|span| span.part.clone()) else {
             continue;
         };
-        let notes = transaction.element(&part, ROOT)?.children().iter();
-        let notes: HashMap<_, _> = notes.map(|it| (it.w_number("id"), it)).collect();
+        let mut notes = HashMap::new();
+        for span in &found {
+            let note = transaction.first(span)?;
+            notes.insert(note.w_number("id"), note);
+        }
         let (mut last, mut copies) = (last_id(transaction, &part)?, Vec::new());
         for node in nodes.iter_mut() {
             node.walk(&mut |node| {

@@ -2,6 +2,7 @@
 
 use super::theme::{CODE_FONT, HEADER_FILL, HEADING_COLOR, LINK_COLOR};
 use crate::Error;
+use crate::edit::place::landmarks::style_key;
 use crate::edit::transaction::Transaction;
 use crate::edit::transaction::parts::{ensure_part, free_name};
 use crate::read::conventions::{CODE_BLOCK_STYLE, CODE_STYLE, INDENT, QUOTE_STYLE};
@@ -38,12 +39,6 @@ pub enum Style {
     Contents(u8),
     ContentsHeading,
     Figures,
-}
-
-/// People write `Heading 1` and `Heading1` for the style that Word stores as `heading 1`.
-pub fn same_name(left: &str, right: &str) -> bool {
-    let letters = |name: &str| name.replace(' ', "").to_lowercase();
-    letters(left) == letters(right)
 }
 
 pub fn normal() -> Xml {
@@ -118,7 +113,8 @@ impl Style {
             .into_iter()
             .chain((1..=6).map(Heading))
             .chain((1..=9).map(Contents));
-        all.find(|style| same_name(&style.name(), name))
+        let key = style_key(name);
+        all.find(|style| style_key(&style.name()) == key)
     }
 
     /// Word stores the English name of a built-in style in every language. Only the id varies.
@@ -307,7 +303,7 @@ impl Style {
     }
 }
 
-pub fn defines(styles: &Element, id: &str) -> bool {
+fn defines(styles: &Element, id: &str) -> bool {
     let mut ids = styles
         .children()
         .iter()

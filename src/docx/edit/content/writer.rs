@@ -187,7 +187,7 @@ impl<'a, 't> Writer<'a, 't> {
                 earlier.ensure("pPr").put(w("keepNext"));
             }
             if let Content::Contents(listed) = &block.content {
-                out.push(listed.empty_table(self.transaction)?);
+                out.push(listed.empty_table());
                 self.transaction.new_fields.insert(listed.code());
             } else if let Content::Table(table) = &block.content {
                 // Word fuses tables that touch.

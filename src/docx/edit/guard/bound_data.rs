@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use crate::edit::transaction::touched::Touched;
 use crate::edit::transaction::{Span, Transaction};
 use crate::wml::controls::fill::{fill, unbind};
 use crate::wml::controls::{self, Binding, Control, Data, Datum};
@@ -11,50 +12,68 @@ use crate::xml::with_value;
 use crate::xml::{Element, Identity, Xml};
 use crate::{Document, Error};
 
-/// The bound controls before an operation.
+/// Each control that was given its data, as it is now and as it was stored, by the identity of the first.
+pub type Refreshed = HashMap<Identity, (Element, Element)>;
+
+pub fn has_bound_controls(document: &Document) -> Result<bool, Error> {
+    let all = controls::all(document)?;
+    Ok(all
+        .iter()
+        .any(|located| located.control().binding().is_some()))
+}
+
+/// Gives the refreshed controls that no operation has changed the bytes that they had.
+pub fn restore(transaction: &mut Transaction, refreshed: &Refreshed) -> Result<(), Error> {
+    if refreshed.is_empty() {
+        return Ok(());
+    }
+    for located in controls::all(transaction.document())?.into_iter().rev() {
+        if let Some((_, stored)) = refreshed.get(&located.element.identity()) {
+            transaction.rewrite(&Span::of(&located.part, &located.path), vec![stored.into()])?;
+        }
+    }
+    Ok(())
+}
+
+/// The bound controls as they were before an operation.
 pub struct Bound {
     /// What those of each binding showed.
     texts: BTreeMap<Binding, HashSet<String>>,
-    refreshed: Refreshed,
 }
 
-/// Each control that was given its data, as it is now and as it was stored, by the identity of the first.
-type Refreshed = HashMap<Identity, (Element, Element)>;
-
 impl Bound {
-    /// An operation works on what a read shows, so outdated controls get their data first.
-    pub fn before(transaction: &mut Transaction) -> Result<Self, Error> {
-        let refreshed = refresh(transaction)?;
+    /// Gives nothing if the operation has changed neither a bound control nor any data.
+    pub fn before(document: &Document, touched: &Touched) -> Result<Option<Self>, Error> {
+        let changed = touched
+            .controls
+            .iter()
+            .filter_map(|versions| versions.before.as_ref());
+        if !touched.has_data
+            && changed
+                .clone()
+                .all(|control| Control(control).binding().is_none())
+        {
+            return Ok(None);
+        }
+        let all = controls::all(document)?;
+        let unchanged = (all.iter().map(|located| &located.element))
+            .filter(|control| !touched.has_changed(control));
         let mut texts = BTreeMap::<_, HashSet<_>>::new();
-        for located in controls::all(transaction.document())? {
-            let control = located.control();
+        for control in unchanged.chain(changed).map(Control) {
             if let Some(binding) = control.binding() {
                 texts.entry(binding).or_default().insert(control.text());
             }
         }
-        Ok(Self { texts, refreshed })
+        Ok(Some(Self { texts }))
     }
 
+    /// Brings the data and the other controls into step with what the operation has done.
     pub fn settle(self, transaction: &mut Transaction) -> Result<(), Error> {
-        if self.texts.is_empty() {
-            return Ok(());
-        }
         self.unbind_detached(transaction)?;
         for (datum, value) in self.new_values(transaction.document())? {
             write(transaction, &datum, &value)?;
         }
-        refresh(transaction)?;
-        if self.refreshed.is_empty() {
-            return Ok(());
-        }
-        // What the operation left alone goes back to the bytes that it had.
-        for located in controls::all(transaction.document())?.into_iter().rev() {
-            if let Some((_, stored)) = self.refreshed.get(&located.element.identity()) {
-                transaction
-                    .rewrite(&Span::of(&located.part, &located.path), vec![stored.into()])?;
-            }
-        }
-        Ok(())
+        refresh(transaction).map(drop)
     }
 
     fn is_edited(&self, control: Control) -> bool {

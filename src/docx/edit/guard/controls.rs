@@ -5,19 +5,11 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use super::OVERRIDE;
 use super::fingerprint::of_control;
 use crate::Error;
+use crate::edit::transaction::touched::Touched;
 use crate::edit::transaction::{Span, Transaction};
 use crate::wml::controls::fill::{is_mark, with_marks_outside};
-use crate::wml::controls::{self, Control, Located};
-use crate::xml::{Identity, Xml};
-
-/// The controls as they are. A change to one leaves these copies alone.
-pub fn before(transaction: &Transaction) -> Result<Vec<Located>, Error> {
-    controls::all(transaction.document())
-}
-
-fn identities(controls: &[Located]) -> HashSet<Identity> {
-    controls.iter().map(|it| it.element.identity()).collect()
-}
+use crate::wml::controls::{self, Control};
+use crate::xml::Xml;
 
 /// What tells a control from the others when its XML has been written anew.
 fn key(control: Control) -> (Option<String>, Vec<String>) {
@@ -31,39 +23,45 @@ fn describe(control: Control) -> String {
     }
 }
 
-pub fn check(transaction: &mut Transaction, before: &[Located]) -> Result<(), Error> {
-    if before.is_empty() {
-        return Ok(());
-    }
-    let after = controls::all(transaction.document())?;
-    let (old, new) = (identities(before), identities(&after));
-    let mut changed = HashMap::<_, VecDeque<_>>::new();
-    for located in (after.iter()).filter(|it| !old.contains(&it.element.identity())) {
-        let alike = changed.entry(key(located.control())).or_default();
-        alike.push_back(located);
+pub fn check(transaction: &mut Transaction, touched: &Touched) -> Result<(), Error> {
+    let mut new = HashMap::<_, VecDeque<_>>::new();
+    for versions in &touched.controls {
+        if let (None, Some(control)) = (&versions.before, &versions.after) {
+            new.entry(key(Control(control)))
+                .or_default()
+                .push_back(Control(control));
+        }
     }
     let mut marked = HashSet::new();
-    for located in (before.iter()).filter(|it| !new.contains(&it.element.identity())) {
-        let was = located.control();
-        let is = changed.get_mut(&key(was)).and_then(VecDeque::pop_front);
-        if !transaction.context.overrides_protection {
-            check_locks(was, is.map(Located::control))?;
-        }
-        let Some(is) = is.filter(|it| it.control().kind().is_plain()) else {
+    for versions in &touched.controls {
+        let Some(was) = versions.before.as_ref().map(Control) else {
             continue;
         };
-        if is.control().rich_count() > was.rich_count() {
+        let is =
+            (versions.after.as_ref().map(Control)).or_else(|| new.get_mut(&key(was))?.pop_front());
+        if !transaction.context.overrides_protection {
+            check_locks(was, is)?;
+        }
+        let Some(is) = is.filter(|control| control.kind().is_plain()) else {
+            continue;
+        };
+        if is.rich_count() > was.rich_count() {
             return Err(Error::invalid_operation(format!(
                 "{} holds only plain text: no table, note, link, picture, field or second paragraph",
                 describe(was)
             ))
             .with_hint("put those before or after it"));
         }
-        if count_marks(is.control()) > count_marks(was) {
-            marked.insert(is.element.identity());
+        if count_marks(is) > count_marks(was) {
+            marked.insert(is.0.identity());
         }
     }
-    for located in (after.iter().rev()).filter(|it| marked.contains(&it.element.identity())) {
+    if marked.is_empty() {
+        return Ok(());
+    }
+    let mut all = controls::all(transaction.document())?;
+    all.retain(|located| marked.contains(&located.element.identity()));
+    for located in all.iter().rev() {
         let control = Xml::from(transaction.element(&located.part, &located.path)?);
         let span = Span::of(&located.part, &located.path);
         transaction.rewrite(&span, with_marks_outside(control))?;

@@ -2,53 +2,63 @@
 
 use super::OVERRIDE;
 use super::fingerprint::of_document;
-use crate::Error;
-use crate::edit::Op;
 use crate::edit::transaction::Transaction;
+use crate::edit::{EditContext, Op};
 use crate::wml::protection::{Protection, has_password};
 use crate::wml::settings::Settings;
+use crate::{Document, Error};
 
-/// What an operation must leave as it is.
+fn settings(document: &Document) -> Settings<'_> {
+    // Word ignores settings that it cannot read.
+    let root = document.related_root("settings").unwrap_or_default();
+    Settings { root }
+}
+
+/// The protection that an edit is held to.
+pub fn in_force(document: &Document, context: &EditContext) -> Option<Protection> {
+    Protection::enforced(settings(document)).filter(|_| !context.overrides_protection)
+}
+
+/// Refuses an operation of a kind that the protection rules out. Returns the protection if only the
+/// outcome of the operation can tell whether it is allowed.
+pub fn admit(transaction: &Transaction, op: &Op) -> Result<Option<Protection>, Error> {
+    let document = transaction.document();
+    let Some(protection) = in_force(document, transaction.context) else {
+        return Ok(None);
+    };
+    let is_allowed = match (protection, op) {
+        (_, Op::Protect(_)) if has_password(settings(document)) => {
+            let message = "the document's protection has a password";
+            return Err(Error::invalid_operation(message).with_hint(OVERRIDE));
+        }
+        (_, Op::Protect(_)) => true,
+        (Protection::Comments | Protection::TrackedChanges, Op::Comment(_)) => true,
+        (Protection::TrackedChanges, Op::Accept(_) | Op::Reject(_)) => false,
+        (Protection::TrackedChanges, _) => transaction.is_tracked(),
+        // These change what lies outside the stories, and so outside any permitted range.
+        (_, Op::Style(_) | Op::Properties(_) | Op::Scrub(_) | Op::Redact(_)) => false,
+        (_, Op::Comment(comment)) if comment.id.is_some() => false,
+        _ => return Ok(Some(protection)),
+    };
+    if is_allowed {
+        Ok(None)
+    } else {
+        Err(refusal(protection))
+    }
+}
+
+/// What operations must leave as it is.
 pub struct Protected {
     protection: Protection,
     fingerprint: String,
 }
 
 impl Protected {
-    /// Refuses at once an operation of a kind that the protection rules out.
-    pub fn before(transaction: &Transaction, op: &Op) -> Result<Option<Self>, Error> {
-        let document = transaction.document();
-        // Word ignores settings that it cannot read.
-        let root = document.related_root("settings").unwrap_or_default();
-        let protection = Protection::enforced(Settings { root });
-        let Some(protection) = protection.filter(|_| !transaction.context.overrides_protection)
-        else {
-            return Ok(None);
-        };
-        let is_allowed = match (protection, op) {
-            (_, Op::Protect(_)) if has_password(Settings { root }) => {
-                let message = "the document's protection has a password";
-                return Err(Error::invalid_operation(message).with_hint(OVERRIDE));
-            }
-            (_, Op::Protect(_)) => true,
-            (Protection::Comments | Protection::TrackedChanges, Op::Comment(_)) => true,
-            (Protection::TrackedChanges, Op::Accept(_) | Op::Reject(_)) => false,
-            (Protection::TrackedChanges, _) => transaction.is_tracked(),
-            // These change what lies outside the stories, and so outside any permitted range.
-            (_, Op::Style(_) | Op::Properties(_) | Op::Scrub(_) | Op::Redact(_)) => false,
-            (_, Op::Comment(comment)) if comment.id.is_some() => false,
-            _ => {
-                return Ok(Some(Self {
-                    protection,
-                    fingerprint: of_document(document, protection)?,
-                }));
-            }
-        };
-        if is_allowed {
-            Ok(None)
-        } else {
-            Err(refusal(protection))
-        }
+    pub fn new(document: &Document, protection: Protection) -> Result<Self, Error> {
+        Ok(Self {
+            protection,
+            fingerprint: of_document(document, protection)?,
+        })
     }
 
     pub fn check(self, transaction: &Transaction) -> Result<(), Error> {

@@ -7,6 +7,7 @@ use crate::edit::content::boundaries::{self, check_fields};
 use crate::edit::content::compose::{Content, Setting};
 use crate::edit::content::controls;
 use crate::edit::op::{Format, Move};
+use crate::edit::place::sections::section_at;
 use crate::edit::place::target::{self, lift};
 use crate::edit::revisions::paragraph_marks::inserted_at;
 use crate::edit::revisions::track;
@@ -136,7 +137,13 @@ fn is_bare_break(paragraph: &Element) -> bool {
 pub fn delete(transaction: &mut Transaction, span: Span) -> Result<(), Error> {
     if matches!(transaction.elements(&span)?, [only] if is_bare_break(only)) {
         transaction.refuse_tracked("deleting a section break")?;
-        super::headers::pin(transaction)?;
+        if span.part == transaction.document().main {
+            let next = section_at(
+                transaction,
+                &span.with(span.range.end..span.range.end).path(),
+            )?;
+            super::headers::pin(transaction, next.as_slice())?;
+        }
         return boundaries::splice(transaction, &span, Vec::new(), Vec::new());
     }
     let span = lift(transaction, span, true, true)?;
@@ -157,10 +164,7 @@ pub fn relocate(transaction: &mut Transaction, op: &Move) -> Result<usize, Error
     };
     let span = lift(transaction, span, true, true)?;
     let destination = target::block(transaction, anchor)?;
-    let within = destination
-        .path()
-        .strip_prefix(&span.parent[..])
-        .and_then(|it| it.first().copied());
+
     // Links, pictures and notes are defined for one part.
     if destination.part != span.part
         || is_boxed(transaction, &span)? != is_boxed(transaction, &destination)?
@@ -168,7 +172,7 @@ pub fn relocate(transaction: &mut Transaction, op: &Move) -> Result<usize, Error
         let message = format!("{anchor} is in another story");
         return Err(Error::unsupported(message).with_hint("delete the content and insert it there"));
     }
-    if within.is_some_and(|index| span.range.contains(&index)) {
+    if span.holds(&destination.path()) {
         let message = format!("{anchor} is part of what is moved");
         return Err(Error::invalid_operation(message).with_hint("name a block outside it"));
     }

@@ -80,7 +80,7 @@ pub fn begin(root: &mut Xml, renamed: &HashMap<String, String>, restarts: bool) 
 /// Gives a body the properties of its last section, if it lacks them.
 pub fn ensure_section(transaction: &mut Transaction) -> Result<(), Error> {
     let body = target::body(transaction)?;
-    if transaction.parent(&body)?.w("sectPr").is_none() {
+    if transaction.parent(&body)?.children().len() == body.range.end {
         transaction.insert(
             &body.part,
             &body.parent,
@@ -94,24 +94,24 @@ pub fn ensure_section(transaction: &mut Transaction) -> Result<(), Error> {
 /// Readies a template for combining. `is_counted` says that each record will have [`PAGES`].
 pub fn prepare(transaction: &mut Transaction, is_counted: bool) -> Result<(), Error> {
     ensure_section(transaction)?;
-    let sections = sections::sections(transaction)?;
-    block_inherited_headers(transaction, &sections)?;
-    keep_notes_apart(transaction, &sections)?;
-    count_own_pages(transaction, is_counted, sections.len() == 1)
+    let first_two = sections::sections_from(transaction, &[], |found| found.len() < 2)?;
+    block_inherited_headers(transaction, &first_two[0])?;
+    keep_notes_apart(transaction, &first_two[0])?;
+    if is_counted || first_two.len() == 1 {
+        count_own_pages(transaction, is_counted, first_two.len() == 1)?;
+    }
+    Ok(())
 }
 
 /// Gives the first section an empty header or footer wherever it would take over that of the
 /// previous record's last section.
 fn block_inherited_headers(
     transaction: &mut Transaction,
-    sections: &[Vec<usize>],
+    first_section: &[usize],
 ) -> Result<(), Error> {
     let main = transaction.document().main.clone();
-    let mut at_end = HeadersAndFooters::default();
-    for path in sections {
-        at_end.enter(Section(Some(transaction.element(&main, path)?)));
-    }
-    let first = Section(Some(transaction.element(&main, &sections[0])?));
+    let at_end = sections::inherited(transaction, &[usize::MAX])?;
+    let first = Section(Some(transaction.element(&main, first_section)?));
     let lacking = HeadersAndFooters::places().filter(|&(which, pages)| {
         at_end.get(which, pages).is_some() && first.reference(which, pages).is_none()
     });
@@ -120,7 +120,7 @@ fn block_inherited_headers(
         let reference = w(which.reference()).set("type", pages.name());
         transaction.insert(
             &main,
-            &sections[0],
+            first_section,
             0,
             &[reference.attribute(Ns::R, "id", id)],
         )?;
@@ -155,7 +155,7 @@ pub fn add_header_like(
 
 /// Numbers each record's notes from the start, and puts its endnotes at its own end: at the end of
 /// each section (ECMA-376 17.11.22), of which all but the last pass them on (17.11.16).
-fn keep_notes_apart(transaction: &mut Transaction, sections: &[Vec<usize>]) -> Result<(), Error> {
+fn keep_notes_apart(transaction: &mut Transaction, first_section: &[usize]) -> Result<(), Error> {
     let main = transaction.document().main.clone();
     for kind in &NOTE_KINDS {
         let document = transaction.document();
@@ -166,13 +166,15 @@ fn keep_notes_apart(transaction: &mut Transaction, sections: &[Vec<usize>]) -> R
         let settings = Settings {
             root: document.related_root("settings").unwrap_or_default(),
         };
-        let first = Section(Some(transaction.element(&main, &sections[0])?));
+        let first = Section(Some(transaction.element(&main, first_section)?));
         let NoteOptions {
             restart,
             follows_text,
             ..
         } = NoteOptions::new(kind.story, first, settings);
         let moves = *kind == ENDNOTES && !follows_text;
+        let sections =
+            sections::sections_from(transaction, &[], |found| moves || found.is_empty())?;
         for (index, path) in sections.iter().enumerate() {
             transaction.modify(&main, path, |_, section| {
                 if index == 0 && restart == Restart::Never {

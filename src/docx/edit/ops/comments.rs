@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::inline;
 use crate::edit::op::Comment;
+use crate::edit::place::landmarks::{self, Landmark, annex_id, find_related};
 use crate::edit::revisions::track;
 use crate::edit::transaction::parts::{self, ensure_part};
 use crate::edit::transaction::text_boxes::{is_boxed, paths_of};
@@ -16,30 +17,70 @@ use crate::{Error, ErrorKind, Place};
 
 const DEFAULT_AUTHOR: &str = "docworker";
 
-/// Where the marks of the comments that `wanted` picks are, from the last.
-fn anchors(
-    transaction: &Transaction,
-    wanted: impl Fn(Option<i64>) -> bool,
-) -> Result<Vec<Span>, Error> {
-    let is_wanted = |element: &Element| {
-        matches!(element.name(), (Ns::W, tag) if is_comment_mark(tag))
-            && wanted(element.w_number("id"))
-    };
+/// Where the marks of all comments are, in document order.
+fn all_anchors(transaction: &Transaction) -> Result<Vec<Span>, Error> {
+    let is_anchor =
+        |element: &Element| matches!(element.name(), (Ns::W, tag) if is_comment_mark(tag));
     let mut spans = Vec::new();
     for (_, part) in transaction.document().story_parts()? {
-        let paths = paths_of(transaction.element(part, &[])?, &is_wanted);
-        spans.extend(paths.iter().rev().map(|path| Span::of(part, path)));
+        let paths = paths_of(transaction.element(part, &[])?, &is_anchor);
+        spans.extend(paths.iter().map(|path| Span::of(part, path)));
     }
     Ok(spans)
 }
 
 fn anchors_of(transaction: &Transaction, ids: &BTreeSet<i64>) -> Result<Vec<Span>, Error> {
-    anchors(transaction, |id| id.is_some_and(|id| ids.contains(&id)))
+    let marks = Vec::from_iter(ids.iter().copied().map(Landmark::CommentMark));
+    landmarks::find_in_stories(transaction, &marks)
+}
+
+/// Some comments and the replies to them.
+struct Threads {
+    /// Where they are in their part, in order.
+    comments: Vec<Span>,
+    ids: BTreeSet<i64>,
+    keys: Vec<String>,
+}
+
+impl Threads {
+    fn of(transaction: &mut Transaction, mut ids: BTreeSet<i64>) -> Result<Self, Error> {
+        let mut wanted = Vec::from_iter(ids.iter().copied().map(Landmark::Annotation));
+        let mut replies = Vec::new();
+        for span in find_related(transaction, "comments", wanted.clone())? {
+            replies.extend(key(transaction.first(&span)?).map(Landmark::ReplyTo));
+        }
+        for span in find_related(transaction, THREADS, replies)? {
+            wanted.extend(annex_id(transaction.first(&span)?, "paraId").map(Landmark::CommentKey));
+        }
+        let (comments, mut keys) = (find_related(transaction, "comments", wanted)?, Vec::new());
+        for span in &comments {
+            let comment = transaction.first(span)?;
+            ids.extend(comment.w_number("id"));
+            keys.extend(key(comment));
+        }
+        Ok(Self {
+            comments,
+            ids,
+            keys,
+        })
+    }
+}
+
+/// The id and the key of the comment that the one with this key replies to.
+fn replied_to(transaction: &mut Transaction, key: &str) -> Result<Option<(i64, String)>, Error> {
+    let entry = find_related(transaction, THREADS, [Landmark::CommentKey(key.to_owned())])?.pop();
+    let entry = entry.map(|span| transaction.first(&span)).transpose()?;
+    let Some(key) = entry.and_then(|entry| annex_id(entry, "paraIdParent")) else {
+        return Ok(None);
+    };
+    let comment = find_related(transaction, "comments", [Landmark::CommentKey(key.clone())])?.pop();
+    let comment = comment.map(|span| transaction.first(&span)).transpose()?;
+    Ok(comment.and_then(|comment| Some((comment.w_number("id")?, key))))
 }
 
 /// A run that holds nothing else goes with its anchor.
 fn remove_anchors(transaction: &mut Transaction, anchors: Vec<Span>) -> Result<(), Error> {
-    for mut span in anchors {
+    for mut span in anchors.into_iter().rev() {
         let run = transaction.parent(&span)?;
         let content = run
             .children()
@@ -55,7 +96,7 @@ fn remove_anchors(transaction: &mut Transaction, anchors: Vec<Span>) -> Result<(
 
 /// Removes every comment's marks, and the parts that hold comments and the names of reviewers.
 pub fn remove_all(transaction: &mut Transaction) -> Result<(), Error> {
-    remove_anchors(transaction, anchors(transaction, |_| true)?)?;
+    remove_anchors(transaction, all_anchors(transaction)?)?;
     let main = transaction.document().main.clone();
     let relations = transaction.document().package.relations(&main)?;
     let going = (relations.iter()).filter(|relationship| is_review_part(relationship));
@@ -64,30 +105,28 @@ pub fn remove_all(transaction: &mut Transaction) -> Result<(), Error> {
 }
 
 /// Removes comments with their replies and their marks.
-pub fn remove(transaction: &mut Transaction, mut ids: BTreeSet<i64>) -> Result<(), Error> {
-    let Some(part) = parts::related(transaction, "comments")?.filter(|_| !ids.is_empty()) else {
+pub fn remove(transaction: &mut Transaction, ids: BTreeSet<i64>) -> Result<(), Error> {
+    if ids.is_empty() || parts::related(transaction, "comments")?.is_none() {
         return Ok(());
-    };
-    let all = comments::all(transaction.document())?;
-    let (going, keys): (Vec<_>, Vec<_>) = with_replies(&all, &ids)
-        .map(|comment| (comment.id, comment.key.clone()))
-        .unzip();
-    ids.extend(going);
-    let mut keys = BTreeSet::from_iter(keys.into_iter().flatten());
+    }
+    let Threads {
+        comments,
+        ids,
+        mut keys,
+    } = Threads::of(transaction, ids)?;
     remove_anchors(transaction, anchors_of(transaction, &ids)?)?;
-    transaction.prune(&part, |comment| {
-        comment.number("id").is_some_and(|id| ids.contains(&id))
-    })?;
-    for (kind, name) in ANNEXES {
-        let Some(annex) = parts::related(transaction, kind)? else {
-            continue;
-        };
-        transaction.prune(&annex, |entry| {
-            let own = |name| Some(entry.get_in(entry.name().0, name)?.to_ascii_uppercase());
-            let goes = own(name).is_some_and(|key| keys.contains(&key));
-            keys.extend(own("durableId").filter(|_| goes));
-            goes
-        })?;
+    transaction.remove(&comments)?;
+    for (kind, _) in ANNEXES {
+        let entries = find_related(
+            transaction,
+            kind,
+            keys.iter().cloned().map(Landmark::CommentKey),
+        )?;
+        // The last annex knows a comment by the id that the one before gives it.
+        for span in &entries {
+            keys.extend(annex_id(transaction.first(span)?, "durableId"));
+        }
+        transaction.remove(&entries)?;
     }
     Ok(())
 }
@@ -161,22 +200,13 @@ fn annotate(
     value: &str,
 ) -> Result<(), Error> {
     let part = ensure_part(transaction, THREADS, || Xml::new(Ns::W15, "commentsEx"))?;
-    transaction.modify(&part, ROOT, |_, root| {
-        let entries = root.nodes_mut();
-        let at = entries
-            .iter()
-            .position(|entry| {
-                entry
-                    .get("paraId")
-                    .is_some_and(|own| own.eq_ignore_ascii_case(key))
-            })
-            .unwrap_or(entries.len());
-        entries.extend(
-            (at == entries.len()).then(|| Xml::new(Ns::W15, "commentEx").set("paraId", key)),
-        );
-        entries[at].assign(name, value);
-        Ok(())
-    })
+    let entries = landmarks::find(transaction, &part, [Landmark::CommentKey(key.to_owned())])?;
+    let Some(span) = entries.first() else {
+        let entry = Xml::new(Ns::W15, "commentEx").set("paraId", key);
+        return transaction.push(&part, &[entry.set(name, value)]);
+    };
+    let entry = Xml::from(transaction.first(span)?).set(name, value);
+    transaction.rewrite(span, vec![entry])
 }
 
 fn mark(tag: &str, id: i64) -> Xml {
@@ -189,17 +219,8 @@ fn mark(tag: &str, id: i64) -> Xml {
 
 /// Acts on the comment with this id.
 fn follow_up(transaction: &mut Transaction, op: &Comment, id: i64) -> Result<(), Error> {
-    let part = parts::related(transaction, "comments")?;
-    let comments = part
-        .as_ref()
-        .map(|part| transaction.load(part))
-        .transpose()?;
-    let index = comments.and_then(|it| {
-        it.children()
-            .iter()
-            .position(|it| it.w_number("id") == Some(id))
-    });
-    let Some((part, index)) = part.zip(index) else {
+    let found = find_related(transaction, "comments", [Landmark::Annotation(id)])?;
+    let Some(span) = found.first() else {
         return Err(
             Error::new(ErrorKind::NoMatch, format!("there is no comment {id}"))
                 .with_path("id")
@@ -209,7 +230,7 @@ fn follow_up(transaction: &mut Transaction, op: &Comment, id: i64) -> Result<(),
     if op.delete {
         return remove(transaction, BTreeSet::from([id]));
     }
-    let own = transaction.modify(&part, &[ROOT[0], index], |transaction, comment| {
+    let own = transaction.modify(&span.part, &span.path(), |transaction, comment| {
         if let Some(key) = comment.origin().and_then(key) {
             return Ok(key);
         }
@@ -217,29 +238,23 @@ fn follow_up(transaction: &mut Transaction, op: &Comment, id: i64) -> Result<(),
         if comment.nodes().last().is_none_or(|it| !it.is("p")) {
             comment.add(w("p"));
         }
-        comment
-            .nodes_mut()
-            .last_mut()
-            .into_iter()
-            .for_each(|it| it.assign_in(Ns::W14, "paraId", Some(key.clone())));
+        if let Some(last) = comment.nodes_mut().last_mut() {
+            last.assign_in(Ns::W14, "paraId", Some(key.clone()));
+        }
         Ok(key)
     })?;
     // Word's threads are flat: a reply answers, and resolving closes, the first comment.
-    let all = comments::all(transaction.document())?;
-    let with_id = |id| all.iter().find(|comment| comment.id == id);
-    let first = with_id(id).and_then(|comment| with_id(comment.reply_to?));
-    let head = first.and_then(|first| first.key.clone()).unwrap_or(own);
-    let first = BTreeSet::from([first.map_or(id, |first| first.id)]);
-    let thread = BTreeSet::from_iter(with_replies(&all, &first).map(|comment| comment.id));
+    let (first, head) = replied_to(transaction, &own)?.unwrap_or((id, own));
     if let Some(resolved) = op.resolved {
         annotate(transaction, &head, "done", if resolved { "1" } else { "0" })?;
     }
     if op.text.is_some() {
+        let thread = Threads::of(transaction, BTreeSet::from([first]))?.ids;
         let (reply, key) = add(transaction, op)?;
         annotate(transaction, &head, "paraId", &head)?;
         annotate(transaction, &key, "paraIdParent", &head)?;
         let mut placed = BTreeSet::new();
-        for mut span in anchors_of(transaction, &thread)? {
+        for mut span in anchors_of(transaction, &thread)?.into_iter().rev() {
             let tag = transaction.elements(&span)?[0].local().to_owned();
             if tag == "commentReference" {
                 span = Span::of(&span.part, &span.parent);

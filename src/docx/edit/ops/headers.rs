@@ -1,14 +1,13 @@
 //! Headers and footers. A section that names none has those of the section before it.
 
 use std::collections::HashMap;
-use std::ops::Range;
 
 use super::watermark;
 use crate::Error;
 use crate::edit::content::compose::{Content, Setting, enclose};
 use crate::edit::content::styles::Style;
 use crate::edit::op::Page;
-use crate::edit::place::sections::{sections, text_width};
+use crate::edit::place::sections::{inherited, sections, text_width};
 use crate::edit::place::target;
 use crate::edit::transaction::parts::{
     NewRelationships, add_typed_part, content_type, folder, free_part,
@@ -39,29 +38,35 @@ pub fn refer(section: &mut Xml, which: HeaderFooter, kind: PageKind, id: &str) {
     section.add(reference.attribute(Ns::R, "id", id));
 }
 
-/// Makes each section name what it inherits, so that changing or removing one affects no other.
-pub fn pin(transaction: &mut Transaction) -> Result<(), Error> {
+/// Makes each of some consecutive sections name what it inherits, so that changing or removing an
+/// earlier one does not affect it.
+pub fn pin(transaction: &mut Transaction, sections: &[Vec<usize>]) -> Result<(), Error> {
+    let Some(first) = sections.first() else {
+        return Ok(());
+    };
     let main = transaction.document().main.clone();
-    let paths = sections(transaction)?;
-    let stored = paths
-        .iter()
-        .map(|path| transaction.element(&main, path).cloned());
-    let stored = stored.collect::<Result<Vec<_>, _>>()?;
-    let mut in_force = HeadersAndFooters::default();
-    for (path, element) in paths.iter().zip(&stored) {
-        in_force.enter(Section(Some(element)));
-        transaction.modify(&main, path, |_, section| {
-            for (which, kind) in HeadersAndFooters::places() {
-                if let (None, Some(id)) =
-                    (reference(section, which, kind), in_force.get(which, kind))
-                {
-                    refer(section, which, kind, id);
-                }
+    let (mut in_force, mut missing) = (inherited(transaction, first)?, Vec::new());
+    for path in sections {
+        let section = Section(Some(transaction.element(&main, path)?));
+        in_force.enter(section);
+        for (which, kind) in HeadersAndFooters::places() {
+            if let (None, Some(id)) = (section.reference(which, kind), in_force.get(which, kind)) {
+                missing.push((path, which, kind, id.to_owned()));
             }
+        }
+    }
+    for (path, which, kind, id) in missing {
+        transaction.modify(&main, path, |_, section| {
+            refer(section, which, kind, &id);
             Ok(())
         })?;
     }
     Ok(())
+}
+
+/// The same for every section.
+pub fn pin_all(transaction: &mut Transaction) -> Result<(), Error> {
+    pin(transaction, &sections(transaction)?)
 }
 
 /// One tab leads to the right margin. Of two, the first leads to the centre.
@@ -135,11 +140,11 @@ fn create(
     Ok(id)
 }
 
-/// Sets what `op` gives for the `chosen` ones of all sections.
+/// Sets what `op` gives for the first `count` of `sections`. Any other is the one that follows them.
 pub fn set(
     transaction: &mut Transaction,
-    all: &[Vec<usize>],
-    chosen: Range<usize>,
+    sections: &[Vec<usize>],
+    count: usize,
     op: &Page,
 ) -> Result<(), Error> {
     let given = [
@@ -148,29 +153,24 @@ pub fn set(
         (Header, PageKind::First, &op.first_header),
         (Footer, PageKind::First, &op.first_footer),
     ];
-    if given.iter().all(|it| it.2.is_none()) {
+    if given.iter().all(|(.., markdown)| markdown.is_none()) {
         return Ok(());
     }
-    pin(transaction)?;
+    pin(transaction, sections)?;
     let main = transaction.document().main.clone();
     for (which, kind, markdown) in given {
         let Some(markdown) = markdown else { continue };
         // Only the first of the sections has a title page.
-        let chosen = chosen.start..if kind == PageKind::First {
-            chosen.start + 1
-        } else {
-            chosen.end
-        };
+        let count = if kind == PageKind::First { 1 } else { count };
         // Sections share a part only if they share their watermark, and the width for its tab stops.
         let mut made = HashMap::new();
-        for path in &all[chosen.clone()] {
+        for path in &sections[..count] {
             let section = Section(Some(transaction.element(&main, path)?));
-            let key = (
-                text_width(section),
-                watermarked(transaction, section, which, kind)?,
-            );
+            let width = text_width(section);
+            let replaced = watermarked(transaction, section, which, kind)?;
+            let key = (width, replaced.clone());
             if !made.contains_key(&key) {
-                let id = create(transaction, which, markdown, key.0, key.1.as_deref())?;
+                let id = create(transaction, which, markdown, width, replaced.as_deref())?;
                 made.insert(key.clone(), id);
             }
             transaction.modify(&main, path, |_, section| {
@@ -184,7 +184,7 @@ pub fn set(
             })?;
         }
         // A later section that had none must not inherit this one.
-        if let Some(path) = all.get(chosen.end).filter(|_| kind == PageKind::Default) {
+        if let Some(path) = sections.get(count).filter(|_| kind == PageKind::Default) {
             transaction.modify(&main, path, |transaction, section| {
                 if reference(section, which, kind).is_none() {
                     refer(
@@ -227,10 +227,7 @@ fn watermarked(
 
 /// Gives an empty header to the pages that have none.
 pub fn ensure_on_every_page(transaction: &mut Transaction) -> Result<(), Error> {
-    let body = target::body(transaction)?;
-    if transaction.parent(&body)?.children().len() == body.range.end {
-        transaction.insert(&body.part, &body.parent, body.range.end, &[w("sectPr")])?;
-    }
+    let body = target::body_with_section(transaction)?;
     let mut present = Vec::new();
     for path in sections(transaction)? {
         for kind in PageKind::ALL {

@@ -1,11 +1,12 @@
 //! Inserts another document, or a range of it.
 
+use super::fields::own_contents;
 use super::{blocks, combined, headers, page, resolve};
 use crate::edit::content::boundaries::{self, check_fields};
 use crate::edit::content::carry::{Carrier, Fit, Route};
 use crate::edit::guard::bound_data;
 use crate::edit::op::{Format, Insert, Keep, Position};
-use crate::edit::place::sections::sections;
+use crate::edit::place::sections::{section_at, sections};
 use crate::edit::place::target;
 use crate::edit::revisions::track;
 use crate::edit::transaction::text_boxes::is_boxed;
@@ -41,6 +42,14 @@ pub fn insert(transaction: &mut Transaction, op: &Insert, name: &str) -> Result<
             .with_path("document")
             .with_hint("send its bytes under that name in \"documents\"")
     })?;
+    let limited;
+    let document = match op.range {
+        Some(_) => document,
+        None => {
+            limited = own_contents::limited(document)?;
+            &limited
+        }
+    };
     let before = matches!(op.position, Some(Position::Before | Position::Start));
     let mut count = 0;
     for mut span in target::blocks(transaction, &op.place)?.into_iter().rev() {
@@ -70,8 +79,10 @@ pub fn put(
     }
     let gap = blocks::beside(transaction, span.clone(), before)?;
     let body = target::body(transaction)?;
-    let is_at_end = (&gap.part, &gap.parent) == (&body.part, &body.parent)
-        && blocks::count(transaction, &body.with(gap.range.end..body.range.end))? == 0;
+    let is_at_end = (&gap.part, &gap.parent) == (&body.part, &body.parent) && {
+        let later = transaction.elements(&body.with(gap.range.end..body.range.end))?;
+        !later.iter().any(|element| is_content(element.name()))
+    };
     let source = Source::new(transaction, (document, range, keep), is_at_end)?;
     let mut nodes = source.drafts(keep)?;
     check_fields(&nodes)?;
@@ -98,7 +109,12 @@ pub fn put(
     };
     let mut nodes = carrier.carry(transaction, route, nodes)?;
     let first_id = transaction.next_id();
+    let earlier = transaction.result.blocks.len();
     transaction.announce(&mut nodes);
+    // A document may have thousands of blocks. Its first and its last name them all, as a range.
+    if let last @ 1.. = transaction.result.blocks.len().saturating_sub(earlier + 1) {
+        transaction.result.blocks.drain(earlier + 1..earlier + last);
+    }
     let count = nodes.iter().filter(|node| is_content(node.name())).count();
     if keep == Keep::Pages {
         let has_even = has_even_pages(&source.document);
@@ -131,7 +147,7 @@ impl Source {
         }
         if keep == Keep::Pages {
             prepare(&mut transaction, is_at_end)?;
-            headers::pin(&mut transaction)?;
+            headers::pin_all(&mut transaction)?;
             if !has_even_pages(transaction.document()) {
                 repeat_on_even_pages(&mut transaction)?;
             }
@@ -237,8 +253,10 @@ fn put_sections(
         gap.range = body.range.end..body.range.end;
     }
     prepare(transaction, is_at_end)?;
-    headers::pin(transaction)?;
+    let around = &section_at(transaction, &gap.path())?.expect("the body ends with a section");
+    headers::pin(transaction, std::slice::from_ref(around))?;
     if has_even && !has_even_pages(transaction.document()) {
+        headers::pin_all(transaction)?;
         repeat_on_even_pages(transaction)?;
         let part = parts::ensure_part(transaction, "settings", || w("settings"))?;
         transaction.modify(&part, &[0], |_, root| {
@@ -246,9 +264,7 @@ fn put_sections(
             Ok(())
         })?;
     }
-    let all = sections(transaction)?;
-    let around = all.iter().find(|path| path[2] >= gap.range.start);
-    let around = around.or(all.last()).expect("the body has a section");
+
     let ours = transaction.element(&gap.part, around)?.clone();
 
     let mut root = w("document").child(w("body").children(nodes));

@@ -1,79 +1,141 @@
 //! Removes what only deleted content referred to: notes, comments, links, pictures and headers.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::comments;
 use crate::Error;
+use crate::edit::place::landmarks::{self, Landmark};
 use crate::edit::transaction::lost_bookmarks::Loss;
 use crate::edit::transaction::{Transaction, parts};
-use crate::wml::notes::{NOTE_KINDS, NoteKind, is_separator};
-use crate::xml::{Element, Ns};
+use crate::wml::names::is_annotation_reference;
+use crate::wml::notes::{NOTE_KINDS, is_separator};
+use crate::xml::Ns;
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Reference {
-    /// The kind of part, and the id.
-    Note(&'static str, i64),
-    Comment(i64),
-    /// No reference, but it is lost in the same way.
-    Bookmark(String),
-    /// The part, and the id.
-    Relationship(String, String),
+/// Runs after each operation, and removes the orphans that a later one could see: notes, comments,
+/// headers and footers. What it removes can refer to more, so it repeats.
+pub fn sweep_stories(transaction: &mut Transaction) -> Result<(), Error> {
+    while !transaction.removed.is_empty() {
+        let (mut marks, mut headers) = (Vec::new(), BTreeMap::<_, BTreeSet<_>>::new());
+        for (part, landmark) in lost(transaction) {
+            match landmark {
+                Landmark::Bookmark(name) => transaction.losses.extend(Loss::of(&name, false)),
+                Landmark::Relationship(id) => {
+                    let relations = transaction.document().package.relations(&part)?;
+                    let released = match relations.get(&id).map(|found| found.kind()) {
+                        Some("header" | "footer") => &mut headers,
+                        _ => &mut transaction.released,
+                    };
+                    released.entry(part).or_default().insert(id);
+                }
+                mark => marks.push(mark),
+            }
+        }
+        remove_unmarked(transaction, marks)?;
+        unrelate_unused(transaction, headers)?;
+    }
+    transaction.added.clear();
+    Ok(())
 }
 
-fn references(part: &str, elements: &[Element], mut found: impl FnMut(Reference)) {
-    for element in elements.iter().flat_map(Element::descendants) {
-        let id = || element.w_number("id").unwrap_or_default();
-        match element.name() {
-            (Ns::W, "p" | "r" | "t") => {}
-            (Ns::W, tag) if let Some(kind) = NoteKind::referred_to_by(tag) => {
-                found(Reference::Note(kind.part, id()));
-            }
-            (Ns::W, "commentReference") => found(Reference::Comment(id())),
-            (Ns::W, "bookmarkStart") => {
-                let name = element.w_attribute("name").unwrap_or_default();
-                found(Reference::Bookmark(name.into_owned()));
-            }
-            _ => (element.relationship_ids().into_iter())
-                .for_each(|id| found(Reference::Relationship(part.to_owned(), id))),
+/// Also removes links, pictures and other files. That reads the relationships of every part, so a
+/// batch does it once.
+pub fn sweep(transaction: &mut Transaction) -> Result<(), Error> {
+    loop {
+        sweep_stories(transaction)?;
+        if transaction.released.is_empty() {
+            return Ok(());
+        }
+        let released = std::mem::take(&mut transaction.released);
+        unrelate_unused(transaction, released)?;
+    }
+}
+
+/// The marks, bookmarks and uses of relationships that have left a part more often than they have
+/// entered it, since the previous call.
+fn lost(transaction: &mut Transaction) -> Vec<(String, Landmark)> {
+    let is_swept = |landmark: &Landmark| {
+        matches!(
+            landmark,
+            Landmark::NoteMark(..)
+                | Landmark::CommentMark(_)
+                | Landmark::Bookmark(_)
+                | Landmark::Relationship(_)
+        )
+    };
+    let [removed, added] = [&mut transaction.removed, &mut transaction.added].map(std::mem::take);
+    let mut balances = HashMap::<_, isize>::new();
+    for (part, elements) in &removed {
+        for landmark in landmarks::within(elements).into_iter().filter(is_swept) {
+            *balances.entry((part, landmark)).or_default() -= 1;
         }
     }
+    if balances.is_empty() {
+        return Vec::new();
+    }
+    for (part, elements) in &added {
+        for landmark in landmarks::within(elements) {
+            balances
+                .entry((part, landmark))
+                .and_modify(|balance| *balance += 1);
+        }
+    }
+    let lost = balances.into_iter().filter(|(_, balance)| *balance < 0);
+    lost.map(|((part, landmark), _)| (part.clone(), landmark))
+        .collect()
 }
 
-/// What has lost its last reference since the previous call.
-fn orphans(transaction: &mut Transaction) -> Result<BTreeSet<Reference>, Error> {
-    let mut lost: BTreeMap<Reference, isize> = BTreeMap::new();
-    for (part, elements) in std::mem::take(&mut transaction.removed) {
-        references(&part, &elements, |it| *lost.entry(it).or_default() += 1);
+/// Removes the notes and the comments that have had the last of these marks.
+fn remove_unmarked(transaction: &mut Transaction, marks: Vec<Landmark>) -> Result<(), Error> {
+    if marks.is_empty() {
+        return Ok(());
     }
-    let added = std::mem::take(&mut transaction.added);
-    if lost.is_empty() {
-        return Ok(BTreeSet::new());
+    let mut marks = HashSet::<_>::from_iter(marks);
+    for part in transaction.document().text_parts()? {
+        transaction.load(&part)?;
+        for span in landmarks::find(transaction, &part, marks.iter().cloned())? {
+            // The ends of its range do not keep a comment.
+            if is_annotation_reference(transaction.first(&span)?.local()) {
+                for mark in landmarks::within(transaction.elements(&span)?) {
+                    marks.remove(&mark);
+                }
+            }
+        }
     }
-    for (part, elements) in added {
-        references(&part, &elements, |it| *lost.entry(it).or_default() -= 1);
+    for kind in NOTE_KINDS {
+        let notes = marks.iter().filter_map(|mark| match *mark {
+            Landmark::NoteMark(part, id) if part == kind.part => Some(Landmark::Annotation(id)),
+            _ => None,
+        });
+        let mut notes = landmarks::find_related(transaction, kind.part, notes)?;
+        notes.retain(|note| !transaction.first(note).is_ok_and(is_separator));
+        transaction.remove(&notes)?;
     }
-    let mut lost: BTreeSet<_> = lost
-        .into_iter()
-        .filter(|it| it.1 > 0)
-        .map(|it| it.0)
-        .collect();
-    lost.retain(|it| {
-        let Reference::Bookmark(name) = it else {
-            return true;
-        };
-        transaction.losses.extend(Loss::of(name, false));
-        false
+    let comments = marks.iter().filter_map(|mark| match *mark {
+        Landmark::CommentMark(id) => Some(id),
+        _ => None,
     });
-    // Only now is a walk of every story worth its cost.
-    if !lost.is_empty() {
-        for part in transaction.document().text_parts()? {
-            let root = transaction.load(&part)?;
-            references(&part, root.children(), |it| {
-                lost.remove(&it);
-            });
+    comments::remove(transaction, comments.collect())
+}
+
+/// Removes those of the relationships of each part that it no longer uses.
+fn unrelate_unused(
+    transaction: &mut Transaction,
+    released: BTreeMap<String, BTreeSet<String>>,
+) -> Result<(), Error> {
+    for (part, mut ids) in released {
+        if !transaction.document().package.contains(&part) {
+            continue;
         }
+        let uses = ids.iter().cloned().map(Landmark::Relationship);
+        for span in landmarks::find(transaction, &part, uses)? {
+            for id in transaction.first(&span)?.relationship_ids() {
+                ids.remove(&id);
+            }
+        }
+        ids.extend(diagram_drawings(transaction, &part, &ids)?);
+        parts::unrelate(transaction, &part, &ids)?;
     }
-    Ok(lost)
+    Ok(())
 }
 
 /// The relationships of `source` to the drawings of the diagrams that `ids` lead to. A drawing
@@ -98,37 +160,4 @@ fn diagram_drawings(
         drawings.extend(named.map(String::from).filter(is_drawing));
     }
     Ok(drawings)
-}
-
-/// Runs after each operation. What it removes can refer to more, so it repeats.
-pub fn sweep(transaction: &mut Transaction) -> Result<(), Error> {
-    loop {
-        let orphans = orphans(transaction)?;
-        if orphans.is_empty() {
-            return Ok(());
-        }
-        for kind in NOTE_KINDS {
-            if let Some(part) = parts::related(transaction, kind.part)? {
-                transaction.prune(&part, |note| {
-                    let is_orphan = |id| orphans.contains(&Reference::Note(kind.part, id));
-                    note.number("id").is_some_and(is_orphan)
-                        && !note.origin().is_some_and(is_separator)
-                })?;
-            }
-        }
-        let mut unanchored = BTreeSet::new();
-        let mut unused: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
-        for orphan in orphans {
-            match orphan {
-                Reference::Note(..) | Reference::Bookmark(_) => false,
-                Reference::Comment(id) => unanchored.insert(id),
-                Reference::Relationship(part, id) => unused.entry(part).or_default().insert(id),
-            };
-        }
-        comments::remove(transaction, unanchored)?;
-        for (part, mut ids) in unused {
-            ids.extend(diagram_drawings(transaction, &part, &ids)?);
-            parts::unrelate(transaction, &part, &ids)?;
-        }
-    }
 }

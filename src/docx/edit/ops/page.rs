@@ -2,12 +2,12 @@
 
 use super::headers;
 use crate::edit::op::{Orientation, Page, SectionBreak};
-use crate::edit::place::sections::{MIN_WIDTH, column_width, sections};
+use crate::edit::place::sections::{MIN_WIDTH, column_width, section_at, sections_from};
 use crate::edit::place::target;
 use crate::edit::transaction::Transaction;
 use crate::edit::values;
 use crate::wml::blocks::is_content;
-use crate::wml::sections::Section;
+use crate::wml::sections::{self, Section};
 use crate::wml::units::Twips;
 use crate::xml::{Element, Ns, Xml, w};
 use crate::{Error, Place};
@@ -35,20 +35,13 @@ pub fn default_section() -> Xml {
 fn split(transaction: &mut Transaction, index: usize, kind: SectionBreak) -> Result<usize, Error> {
     let body = target::body(transaction)?;
     let start = body.with(index..index).path();
-    let all = sections(transaction)?;
-    let later = all
-        .iter()
-        .find(|it| **it > start || it.starts_with(&start))
-        .expect("the body ends with a section");
+    let later = &section_at(transaction, &start)?.expect("the body ends with a section");
     let mut earlier = Xml::from(transaction.element(&body.part, later)?);
     earlier.remove("sectPrChange");
     let before = &transaction.parent(&body)?.children()[..index];
     let previous = before.iter().rposition(|it| is_content(it.name()));
     let carrier = previous.filter(|&at| before[at].is(Ns::W, "p"));
-    let starts_one = previous.is_none_or(|at| {
-        all.iter()
-            .any(|it| it.starts_with(&body.with(at..at).path()))
-    });
+    let starts_one = previous.is_none_or(|at| !sections::within(&before[at]).is_empty());
     transaction.modify(&body.part, later, |_, section| {
         section.put(w("type").val(if kind == SectionBreak::NextPage {
             "nextPage"
@@ -142,10 +135,7 @@ pub fn page(transaction: &mut Transaction, op: &Page) -> Result<usize, Error> {
             "give something to set, such as \"size\" or \"footer\"",
         ));
     }
-    let body = target::body(transaction)?;
-    if transaction.parent(&body)?.children().len() == body.range.end {
-        transaction.insert(&body.part, &body.parent, body.range.end, &[w("sectPr")])?;
-    }
+    let body = target::body_with_section(transaction)?;
     // The children of the body whose sections are meant.
     let mut blocks = 0..usize::MAX;
     if op.place != Place::default() || op.r#break.is_some() {
@@ -162,13 +152,15 @@ pub fn page(transaction: &mut Transaction, op: &Page) -> Result<usize, Error> {
         let shift = split(transaction, blocks.start, kind)?;
         blocks = blocks.start + shift..blocks.end + shift;
     }
-    let all = sections(transaction)?;
-    let ending_before = |block: usize| all.partition_point(|path| path[body.parent.len()] < block);
-    let chosen = ending_before(blocks.start)
-        ..all
-            .len()
-            .min(ending_before(blocks.end.saturating_sub(1)) + 1);
-    for (index, path) in all[chosen.clone()].iter().enumerate() {
+    // These are the sections of the blocks, and then the one that follows them.
+    let ends_sooner = |path: &Vec<usize>| path[body.parent.len()] + 1 < blocks.end;
+    let sections = sections_from(transaction, &body.with(blocks.clone()).path(), |found| {
+        found.iter().nth_back(1).is_none_or(ends_sooner)
+    })?;
+    let count = sections
+        .len()
+        .min(sections.partition_point(ends_sooner) + 1);
+    for (index, path) in sections[..count].iter().enumerate() {
         // Numbering starts once, and runs on through the later sections.
         let op = Page {
             first_number: op.first_number.filter(|_| index == 0),
@@ -183,6 +175,6 @@ pub fn page(transaction: &mut Transaction, op: &Page) -> Result<usize, Error> {
             check_room(transaction.element(&body.part, path)?)?;
         }
     }
-    headers::set(transaction, &all, chosen.clone(), op)?;
-    Ok(chosen.len())
+    headers::set(transaction, &sections, count, op)?;
+    Ok(count)
 }

@@ -1,54 +1,64 @@
 //! The `style` operation, and finding a style by the name that a client gives.
 
 use super::formatting::Formatter;
-use crate::edit::content::styles::{SECOND_COPY, Style, defines, normal, same_name, shading};
+use crate::edit::content::styles::{SECOND_COPY, Style, normal, shading};
 use crate::edit::op::{self, Format, StyleKind};
+use crate::edit::place::landmarks::{self, Landmark, style_key};
 use crate::edit::transaction::parts::{self, ensure_part, free_name};
-use crate::edit::transaction::{ROOT, Transaction};
+use crate::edit::transaction::{Span, Transaction};
 use crate::wml::styles::Styles;
-use crate::xml::{Element, Xml, check_characters, w};
+use crate::xml::{Element, Ns, Xml, check_characters, w};
 use crate::{Error, ErrorKind};
 
-/// The elements whose value is the id of a style.
-const USES: [&str; 8] = [
-    "pStyle",
-    "rStyle",
-    "tblStyle",
-    "basedOn",
-    "next",
-    "link",
-    "clickAndTypeStyle",
-    "defaultTableStyle",
-];
-
-fn find<'a>(styles: &Styles<'a>, name: &str) -> Option<&'a Element> {
-    let all = || styles.all().filter(|style| StyleKind::of(style).is_some());
-    let named = |same: fn(&str, &str) -> bool| {
-        all().find(|it| it.value_of("name").is_some_and(|it| same(&it, name)))
-    };
-    (named(str::eq_ignore_ascii_case).or_else(|| named(same_name)))
-        .or_else(|| all().find(|it| it.w_attribute("styleId").is_some_and(|id| id == name)))
+/// The styles of a part whose name or id is spelled like `name`.
+fn alike<'t>(
+    transaction: &'t Transaction,
+    part: &str,
+    name: &str,
+) -> Result<Vec<(Span, &'t Element)>, Error> {
+    let spans = landmarks::find(transaction, part, [Landmark::Style(style_key(name))])?.into_iter();
+    spans
+        .map(|span| Ok((span.clone(), transaction.first(&span)?)))
+        .collect()
 }
 
-/// The kind and id of a style. A built-in one is added if the document lacks it.
+fn has_id(style: &Element, id: &str) -> bool {
+    style.w_attribute("styleId").is_some_and(|own| own == id)
+}
+
+/// The kind and id of the style that has this name, or else a name spelled like it, or else this id.
+fn find(transaction: &Transaction, name: &str) -> Result<Option<(StyleKind, String)>, Error> {
+    let Some(part) = transaction.document().related_part("styles")? else {
+        return Ok(None);
+    };
+    let ranked = alike(transaction, part, name)?
+        .into_iter()
+        .filter_map(|(_, style)| {
+            let own = style.value_of("name").unwrap_or_default();
+            let matches = [
+                own.eq_ignore_ascii_case(name),
+                style_key(&own) == style_key(name),
+                has_id(style, name),
+            ];
+            let rank = matches.into_iter().position(|is_match| is_match)?;
+            Some((rank, StyleKind::of(style)?, style.w_attribute("styleId")?))
+        });
+    Ok(ranked
+        .min_by_key(|(rank, ..)| *rank)
+        .map(|(_, kind, id)| (kind, id.into_owned())))
+}
+
+/// The same. A built-in style is added if the document lacks it.
 fn lookup(transaction: &mut Transaction, name: &str) -> Result<Option<(StyleKind, String)>, Error> {
     ensure_part(transaction, "styles", || w("styles").child(normal()))?;
-    let own = |transaction: &Transaction| -> Result<_, Error> {
-        let style = find(&Styles::of(transaction.document())?, name);
-        Ok(style.and_then(|style| {
-            Some((
-                StyleKind::of(style)?,
-                style.w_attribute("styleId")?.into_owned(),
-            ))
-        }))
-    };
-    match (own(transaction)?, Style::named(name)) {
-        (None, Some(built_in)) => {
-            built_in.ensure(transaction)?;
-            own(transaction)
-        }
-        (found, _) => Ok(found),
+    let found = find(transaction, name)?;
+    if found.is_none()
+        && let Some(built_in) = Style::named(name)
+    {
+        built_in.ensure(transaction)?;
+        return find(transaction, name);
     }
+    Ok(found)
 }
 
 pub fn require(transaction: &mut Transaction, name: &str) -> Result<(StyleKind, String), Error> {
@@ -80,7 +90,7 @@ fn definitions(transaction: &Transaction) -> Result<Vec<String>, Error> {
 
 fn define(transaction: &mut Transaction, op: &op::Style, kind: StyleKind) -> Result<String, Error> {
     let parts = definitions(transaction)?;
-    let styles = transaction.element(&parts[0], ROOT)?;
+
     let stem: String = op
         .name
         .chars()
@@ -88,7 +98,11 @@ fn define(transaction: &mut Transaction, op: &op::Style, kind: StyleKind) -> Res
         .take(200)
         .collect();
     let id = free_name(if stem.is_empty() { "Style" } else { &stem }, |id| {
-        defines(styles, id)
+        let styles = alike(transaction, &parts[0], id).unwrap_or_default();
+        let mut ids = styles
+            .iter()
+            .filter_map(|(_, style)| style.w_attribute("styleId"));
+        ids.any(|taken| taken.eq_ignore_ascii_case(id))
     });
     let style = w("style")
         .set("type", kind.name())
@@ -108,31 +122,42 @@ fn define(transaction: &mut Transaction, op: &op::Style, kind: StyleKind) -> Res
     Ok(id)
 }
 
-pub fn style(transaction: &mut Transaction, op: &op::Style) -> Result<(), Error> {
-    transaction.refuse_tracked("a style")?;
-    [Some(&op.name), op.rename.as_ref()]
+/// Refuses what cannot be done to the style `own`. `base` is what it is to be based on.
+fn check(
+    transaction: &Transaction,
+    op: &op::Style,
+    (kind, own): (StyleKind, &str),
+    base: Option<&(StyleKind, String)>,
+) -> Result<(), Error> {
+    let invalid = |message: &str| Error::invalid_operation(message);
+    if op
+        .kind
         .into_iter()
-        .flatten()
-        .try_for_each(|it| check_name(it))?;
-    let base = op
-        .based_on
-        .as_ref()
-        .map(|name| require(transaction, name))
-        .transpose()?;
-    let wanted = op.kind.or(base.as_ref().map(|it| it.0));
-    let (kind, id) = match lookup(transaction, &op.name)? {
-        Some(found) => found,
-        None if op.delete || op.rename.is_some() => require(transaction, &op.name)?,
-        None => {
-            let kind = wanted.unwrap_or(StyleKind::Paragraph);
-            (kind, define(transaction, op, kind)?)
-        }
-    };
+        .chain(base.map(|(kind, _)| *kind))
+        .any(|wanted| wanted != kind)
+    {
+        return Err(invalid(
+            "a style keeps its kind, and is based on one of the same kind",
+        ));
+    }
     let styles = Styles::of(transaction.document())?;
-    let own = styles.get(&id).expect("the look-up found it");
-    let is_own = |style: &Element| style.identity() == own.identity();
-    let is_circular =
-        (styles.ancestry(base.as_ref().and_then(|(_, id)| styles.get(id)))).any(is_own);
+    let base = base.and_then(|(_, id)| styles.get(id));
+    if styles.ancestry(base).any(|style| has_id(style, own)) {
+        return Err(
+            invalid("a style cannot be based on itself or on one that is based on it")
+                .with_path("based_on"),
+        );
+    }
+    if let Some(name) = &op.rename
+        && find(transaction, name)?.is_some_and(|(_, other)| other != own)
+    {
+        return Err(invalid("another style has that name")
+            .with_path("rename")
+            .with_hint("choose a different one"));
+    }
+    if op.delete && styles.get(own).and_then(|style| style.w_flag("default")) == Some(true) {
+        return Err(invalid("the default style cannot be deleted").with_hint("change it instead"));
+    }
     let Format {
         style,
         width,
@@ -140,47 +165,38 @@ pub fn style(transaction: &mut Transaction, op: &op::Style) -> Result<(), Error>
         alt,
         ..
     } = &op.format;
-    let invalid = |message: &str| Error::invalid_operation(message);
-    let fault = if wanted
-        .into_iter()
-        .chain(base.as_ref().map(|it| it.0))
-        .any(|it| it != kind)
-    {
-        Some(invalid(
-            "a style keeps its kind, and is based on one of the same kind",
-        ))
-    } else if is_circular {
-        Some(
-            invalid("a style cannot be based on itself or on one that is based on it")
-                .with_path("based_on"),
-        )
-    } else if (op.rename.as_ref())
-        .and_then(|name| find(&styles, name))
-        .is_some_and(|other| !is_own(other))
-    {
-        Some(
-            invalid("another style has that name")
-                .with_path("rename")
-                .with_hint("choose a different one"),
-        )
-    } else if op.delete && own.w_flag("default") == Some(true) {
-        Some(invalid("the default style cannot be deleted").with_hint("change it instead"))
-    } else if style.is_some() || alt.is_some() || width.is_some() || height.is_some() {
-        Some(
+    if style.is_some() || alt.is_some() || width.is_some() || height.is_some() {
+        return Err(
             invalid("a style holds no \"style\", \"width\", \"height\" or \"alt\"")
                 .with_path("format")
                 .with_hint("to build on another, give \"based_on\""),
-        )
-    } else {
-        None
+        );
+    }
+    Ok(())
+}
+
+pub fn style(transaction: &mut Transaction, op: &op::Style) -> Result<(), Error> {
+    transaction.refuse_tracked("a style")?;
+    for name in [&op.name].into_iter().chain(&op.rename) {
+        check_name(name)?;
+    }
+    let base = op
+        .based_on
+        .as_ref()
+        .map(|name| require(transaction, name))
+        .transpose()?;
+    let (kind, id) = match lookup(transaction, &op.name)? {
+        Some(found) => found,
+        None if op.delete || op.rename.is_some() => require(transaction, &op.name)?,
+        None => {
+            let kind = op.kind.or(base.as_ref().map(|(kind, _)| *kind));
+            let kind = kind.unwrap_or(StyleKind::Paragraph);
+            (kind, define(transaction, op, kind)?)
+        }
     };
-    fault.map_or(Ok(()), Err)?;
+    check(transaction, op, (kind, &id), base.as_ref())?;
     if op.delete {
-        let heir = own
-            .value_of("basedOn")
-            .map(|it| it.into_owned())
-            .filter(|base| styles.get(base).is_some());
-        return delete(transaction, &id, heir.as_deref());
+        return delete(transaction, &id);
     }
 
     let is_table = kind == StyleKind::Table;
@@ -199,30 +215,25 @@ pub fn style(transaction: &mut Transaction, op: &op::Style) -> Result<(), Error>
         formatter.refuse_paragraph_format()?;
     }
     let dialect = transaction.document().dialect;
-    for part in definitions(transaction)? {
-        transaction.modify(&part, ROOT, |transaction, root| {
-            for style in root
-                .nodes_mut()
-                .iter_mut()
-                .filter(|it| it.get("styleId").is_some_and(|it| it == id))
-            {
-                formatter.definition(transaction, style);
-                if let Some(name) = &op.rename {
-                    style.assign("customStyle", 1).put(w("name").val(name));
-                }
-                base.as_ref()
-                    .map(|base| style.put(w("basedOn").val(&base.1)));
-                if is_table && op.format.borders.is_some() {
-                    style.ensure("tblPr").put(super::table::borders(
-                        &op.format,
-                        "tblBorders",
-                        [true; 4],
-                        dialect,
-                    ));
-                }
-                if let Some(fill) = op.format.shading.as_ref().filter(|_| is_table) {
-                    style.ensure("tcPr").put(shading(fill.or_auto()));
-                }
+    for span in defining(transaction, &id)? {
+        transaction.modify(&span.part, &span.path(), |transaction, style| {
+            formatter.definition(transaction, style);
+            if let Some(name) = &op.rename {
+                style.assign("customStyle", 1).put(w("name").val(name));
+            }
+            if let Some((_, base)) = &base {
+                style.put(w("basedOn").val(base));
+            }
+            if is_table && op.format.borders.is_some() {
+                style.ensure("tblPr").put(super::table::borders(
+                    &op.format,
+                    "tblBorders",
+                    [true; 4],
+                    dialect,
+                ));
+            }
+            if let Some(fill) = op.format.shading.as_ref().filter(|_| is_table) {
+                style.ensure("tcPr").put(shading(fill.or_auto()));
             }
             Ok(())
         })?;
@@ -230,35 +241,46 @@ pub fn style(transaction: &mut Transaction, op: &op::Style) -> Result<(), Error>
     Ok(())
 }
 
-/// What used the style takes `heir`, the one that it was based on.
-fn delete(transaction: &mut Transaction, id: &str, heir: Option<&str>) -> Result<(), Error> {
-    let mut names = transaction.document().text_parts()?;
-    names.extend(definitions(transaction)?);
-    for kind in ["numbering", "settings"] {
-        names.extend(parts::related(transaction, kind)?);
-    }
-    let is_use = |it: &Xml| USES.contains(&it.tag()) && it.get("val").is_some_and(|it| it == id);
-    for part in names {
+/// Where the style with this id is defined.
+fn defining(transaction: &mut Transaction, id: &str) -> Result<Vec<Span>, Error> {
+    let mut spans = Vec::new();
+    for part in definitions(transaction)? {
         transaction.load(&part)?;
-        transaction.modify(&part, ROOT, |_, root| {
-            root.walk(&mut |node| {
-                let heir = heir.filter(|_| !node.is("lvl"));
-                node.nodes_mut()
-                    .retain_mut(|child| match (is_use(child), heir) {
-                        (true, Some(heir)) if !child.is("link") => {
-                            child.assign("val", heir);
-                            true
-                        }
-                        (used, _) => {
-                            !(used
-                                || child.is("style")
-                                    && child.get("styleId").is_some_and(|it| it == id))
-                        }
-                    });
-                true
-            });
-            Ok(())
-        })?;
+        let styles = alike(transaction, &part, id)?.into_iter();
+        spans.extend(styles.filter_map(|(span, style)| has_id(style, id).then_some(span)));
+    }
+    Ok(spans)
+}
+
+/// What used the style takes the one that it was based on.
+fn delete(transaction: &mut Transaction, id: &str) -> Result<(), Error> {
+    let styles = Styles::of(transaction.document())?;
+    let base = styles.get(id).and_then(|style| style.value_of("basedOn"));
+    let heir = base
+        .filter(|base| styles.get(base).is_some())
+        .map(String::from);
+    drop(styles);
+    let own = defining(transaction, id)?;
+    transaction.remove(&own)?;
+
+    let mut users = transaction.document().text_parts()?;
+    for kind in ["styles", SECOND_COPY, "numbering", "settings"] {
+        users.extend(parts::related(transaction, kind)?);
+    }
+    for part in users {
+        transaction.load(&part)?;
+        for span in landmarks::find(transaction, &part, [Landmark::StyleUse(id.to_owned())])?
+            .iter()
+            .rev()
+        {
+            // A linked style, or a level of a list, belongs to this style alone.
+            let reference = transaction.first(span)?;
+            let is_inherited =
+                !reference.is(Ns::W, "link") && !transaction.parent(span)?.is(Ns::W, "lvl");
+            let heir = heir.as_ref().filter(|_| is_inherited);
+            let new = heir.map(|heir| Xml::from(reference).val(heir));
+            transaction.rewrite(span, Vec::from_iter(new))?;
+        }
     }
     Ok(())
 }

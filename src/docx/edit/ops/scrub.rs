@@ -8,7 +8,9 @@ use crate::edit::op::Scrub;
 use crate::edit::transaction::{ROOT, Transaction, parts};
 use crate::package::picture_metadata::Picture;
 use crate::read::list_traces;
-use crate::read::traces::{Hidden, Leftover, Location, Trace, leftovers};
+use crate::read::traces::{
+    Hidden, Leftover, Location, Trace, is_session_element, leftovers, session_attributes,
+};
 use crate::wml::blocks::needs_paragraph;
 use crate::wml::controls::fill::unbind;
 use crate::wml::controls::{self, Data};
@@ -21,6 +23,7 @@ use crate::xml::{Element, Identity, Xml};
 pub fn scrub(transaction: &mut Transaction, op: &Scrub) -> Result<usize, Error> {
     transaction.refuse_tracked("scrubbing")?;
     let goes = |kind| !op.except.contains(&kind);
+    orphans::sweep(transaction)?;
     let listed = list_traces(transaction.document())?;
     if goes(Trace::Comments) {
         comments::remove_all(transaction)?;
@@ -152,6 +155,7 @@ fn remove(transaction: &mut Transaction, leftovers: Vec<Leftover>) -> Result<(),
     let settings = parts::related(transaction, "settings")?.unwrap_or_default();
     let mut elements = BTreeMap::<String, Vec<Element>>::new();
     let mut relationships = BTreeMap::<String, BTreeSet<String>>::new();
+    let (mut unreachable, mut with_sessions) = (Vec::new(), BTreeSet::new());
     for Leftover { name, location, .. } in leftovers {
         match location {
             Location::Setting(element) => {
@@ -161,7 +165,8 @@ fn remove(transaction: &mut Transaction, leftovers: Vec<Leftover>) -> Result<(),
             Location::Related { source, id } => {
                 relationships.entry(source).or_default().insert(id);
             }
-            Location::Part => parts::remove_alone(transaction, &name)?,
+            Location::Part => unreachable.push(name),
+            Location::Sessions(parts) => with_sessions = parts,
             Location::Picture => {
                 let bytes = transaction.document().package.bytes(&name).ok();
                 if let Some(picture) = bytes.as_deref().and_then(Picture::split) {
@@ -176,6 +181,15 @@ fn remove(transaction: &mut Transaction, leftovers: Vec<Leftover>) -> Result<(),
             node.nodes_mut().retain(|child| !is_among(child, &going));
         })?;
     }
+    for part in with_sessions {
+        transaction.load(&part)?;
+        walk(transaction, &part, |node| {
+            node.unset(session_attributes(node.tag()));
+            node.nodes_mut()
+                .retain(|child| !is_session_element(child.tag()));
+        })?;
+    }
+    parts::remove_alone(transaction, &unreachable)?;
     (relationships.iter()).try_for_each(|(source, ids)| parts::unrelate(transaction, source, ids))
 }
 

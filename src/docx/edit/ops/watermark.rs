@@ -2,7 +2,7 @@
 
 use super::headers;
 use crate::edit::op::Watermark;
-use crate::edit::place::sections::{sections, text_width};
+use crate::edit::place::sections::{section_at, text_width};
 use crate::edit::transaction::parts::NewRelationships;
 use crate::edit::transaction::text_boxes::duplicate;
 use crate::edit::transaction::{ROOT, Transaction};
@@ -34,7 +34,7 @@ pub fn set(transaction: &mut Transaction, op: &Watermark) -> Result<usize, Error
         headers::ensure_on_every_page(transaction)?;
     }
     let main = transaction.document().main.clone();
-    let first = sections(transaction)?.into_iter().next();
+    let first = section_at(transaction, &[])?;
     let section = first.map(|path| transaction.element(&main, &path));
     let width = text_width(Section(section.transpose()?));
     let stories = transaction.document().story_parts()?.into_iter();

@@ -1,10 +1,14 @@
 //! The one way to say where in a document.
 
+mod bloom_filter;
+pub(crate) mod landmarks;
 pub(crate) mod sections;
 pub(crate) mod select;
 pub(crate) mod split_runs;
+pub(crate) mod summaries;
 pub(crate) mod table_grid;
 pub(crate) mod target;
+mod text_index;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::target;
+use super::text_index::{self, Query};
 use crate::edit::transaction::{ROOT, Span, Transaction};
 use crate::limits::MAX_CONTEXT;
 use crate::story::search::{BARRIER, Haystack, Matching, Needle, each_paragraph, quote, shorten};
@@ -92,6 +93,7 @@ pub fn whole(document: &Document, span: &Span, paragraph: &Element) -> Result<Hi
 
 struct Finder<'a> {
     needle: Rc<Needle>,
+    query: Option<Query>,
     place: &'a Place,
     hits: Vec<Hit>,
     total: usize,
@@ -104,6 +106,7 @@ impl<'a> Finder<'a> {
     fn new(needle: Needle, place: &'a Place) -> Self {
         Self {
             needle: needle.into(),
+            query: None,
             place,
             hits: Vec::new(),
             total: 0,
@@ -148,21 +151,32 @@ impl<'a> Finder<'a> {
 
     fn search(&mut self, transaction: &Transaction, scope: Option<&Span>) -> Result<(), Error> {
         let document = transaction.document();
-        match scope {
-            Some(span) => {
-                let line = to_end_of_line(transaction, span)?;
-                let elements = transaction.elements(&line)?;
-                let beyond = elements[span.range.len()..].iter();
-                self.beyond = beyond.filter_map(Element::block_id).collect();
-                let mut blocks = document.blocks_of(&span.part, elements)?;
-                join(&mut blocks);
-                self.visit(&blocks, &span.part, None);
-            }
-            None => {
-                for flow in joined(document.flows(View::Final)?) {
-                    self.visit(&flow.blocks, flow.part, Some(flow.story));
-                }
-            }
+        if let Some(span) = scope {
+            let line = to_end_of_line(transaction, span)?;
+            let elements = transaction.elements(&line)?;
+            let beyond = elements[span.range.len()..].iter();
+            self.beyond = beyond.filter_map(Element::block_id).collect();
+            let mut blocks = document.blocks_of(&span.part, elements)?;
+            join(&mut blocks);
+            self.visit(&blocks, &span.part, None);
+            return locate(transaction, &line, &mut self.hits);
+        }
+        if let Some(query) = self.query.take() {
+            return text_index::search(transaction, &query, &mut |blocks, span, story| {
+                let earlier = self.hits.len();
+                self.visit(blocks, &span.part, Some(story));
+                locate(transaction, span, &mut self.hits[earlier..])?;
+                Ok(self.place.occurrence.is_none() || self.hits.is_empty())
+            });
+        }
+        for flow in joined(document.flows(View::Final)?) {
+            self.visit(&flow.blocks, flow.part, Some(flow.story));
+        }
+        for hits in self
+            .hits
+            .chunk_by_mut(|left, right| left.part == right.part)
+        {
+            locate(transaction, &Span::of(&hits[0].part, ROOT), hits)?;
         }
         Ok(())
     }
@@ -246,6 +260,7 @@ pub fn find(transaction: &Transaction, place: &Place) -> Result<Vec<Hit>, Error>
         needle.map_err(|error| error.at("\"find\"").with_path("find"))?,
         place,
     );
+    finder.query = Query::new(finder.needle.text(), how);
     let scope = target::named(transaction, place)?;
     finder.search(transaction, scope.as_ref())?;
     if finder.total == 0
@@ -257,18 +272,6 @@ pub fn find(transaction: &Transaction, place: &Place) -> Result<Vec<Hit>, Error>
 
     let mut hits = finder.hits;
     for group in hits.chunk_by_mut(|left, right| left.part == right.part) {
-        let span = match &scope {
-            Some(scope) => to_end_of_line(transaction, scope)?,
-            None => Span::of(&group[0].part, ROOT),
-        };
-        let owners = group.iter().enumerate().flat_map(|(index, hit)| {
-            (hit.segments.iter()).map(move |it| (it.element.identity(), index))
-        });
-        let owners = owners.collect();
-        for (element, index) in transaction.elements(&span)?.iter().zip(span.range.clone()) {
-            let mut path = span.with(index..index).path();
-            trace(element, &mut path, 0, &owners, group);
-        }
         group.sort_by(|left, right| left.paths.cmp(&right.paths));
     }
     if hits.iter().any(|hit| hit.paths.is_empty()) {
@@ -278,7 +281,23 @@ pub fn find(transaction: &Transaction, place: &Place) -> Result<Vec<Hit>, Error>
     Ok(hits)
 }
 
-/// Fills in the paths of hits. The first `paragraph` steps of `path` lead to the innermost one.
+/// Fills in the paths of hits that lie in `span`.
+fn locate(transaction: &Transaction, span: &Span, hits: &mut [Hit]) -> Result<(), Error> {
+    if hits.is_empty() {
+        return Ok(());
+    }
+    let owners = hits.iter().enumerate().flat_map(|(index, hit)| {
+        (hit.segments.iter()).map(move |segment| (segment.element.identity(), index))
+    });
+    let owners = owners.collect();
+    for (element, index) in transaction.elements(span)?.iter().zip(span.range.clone()) {
+        let mut path = span.with(index..index).path();
+        trace(element, &mut path, 0, &owners, hits);
+    }
+    Ok(())
+}
+
+/// The first `paragraph` steps of `path` lead to the innermost paragraph around `element`.
 fn trace(
     element: &Element,
     path: &mut Vec<usize>,

@@ -27,6 +27,15 @@ pub fn body(transaction: &mut Transaction) -> Result<Span, Error> {
     ))
 }
 
+/// The same. The properties are added, with nothing set, if the body lacks them.
+pub fn body_with_section(transaction: &mut Transaction) -> Result<Span, Error> {
+    let body = body(transaction)?;
+    if transaction.parent(&body)?.children().len() == body.range.end {
+        transaction.insert(&body.part, &body.parent, body.range.end, &[w("sectPr")])?;
+    }
+    Ok(body)
+}
+
 pub fn block(transaction: &Transaction, id: BlockId) -> Result<Span, Error> {
     let (part, path) = transaction.document().locate(id)?;
     Ok(Span::of(part, &path))

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::wml::bookmarks;
-use crate::wml::revisions::moves::stem_of;
+
 use crate::xml::Xml;
 
 /// A bookmark that an operation deleted.
@@ -15,12 +15,10 @@ pub struct Loss {
 }
 
 impl Loss {
-    /// Nothing refers to Word's mark of the last edit or to a stand-in, so they cost no search.
+    /// Nothing refers to Word's mark of the last edit, so its loss costs no search.
     pub fn of(name: &str, tracked: bool) -> Option<Self> {
-        (name != "_GoBack" && stem_of(name).is_none()).then(|| Self {
-            name: bookmarks::key(name),
-            tracked,
-        })
+        let name = bookmarks::key(name);
+        (name != "_goback").then_some(Self { name, tracked })
     }
 
     /// The bookmarks that lie wholly in `nodes`, which are being marked as deleted.

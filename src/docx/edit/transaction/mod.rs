@@ -6,9 +6,10 @@ pub(crate) mod diff;
 pub(crate) mod lost_bookmarks;
 pub(crate) mod parts;
 pub(crate) mod text_boxes;
+pub(crate) mod touched;
 
 use std::cell::OnceCell;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::Range;
 
 use super::{EditContext, OpResult};
@@ -22,6 +23,7 @@ use crate::{BlockId, Change, Document, Error};
 use change::{Bytes, Direction, Step, undo};
 use diff::{Splice, diff};
 use lost_bookmarks::Loss;
+use touched::Touched;
 
 /// The path of a part's root element.
 pub const ROOT: &[usize] = &[0];
@@ -53,6 +55,11 @@ impl Span {
 
     pub fn with(&self, range: Range<usize>) -> Self {
         Self::new(&self.part, &self.parent, range)
+    }
+
+    /// Whether `path` leads to one of its elements, or to something below one.
+    pub fn holds(&self, path: &[usize]) -> bool {
+        matches!(path.strip_prefix(&self.parent[..]), Some([index, ..]) if self.range.contains(index))
     }
 
     /// The path of its first element.
@@ -96,6 +103,10 @@ pub struct Transaction<'a> {
     /// What has left and entered each part since the last sweep.
     pub removed: Vec<(String, Vec<Element>)>,
     pub added: Vec<(String, Vec<Element>)>,
+    /// The ids of the relationships that have lost a use, by their part.
+    pub released: BTreeMap<String, BTreeSet<String>>,
+    /// What the current operation has changed, while a guard is watching.
+    pub touched: Option<Touched>,
 }
 
 impl<'a> Transaction<'a> {
@@ -121,17 +132,15 @@ impl<'a> Transaction<'a> {
             new_fields: HashSet::new(),
             removed: Vec::new(),
             added: Vec::new(),
+            released: BTreeMap::new(),
+            touched: None,
         }
     }
 
     /// The first and last block of a heading's section or of a clause. A number means what it did
     /// before the batch, when the caller read it, though earlier operations may have shifted it.
     pub fn section_bounds(&self, name: &str) -> Result<(BlockId, BlockId), Error> {
-        let start = || {
-            let mut start = self.document.clone();
-            change::undo(&self.steps, &mut start.package);
-            start
-        };
+        let start = || self.original();
         self.document.section_bounds(name, &|| {
             let start = (!self.steps.is_empty()).then(|| self.start.get_or_init(start))?;
             Some(start.section_bounds(name, &|| None).ok()?.0)
@@ -279,6 +288,20 @@ impl<'a> Transaction<'a> {
         Ok(&self.parent(span)?.children()[span.range.clone()])
     }
 
+    /// The span of all the children of the element at `path`.
+    pub fn children(&self, part: &str, path: &[usize]) -> Result<Span, Error> {
+        Ok(Span::new(
+            part,
+            path,
+            0..self.element(part, path)?.children().len(),
+        ))
+    }
+
+    /// The first element of a span.
+    pub fn first(&self, span: &Span) -> Result<&Element, Error> {
+        Ok(&self.elements(span)?[0])
+    }
+
     pub fn drafts(&self, span: &Span) -> Result<Vec<Xml>, Error> {
         Ok(self.elements(span)?.iter().map(Xml::from).collect())
     }
@@ -342,6 +365,9 @@ impl<'a> Transaction<'a> {
             old_ids: old.ids,
             new_ids: new.ids,
         };
+        if let Some(touched) = &mut self.touched {
+            touched.before(self.document.package.top(part)?, &span.parent, &removed);
+        }
         self.apply(step, lengths.0, lengths.1)?;
         let siblings = self.parent(span)?.children();
         let added = siblings[span.range.start..][..siblings.len() - kept].to_vec();
@@ -353,6 +379,9 @@ impl<'a> Transaction<'a> {
             added: &added,
         };
         self.watch.observe(part, &splice);
+        if let Some(touched) = &mut self.touched {
+            touched.after(self.document.package.top(part)?, &span.parent, &added);
+        }
         self.added.push((part.clone(), added));
         self.removed.push((part.clone(), removed));
         Ok(())
@@ -372,6 +401,11 @@ impl<'a> Transaction<'a> {
     pub fn push(&mut self, part: &str, elements: &[Xml]) -> Result<(), Error> {
         let end = self.element(part, ROOT)?.children().len();
         self.insert(part, ROOT, end, elements)
+    }
+
+    /// Removes the elements of some spans, which are in document order.
+    pub fn remove(&mut self, spans: &[Span]) -> Result<(), Error> {
+        (spans.iter().rev()).try_for_each(|span| self.rewrite(span, Vec::new()))
     }
 
     /// Removes the children of a part's root that `unwanted` picks.

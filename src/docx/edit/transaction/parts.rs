@@ -77,12 +77,10 @@ pub fn add_typed_bytes(
 
 /// The main part's one related part of this kind.
 pub fn related(transaction: &Transaction, kind: &str) -> Result<Option<String>, Error> {
-    let document = transaction.document();
-    Ok(document
-        .package
-        .related(&document.main, kind)?
-        .first()
-        .map(|name| (*name).to_owned()))
+    Ok(transaction
+        .document()
+        .related_part(kind)?
+        .map(str::to_owned))
 }
 
 /// The same. If there is none, it is made with `root`.
@@ -99,12 +97,25 @@ pub fn ensure_part(
 
 /// A name that starts with `stem` and that no part has.
 pub fn free_part(transaction: &Transaction, stem: &str) -> String {
-    free_name(stem, |stem| {
-        transaction
-            .document()
-            .package
-            .contains(&format!("{stem}.xml"))
-    }) + ".xml"
+    let name = |number: usize| match number {
+        1 => format!("{stem}.xml"),
+        _ => format!("{stem}{number}.xml"),
+    };
+    // There may be thousands of headers, so this bisects and does not count up.
+    let package = &transaction.document().package;
+    let (mut taken, mut free) = (0, 1);
+    while package.contains(&name(free)) {
+        (taken, free) = (free, 2 * free);
+    }
+    while free - taken > 1 {
+        let middle = taken.midpoint(free);
+        if package.contains(&name(middle)) {
+            taken = middle;
+        } else {
+            free = middle;
+        }
+    }
+    name(free)
 }
 
 pub fn ensure_related(
@@ -198,21 +209,21 @@ pub fn unrelate(
         );
     }
     targets.retain(|(name, _)| !used.contains(&**name));
+    let mut names = Vec::new();
     for (name, has_blocks) in targets {
         if has_blocks {
             transaction.prune(&name, |_| true)?;
         }
-        remove(transaction, &name)?;
+        let own = transaction.document().package.relations(&name)?;
+        let ids = own
+            .iter()
+            .map(|relationship| relationship.id.clone())
+            .collect();
+        drop(own);
+        unrelate(transaction, &name, &ids)?;
+        names.extend([relationships_part(&name), name]);
     }
-    Ok(())
-}
-
-fn remove(transaction: &mut Transaction, name: &str) -> Result<(), Error> {
-    let own = transaction.document().package.relations(name)?;
-    let ids = own.iter().map(|it| it.id.to_string()).collect();
-    unrelate(transaction, name, &ids)?;
-    remove_alone(transaction, &relationships_part(name))?;
-    remove_alone(transaction, name)
+    remove_alone(transaction, &names)
 }
 
 /// Gives other bytes to a part that is not XML.
@@ -225,16 +236,21 @@ pub fn replace_bytes(
     transaction.add_part(name, bytes)
 }
 
-/// Removes a part, if it is there, and its content type.
-pub fn remove_alone(transaction: &mut Transaction, name: &str) -> Result<(), Error> {
-    if !transaction.document().package.contains(name) {
+/// Removes those of these parts that are there, and their content types.
+pub fn remove_alone(transaction: &mut Transaction, names: &[String]) -> Result<(), Error> {
+    let mut removed = HashSet::new();
+    for name in names {
+        if transaction.document().package.contains(name) {
+            transaction.remove_part(name)?;
+            removed.insert(name.to_ascii_lowercase());
+        }
+    }
+    if removed.is_empty() {
         return Ok(());
     }
-    transaction.remove_part(name)?;
     transaction.prune(CONTENT_TYPES, |entry| {
-        entry
-            .get("PartName")
-            .is_some_and(|it| it.trim_start_matches('/').eq_ignore_ascii_case(name))
+        let name = entry.get("PartName").unwrap_or_default();
+        removed.contains(&name.trim_start_matches('/').to_ascii_lowercase())
     })
 }
 

@@ -4,6 +4,7 @@
 
 mod field_marks;
 mod leaves;
+pub(super) mod passages;
 
 use std::collections::HashSet;
 use std::mem::{replace, take};

@@ -18,7 +18,7 @@ use crate::wml::runs::{preserves_space, text_of};
 use crate::wml::settings::Settings;
 use crate::wml::styles::Styles;
 use crate::wml::{bookmarks, revisions, tables};
-use crate::xml::{Element, Ns};
+use crate::xml::{Element, Ns, descend};
 use crate::{Document, Error, Story, View};
 
 #[cfg(test)]
@@ -76,6 +76,21 @@ impl<'a> Survey<'a> {
     pub fn of(document: &'a Document) -> Result<Self, Error> {
         #[cfg(test)]
         SURVEYS.set(SURVEYS.get() + 1);
+        Self::of_parts(document, document.story_parts()?, None)
+    }
+
+    /// A survey of only the paragraph at `path`. Its number is counted as if it stood alone.
+    pub fn of_paragraph(document: &'a Document, part: &str, path: &[usize]) -> Result<Self, Error> {
+        let mut parts = document.story_parts()?;
+        parts.retain(|(_, name)| *name == part);
+        Self::of_parts(document, parts, Some(path))
+    }
+
+    fn of_parts(
+        document: &'a Document,
+        parts: Vec<(Story, &'a str)>,
+        only: Option<&[usize]>,
+    ) -> Result<Self, Error> {
         let styles = Styles::of(document)?;
         let numbering = Numbering::of(document, &styles)?;
         let mut surveyor = Surveyor {
@@ -109,12 +124,20 @@ impl<'a> Survey<'a> {
             hidden_texts: 0,
             boxes: Vec::new(),
         };
-        for (story, part) in document.story_parts()? {
+        for (story, part) in parts {
             (surveyor.story, surveyor.part) = (story, part);
             surveyor.appearance = Appearance::new(document, part)?;
             let root = document.package.root(part)?;
             surveyor.preserve_space = preserves_space(root);
-            surveyor.story(root);
+            match only {
+                Some(path) => {
+                    surveyor.path = path.to_vec();
+                    if let Some(paragraph) = descend(root, &path[1..]) {
+                        surveyor.element(paragraph, Context::default());
+                    }
+                }
+                None => surveyor.story(root),
+            }
             surveyor.bookmarks.clear();
         }
         let mut survey = surveyor.survey;

@@ -58,7 +58,7 @@ impl Sources {
                 if let Some(bookmark) = instruction.bookmark() {
                     refer(
                         bookmark,
-                        name == "TOC" || !asks_number && !instruction.has('p'),
+                        name != "TOC" && !asks_number && !instruction.has('p'),
                     );
                 }
                 self.numbering |= asks_number || matches!(name, "TOC" | "STYLEREF");

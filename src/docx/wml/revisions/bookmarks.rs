@@ -51,8 +51,8 @@ struct Survey<'a> {
 }
 
 impl Survey<'_> {
-    fn children(&mut self, parent: &Element, in_paragraph: bool, removed: bool) {
-        for (index, child) in parent.children().iter().enumerate() {
+    fn children(&mut self, children: &[Element], in_paragraph: bool, removed: bool) {
+        for (index, child) in children.iter().enumerate() {
             self.path.push(index);
             match child.local() {
                 "pPr" => {}
@@ -75,7 +75,7 @@ impl Survey<'_> {
                     }
                 }
                 _ => self.children(
-                    child,
+                    child.children(),
                     in_paragraph,
                     removed || self.resolver.will_remove(child),
                 ),
@@ -86,7 +86,7 @@ impl Survey<'_> {
 
     fn paragraph(&mut self, paragraph: &Element) {
         let before = self.tally;
-        self.children(paragraph, true, false);
+        self.children(paragraph.children(), true, false);
         let joins = self.resolver.will_remove_mark(paragraph.w("pPr"));
         let emptied = self.tally.kept == before.kept && (joins || self.tally.lost > before.lost);
         let loses_all = emptied && self.tally.lost > before.lost;
@@ -108,9 +108,9 @@ impl Survey<'_> {
     }
 }
 
-/// The ends of bookmarks to change before the changes of a part are resolved, in document order.
-/// Each is a path from `root` and a new name. One without a name is to be removed.
-pub fn settle(root: &Element, resolver: &Resolver) -> Vec<(Vec<usize>, Option<String>)> {
+/// The ends of bookmarks to change before the changes in `siblings` are resolved, in document order.
+/// Each is a path from those and a new name. One without a name is to be removed.
+pub fn settle(siblings: &[Element], resolver: &Resolver) -> Vec<(Vec<usize>, Option<String>)> {
     let mut survey = Survey {
         resolver,
         path: Vec::new(),
@@ -121,7 +121,7 @@ pub fn settle(root: &Element, resolver: &Resolver) -> Vec<(Vec<usize>, Option<St
         open: HashMap::new(),
         ending: Vec::new(),
     };
-    survey.children(root, false, false);
+    survey.children(siblings, false, false);
     let all = &survey.bookmarks;
     let stand_ins: HashMap<_, _> = (all.iter().filter(|it| it.struck))
         .filter_map(|it| Some((stem_of(&it.name)?, it)))

@@ -50,8 +50,9 @@ impl Resolver<'_> {
         }
     }
 
-    pub fn resolve(&mut self, root: &mut Xml) {
-        self.children(root);
+    /// Resolves the changes in those children of an element that its draft holds.
+    pub fn resolve(&mut self, parent: &mut Xml) {
+        self.among(parent);
     }
 
     /// Whether `element` is a change whose content or paragraph mark will go.
@@ -137,9 +138,10 @@ impl Resolver<'_> {
 
     /// Resolves the changes below `node`. Returns whether its properties say that it is to go.
     fn children(&mut self, node: &mut Xml) -> bool {
-        if !node.origin().is_some_and(holds_change) {
-            return false;
-        }
+        node.origin().is_some_and(holds_change) && self.among(node)
+    }
+
+    fn among(&mut self, node: &mut Xml) -> bool {
         let mut goes = node.origin().is_some_and(|own| self.removes_structure(own));
         let mut siblings = Siblings::default();
         // The columns in which a removed row began a merged cell.

@@ -316,7 +316,7 @@ impl<'s> Carrier<'s> {
         Ok(new)
     }
 
-    /// Makes a field follow the bookmark that it names.
+    /// Makes a field follow the bookmark that it names, and a table of contents its headings.
     fn respell(
         &mut self,
         transaction: &mut Transaction,
@@ -328,12 +328,28 @@ impl<'s> Carrier<'s> {
             named = code.instruction.bookmark().map(String::from);
             None
         });
-        if let Some(old) = named
-            && let Some(new) = self.bookmark(transaction, &old)?
-        {
-            let renamed = |name: &str| (name == old).then(|| new.clone());
-            self.codes[route.from].respell(piece, |code| code.with_bookmarks(renamed));
-        }
+        let new = named
+            .as_ref()
+            .map(|old| self.bookmark(transaction, old))
+            .transpose()?
+            .flatten();
+        self.codes[route.from].respell(piece, |code| {
+            let renamed =
+                code.with_bookmarks(|name| new.clone().filter(|_| named.as_deref() == Some(name)));
+            // The copy of a heading's style is no built-in style, and counts only by its outline level.
+            let instruction = &code.instruction;
+            if instruction.name == "TOC"
+                && instruction.has('o')
+                && !instruction.has('u')
+                && self.styles.renames_headings()
+            {
+                return Some(format!(
+                    "{} \\u ",
+                    renamed.as_ref().unwrap_or(&code.text).trim_end()
+                ));
+            }
+            renamed
+        });
         Ok(())
     }
 }

@@ -7,6 +7,7 @@ use super::{Carrier, Fit, Pending, Route};
 use crate::edit::content::styles::normal;
 use crate::edit::transaction::Transaction;
 use crate::edit::transaction::parts::{ensure_part, free_name};
+use crate::wml::fields::survey::level_in_name;
 use crate::wml::styles::{StyleKind, Styles};
 use crate::xml::{Element, Xml, w};
 use crate::{Document, Error};
@@ -86,6 +87,19 @@ impl<'s> StyleMap<'s> {
             taken_ids: ids.map(|id| id.to_lowercase()).collect(),
             taken_names: own.all().map(name_of).collect(),
             theirs,
+        })
+    }
+
+    /// Whether one of their heading styles would come along under another name.
+    pub fn renames_headings(&self) -> bool {
+        self.theirs.all().any(|style| {
+            let (name, id) = (
+                name_of(style),
+                style.w_attribute("styleId").unwrap_or_default(),
+            );
+            level_in_name(&name, "heading").is_some()
+                && !self.is_shared(&id)
+                && self.taken_names.contains(&name)
         })
     }
 

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use super::contents::tables;
+use super::contents::{Drift, tables};
 use crate::wml::fields::survey::Survey;
 use crate::wml::fields::{Entry, Evaluator};
 use crate::{BlockId, Document, Error};
@@ -20,8 +20,9 @@ pub struct Before {
     results: HashMap<Place, Option<Rc<str>>>,
     /// The codes and results that were right, for the fields that the batch has moved or copied.
     right: HashSet<(String, String)>,
-    /// The tables of contents that were right, by their code and how many such come before.
-    lists: HashMap<(String, usize), Lines>,
+    /// What each table of contents had to list, and how it differed from that. A table is known by
+    /// its code, and by how many with that code come before it.
+    lists: HashMap<(String, usize), (Lines, Drift)>,
 }
 
 /// For each field of a survey: whether it was right, and what its result was if that is known.
@@ -85,11 +86,12 @@ impl Before {
         for index in tables(survey) {
             let code = &survey.fields[index].code;
             let rank = seen.entry(code).or_default();
-            if let Some(entries) = evaluator
-                .entries(index)
-                .filter(|entries| survey.lists(index, entries))
+            if let Some(entries) = evaluator.entries(index)
+                && let Some(drift) = Drift::of(survey, index, &entries)
             {
-                before.lists.insert((code.clone(), *rank), lines(&entries));
+                before
+                    .lists
+                    .insert((code.clone(), *rank), (lines(&entries), drift));
             }
             *rank += 1;
         }
@@ -116,9 +118,10 @@ impl Before {
         !self.lists.is_empty()
     }
 
-    pub fn is_outdated_list(&self, code: &str, rank: usize, entries: &[Entry]) -> bool {
-        let before = self.lists.get(&(code.to_owned(), rank));
-        before.is_some_and(|before| *before != lines(entries))
+    /// Picks the tables of contents whose entries the batch has changed.
+    pub fn outdated_list(&self, code: &str, rank: usize, entries: &[Entry]) -> Option<Drift> {
+        let (before, drift) = self.lists.get(&(code.to_owned(), rank))?;
+        (*before != lines(entries)).then(|| drift.clone())
     }
 }
 

@@ -1,13 +1,14 @@
 //! Tables of contents: real fields that Word can update. Only the lines that differ are rewritten.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::Range;
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::contents_lines::{Line, Marks, Table};
 use super::results::Rewrites;
 use super::{count_pages, write_pages};
-use crate::edit::content::boundaries;
+
 use crate::edit::content::fields::Listed;
 use crate::edit::op::{Op, Position, Toc};
 use crate::edit::ops::blocks;
@@ -17,7 +18,7 @@ use crate::edit::transaction::text_boxes::ancestors;
 use crate::edit::transaction::{Span, Transaction};
 use crate::wml::bookmarks;
 use crate::wml::controls::Control;
-use crate::wml::fields::survey::Survey;
+use crate::wml::fields::survey::{Field, Survey};
 use crate::wml::fields::{Contents, Entry, Evaluator, Instruction, StoredLine};
 use crate::wml::runs::is_page_break;
 use crate::xml::{Element, Xml};
@@ -25,7 +26,6 @@ use crate::{Error, ErrorKind, Place};
 
 /// Inserts an empty table if `op` has a place. [`refresh`] fills it when the batch has run.
 pub fn insert(transaction: &mut Transaction, op: &Toc) -> Result<(), Error> {
-    transaction.refuse_tracked("a table of contents")?;
     if op.levels.is_some_and(|it| !(1..=9).contains(&it)) {
         return Err(Error::invalid_operation("\"levels\" is from 1 to 9"));
     }
@@ -46,13 +46,8 @@ pub fn insert(transaction: &mut Transaction, op: &Toc) -> Result<(), Error> {
         [span] if span.part == body.part => span.clone(),
         _ => return Err(Error::invalid_operation("name one place in the body")),
     };
-    let gap = blocks::beside(
-        transaction,
-        span,
-        matches!(op.position, Some(Position::Before | Position::Start)),
-    )?;
-    let table = listed.empty_table(transaction)?;
-    boundaries::splice(transaction, &gap, vec![table], Vec::new())
+    let before = matches!(op.position, Some(Position::Before | Position::Start));
+    blocks::put(transaction, span, before, vec![listed.empty_table()])
 }
 
 /// Whether the table with this instruction is one that `op` is about.
@@ -99,6 +94,7 @@ fn set_levels(transaction: &mut Transaction, op: &Toc) -> Result<(), Error> {
             ))
         });
     for (marks, code) in Vec::from_iter(recoded) {
+        transaction.refuse_tracked("changing the levels of a table of contents")?;
         marks.respell(transaction, &code)?;
     }
     Ok(())
@@ -111,7 +107,8 @@ pub fn refresh(transaction: &mut Transaction, batch: &[Op]) -> Result<usize, Err
         _ => None,
     }));
     let rebuilt = rebuild(transaction, &|code, _, _| {
-        (asked.iter()).any(|op| is_meant(op, &Instruction::parse(code)))
+        let instruction = Instruction::parse(code);
+        (asked.iter().any(|op| is_meant(op, &instruction))).then(Drift::default)
     })?;
     if rebuilt.has_broken {
         let error =
@@ -149,7 +146,84 @@ pub fn refresh(transaction: &mut Transaction, batch: &[Op]) -> Result<usize, Err
 }
 
 /// Picks a table by its code, by how many with that code come before it, and by what it is to list.
-pub type Choose<'c> = &'c dyn Fn(&str, usize, &[Entry]) -> bool;
+/// For one that it picks, it says what is to stay wrong there.
+pub type Choose<'c> = &'c dyn Fn(&str, usize, &[Entry]) -> Option<Drift>;
+
+/// Picks every table, to be put wholly right.
+pub fn every_table(_: &str, _: usize, _: &[Entry]) -> Option<Drift> {
+    Some(Drift::default())
+}
+
+/// How a table differed from its headings before a batch. Its author may have meant it so.
+#[derive(Clone, Default)]
+pub struct Drift {
+    /// The level and the title of each entry that it lacked, or showed with other words.
+    unlisted: HashSet<(u8, String)>,
+    /// The titles of its lines that stood for no entry.
+    extra: HashSet<String>,
+}
+
+impl Drift {
+    /// For the `TOC` field `index`. Gives nothing if not one of its lines is right.
+    pub fn of(survey: &Survey, index: usize, entries: &[Entry]) -> Option<Self> {
+        let mut drift = Self::default();
+        if survey.lists(index, entries) {
+            return Some(drift);
+        }
+        let stored = survey.stored_lines(index);
+        let pairs = pair(
+            survey,
+            Contents(&survey.fields[index].instruction),
+            &stored,
+            entries,
+        );
+        let (mut is_paired, mut has_right_line) = (vec![false; stored.len()], false);
+        for (entry, line) in entries.iter().zip(pairs) {
+            if let Some(line) = line {
+                is_paired[line] = true;
+            }
+            if line.is_some_and(|line| stored[line].shows(entry)) {
+                has_right_line = true;
+            } else {
+                drift.unlisted.insert((entry.level, entry.title.clone()));
+            }
+        }
+        let extra = stored
+            .into_iter()
+            .zip(is_paired)
+            .filter(|(_, is_paired)| !is_paired);
+        drift.extra.extend(extra.map(|(line, _)| line.title));
+        has_right_line.then_some(drift)
+    }
+
+    /// Puts the `stored` lines that stood for no entry back among `lines`, where they were.
+    fn keep_extra(&self, field: &Field, stored: &[StoredLine], lines: Vec<Line>) -> Vec<Line> {
+        let extra = |range: Range<usize>| {
+            let kept = range.filter(|at| self.extra.contains(&stored[*at].title));
+            kept.map(|at| Line {
+                entry: Entry {
+                    paragraph: field.paragraph,
+                    level: stored[at].level.unwrap_or(1),
+                    title: stored[at].title.clone(),
+                    page_prefix: String::new(),
+                },
+                anchor: stored[at].anchor.clone().unwrap_or_default(),
+                page: stored[at].page.clone(),
+                kept: Some(at),
+            })
+        };
+        let (mut all, mut next) = (Vec::new(), 0);
+        for line in lines {
+            if let Some(kept) = line.kept {
+                all.extend(extra(next..kept));
+                next = kept + 1;
+            }
+            all.push(line);
+        }
+        all.extend(extra(next..stored.len()));
+        all
+    }
+}
 
 /// Tables are named by their order among all `TOC` fields.
 #[derive(Default)]
@@ -230,12 +304,11 @@ impl Plan {
         for (order, index) in tables(&survey).enumerate() {
             let code = &survey.fields[index].code;
             let rank = *seen.entry(code).and_modify(|rank| *rank += 1).or_default();
-            if let Some(entries) = evaluator
-                .entries(index)
-                .filter(|entries| choose(code, rank, entries))
+            if let Some(entries) = evaluator.entries(index)
+                && let Some(drift) = choose(code, rank, &entries)
             {
                 plan.outcome.chosen.push(order);
-                if plan.add(&survey, index, entries, &anchors) {
+                if plan.add(&survey, index, entries, &drift, &anchors) {
                     plan.outcome.changed.push(order);
                 }
             }
@@ -249,6 +322,7 @@ impl Plan {
         survey: &Survey,
         index: usize,
         entries: Vec<Entry>,
+        drift: &Drift,
         anchors: &HashMap<usize, &str>,
     ) -> bool {
         let field = &survey.fields[index];
@@ -259,13 +333,17 @@ impl Plan {
         };
         let stored = survey.stored_lines(index);
         let pairs = pair(survey, contents, &stored, &entries);
-        let is_same = stored.len() == entries.len() && pairs.iter().all(Option::is_some);
+
         let pages: HashMap<_, _> = stored
             .iter()
             .map(|line| (&line.title, &line.page))
             .collect();
         let (mut lines, mut is_reworded) = (Vec::new(), false);
         for (entry, kept) in entries.into_iter().zip(pairs) {
+            let has_drifted = drift.unlisted.contains(&(entry.level, entry.title.clone()));
+            if has_drifted && kept.is_none() {
+                continue;
+            }
             let old = kept.map(|kept| &stored[kept]);
             let own = old.and_then(|old| old.anchor.as_deref());
             let anchor = own.or(anchors.get(&entry.paragraph).copied());
@@ -274,7 +352,7 @@ impl Plan {
                 self.unmarked
                     .insert(entry.paragraph, Span::of(holder.part, &holder.path));
             }
-            if let Some(old) = old.filter(|old| !old.shows(&entry)) {
+            if let Some(old) = old.filter(|old| !has_drifted && !old.shows(&entry)) {
                 let atoms = &survey.atoms[old.atoms.clone()];
                 let after_title = &survey.text(old.atoms.clone())[old.title.len()..];
                 self.titles
@@ -300,7 +378,8 @@ impl Plan {
                 kept,
             });
         }
-        if is_same {
+        let lines = drift.keep_extra(field, &stored, lines);
+        if lines.len() == stored.len() && lines.iter().all(|line| line.kept.is_some()) {
             return is_reworded;
         }
         if marks.are_plain() {

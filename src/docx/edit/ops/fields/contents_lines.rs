@@ -187,13 +187,28 @@ impl Table {
         self.stored[line?.kept?]
     }
 
+    /// Whether `blocks` are an empty table that is itself a tracked insertion, and so has nothing to
+    /// bring back when its lines are rejected.
+    fn is_new(&self, blocks: &[Xml]) -> bool {
+        let [paragraph] = blocks else { return false };
+        let mark = paragraph
+            .w("pPr")
+            .and_then(|properties| properties.w("rPr"));
+        self.stored.is_empty() && mark.is_some_and(|mark| mark.w("ins").is_some())
+    }
+
     /// Takes the end of the field from the last line, unless that stays last. `old` then holds only
     /// what comes before the paragraph that closes the field, if there is one.
-    fn take_end(&self, transaction: &mut Transaction, old: &mut Vec<Xml>, is_line: bool) -> End {
+    fn take_end(
+        &self,
+        transaction: &mut Transaction,
+        old: &mut Vec<Xml>,
+        is_line: bool,
+        is_tracked: bool,
+    ) -> End {
         let last = old.len() - 1;
         if !is_line {
             // An earlier tracked edit may have joined a line to the closing paragraph.
-            let is_tracked = transaction.is_tracked();
             let mut is_joined = false;
             for line in self
                 .with_text
@@ -229,7 +244,7 @@ impl Table {
             .w("pPr")
             .is_some_and(|properties| properties.w("sectPr").is_some());
         let stays_apart = shows(&tail) || has_break || self.lines.is_empty();
-        if !stays_apart && !transaction.is_tracked() {
+        if !stays_apart && !is_tracked {
             return End::InLine(tail);
         }
         let content = take_content(&mut old[last]);
@@ -252,7 +267,8 @@ impl Table {
         let is_line = Vec::from_iter(old.iter().enumerate().map(|(at, block)| {
             last == 0 || block.is("tbl") || block.is("sdt") || self.with_text.contains(&at)
         }));
-        let end = self.take_end(transaction, &mut old, is_line[last]);
+        let is_tracked = transaction.is_tracked() && !self.is_new(&old);
+        let end = self.take_end(transaction, &mut old, is_line[last], is_tracked);
 
         // The start of the field leaves the first line, unless that stays first.
         let (mut blocks, mut head) = (Vec::new(), Vec::new());
@@ -288,7 +304,7 @@ impl Table {
                 if !is_line || Some(at) == kept {
                     last_line = if is_line { blocks.len() } else { last_line };
                     blocks.push(block);
-                } else if transaction.is_tracked() {
+                } else if is_tracked {
                     blocks.extend(track::deleted(transaction, vec![block]));
                 } else {
                     dropped.push(block);

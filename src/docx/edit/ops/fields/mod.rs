@@ -4,6 +4,7 @@ mod before;
 pub mod contents;
 mod contents_lines;
 pub mod covered;
+pub mod own_contents;
 pub mod reference;
 mod results;
 
@@ -33,7 +34,7 @@ pub fn update_all(transaction: &mut Transaction, time: SystemTime) -> Result<(),
     if !updated.has_contents {
         return Ok(());
     }
-    let changed = contents::rebuild(transaction, &|_, _, _| true)?.changed;
+    let changed = contents::rebuild(transaction, &contents::every_table)?.changed;
     match count_pages(transaction) {
         Ok(pages) => write_pages(transaction, None, &|key| pages.get(key).cloned()),
         Err(_) => write_pages(transaction, Some(&changed), &|_| Some(String::new())),
@@ -45,7 +46,7 @@ pub fn update_all(transaction: &mut Transaction, time: SystemTime) -> Result<(),
 pub fn update(transaction: &mut Transaction) -> Result<usize, Error> {
     let now = civil(transaction.context.time);
     let mut count = update_results(transaction, Some(now), &|_, _| true)?.count;
-    count += contents::rebuild(transaction, &|_, _, _| true)?
+    count += contents::rebuild(transaction, &contents::every_table)?
         .changed
         .len();
 
@@ -87,7 +88,7 @@ pub fn update_outdated(transaction: &mut Transaction, has_toc: bool) -> Result<(
     plan.carry_out(transaction, None, &outdated.as_filter())?;
     if before.has_contents() {
         let rebuilt = contents::rebuild(transaction, &|code, rank, entries| {
-            before.is_outdated_list(code, rank, entries)
+            before.outdated_list(code, rank, entries)
         })?;
         if rebuilt.has_new_lines && !has_toc {
             update_pages(transaction, Some(&rebuilt.changed))?;
@@ -118,7 +119,9 @@ pub fn complete_new(transaction: &mut Transaction) -> Result<(), Error> {
     fill_new(transaction)?;
     let codes = std::mem::take(&mut transaction.new_fields);
     if codes.iter().any(|code| code.starts_with("TOC ")) {
-        let rebuilt = contents::rebuild(transaction, &|code, _, _| codes.contains(code.trim()))?;
+        let rebuilt = contents::rebuild(transaction, &|code, _, _| {
+            codes.contains(code.trim()).then(Default::default)
+        })?;
         if rebuilt.has_new_lines {
             update_pages(transaction, Some(&rebuilt.changed))?;
         }

@@ -6,28 +6,68 @@ use super::contents::add_anchor;
 use crate::edit::content::fields::pending;
 use crate::edit::op::{Reference, Shown};
 use crate::edit::ops::placeholders::put_in_line;
+use crate::edit::place::landmarks::{self, Landmark};
 use crate::edit::transaction::{Span, Transaction};
 use crate::story::search::quote;
+use crate::wml::bookmarks;
 use crate::wml::fields::survey::{Field, Survey};
+use crate::xml::Ns;
 use crate::{BlockId, Error, ErrorKind};
 
 /// Word's prefix for the bookmarks of cross-references.
 const PREFIX: &str = "_Ref";
 
 pub fn insert(transaction: &mut Transaction, op: &Reference) -> Result<usize, Error> {
-    // The caption that it points to may have been added by this batch.
-    super::fill_new(transaction)?;
     let code = code(transaction, op)?;
     let runs = pending(transaction, code);
     put_in_line(transaction, &op.place, op.position, runs)
 }
 
+/// A survey of only the paragraph that a bookmark's name or a block's id leads to, if that is
+/// enough. That paragraph is the survey's first.
+fn survey_target<'t>(
+    transaction: &'t Transaction,
+    name: &str,
+) -> Result<Option<Survey<'t>>, Error> {
+    let starts =
+        landmarks::find_in_stories(transaction, &[Landmark::Bookmark(bookmarks::key(name))])?;
+    let (part, path) = match (starts.first(), name.parse()) {
+        (Some(start), _) => (&*start.part, start.parent.clone()),
+        (None, Ok(id)) if let Ok(found) = transaction.document().locate(id) => found,
+        _ => return Ok(None),
+    };
+    if !transaction.element(part, &path)?.is(Ns::W, "p") {
+        return Ok(None);
+    }
+    let survey = Survey::of_paragraph(transaction.document(), part, &path)?;
+    let is_enough = survey
+        .paragraphs
+        .first()
+        .is_some_and(|paragraph| paragraph.holder == 0)
+        && (starts.is_empty() || survey.bookmark(name).is_some())
+        && caption_number(&survey, 0).is_none_or(|number| !number.result.is_empty());
+    Ok(is_enough.then_some(survey))
+}
+
 /// The instruction of the field. The bookmark that it names is added if need be.
 fn code(transaction: &mut Transaction, op: &Reference) -> Result<String, Error> {
-    let survey = Survey::of(transaction.document())?;
+    let (survey, known) = match survey_target(transaction, &op.to)? {
+        Some(survey) => (survey, Some(0)),
+        None => {
+            // The caption that it points to may have been added by this batch.
+            if transaction
+                .new_fields
+                .iter()
+                .any(|code| code.starts_with("SEQ "))
+            {
+                super::fill_new(transaction)?;
+            }
+            (Survey::of(transaction.document())?, None)
+        }
+    };
     let named = survey.bookmark(&op.to);
-    let target = match named {
-        Some(bookmark) => bookmark.paragraph,
+    let target = match named.map(|bookmark| bookmark.paragraph).or(known) {
+        Some(paragraph) => paragraph,
         None => find(transaction, &survey, &op.to)?,
     };
     let paragraph = &survey.paragraphs[target];

@@ -7,7 +7,7 @@ mod values;
 
 use std::collections::BTreeSet;
 
-use super::fields;
+use super::{fields, orphans};
 use crate::edit::op::Redact;
 use crate::edit::transaction::{ROOT, Transaction, parts};
 use crate::package::picture_metadata::Picture;
@@ -34,6 +34,7 @@ pub fn redact(transaction: &mut Transaction, op: &Redact) -> Result<usize, Error
     let pattern = Pattern::new(&op.find).map_err(|error| error.in_field("find"))?;
     // New fields are known by their codes, which this may change.
     fields::complete_new(transaction)?;
+    orphans::sweep(transaction)?;
     let count = remove(transaction, op, &pattern)?;
     // It is a picture of the first page.
     let relations = transaction.document().package.relations("")?;
