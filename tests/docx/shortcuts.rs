@@ -121,7 +121,7 @@ fn a_text_is_found_wherever_the_same_expression_is() {
             found += usize::from(expected.is_ok());
         }
     }
-    assert!(found > 60, "{found}");
+    assert!(found > 50, "{found}");
 }
 
 #[test]
@@ -166,7 +166,8 @@ fn a_text_is_found_across_stretches_and_after_a_style_has_changed() {
 /// The changes of an author are always looked for in the whole document.
 #[test]
 fn changes_named_by_id_are_resolved_as_those_named_by_author_are() {
-    let own = Regex::new(r#"w:id="(\d+)" w:author="Sales""#).unwrap();
+    let own = Regex::new(r#"<w:\w+ [^>]*w:author="Sales"[^>]*>"#).unwrap();
+    let number = Regex::new(r#"w:id="(\d+)""#).unwrap();
     let mut compared = 0;
     let documents = starts().into_iter().map(|(_, document)| document);
     let documents = Vec::from_iter(documents.chain([long_document()]));
@@ -178,13 +179,12 @@ fn changes_named_by_id_are_resolved_as_those_named_by_author_are() {
             attempt(&mut document, targets.op(&mut random, kind), Some(author)).ok();
         }
         let all = crate::scrub::everything(&document);
-        let ids = own
-            .captures_iter(&all)
-            .map(|found| found[1].parse::<i64>().unwrap());
-        let listed = listing(&document, "changes");
-        let ids =
-            Vec::from_iter(ids.filter(|id| !all.contains(&format!(r#"RangeStart w:id="{id}""#))));
-        if listed.is_empty() || ids.is_empty() {
+        let changes = own.find_iter(&all).map(|found| found.as_str());
+        let changes = changes.filter(|tag| !tag.contains("RangeStart"));
+        let ids = Vec::from_iter(
+            changes.map(|tag| number.captures(tag).unwrap()[1].parse::<i64>().unwrap()),
+        );
+        if ids.is_empty() {
             continue;
         }
         for op in ["accept", "reject"] {

@@ -47,7 +47,7 @@ pub struct EditContext<'a> {
 }
 
 impl EditContext<'_> {
-    /// Untracked, with no images and no way to count pages.
+    /// A context for untracked edits, with no images and no way to count pages.
     pub fn new(limits: Limits, time: SystemTime) -> Self {
         static NO_IMAGES: Images = Images::new();
         static NO_DOCUMENTS: Documents = Documents::new();

@@ -53,6 +53,14 @@ fn only_an_edit_of_what_a_field_depends_on_surveys_the_document() {
     ] {
         assert_eq!(reads(op.clone()), (0, 0), "{op}");
     }
+    for op in [
+        json!({"op": "style", "name": "Aside", "format": {"bold": true}}),
+        json!({"op": "style", "name": "Aside", "delete": true}),
+        json!({"op": "append", "markdown": "1. First\n2. Second"}),
+        json!({"op": "format", "find": "Signed", "bookmark": "signature"}),
+    ] {
+        assert_eq!(reads(op.clone()).0, 0, "{op}");
+    }
     // A reference to a clause's number does not depend on the words of any clause.
     assert_eq!(reads(reword("interest", "no interest")).0, 0);
     assert_eq!(reads(reword("crates", "boxes")).0, 0);
@@ -91,6 +99,10 @@ fn an_operation_on_one_place_reads_only_what_is_near_it() {
         (1..=800).map(|n| format!("Clause {n} applies.[^{n}]\n\n[^{n}]: Note {n}.\n\n")),
     );
     let mut document = Document::from_markdown(&markdown, Limits::default()).unwrap();
+    let places = [100, 300, 500, 700].map(|n| {
+        let found = document.find(&format!("Clause {n} ")).unwrap();
+        (n, found.matches[0].block.unwrap().to_string())
+    });
     let mut run = |op, track| {
         let before = (SUMMARIZED.get(), BUILT.get() + SURVEYS.get());
         let ops: Vec<Op> = serde_json::from_value(json!([op])).unwrap();
@@ -106,7 +118,7 @@ fn an_operation_on_one_place_reads_only_what_is_near_it() {
         )
     };
     // The first rounds make the parts and their indexes.
-    for (round, n) in [100, 300, 500, 700].into_iter().enumerate() {
+    for (round, (n, block)) in places.into_iter().enumerate() {
         let mut local = |op: serde_json::Value, track| {
             let (result, stretches, wholes) = run(op.clone(), track);
             assert!(
@@ -115,7 +127,7 @@ fn an_operation_on_one_place_reads_only_what_is_near_it() {
             );
             result
         };
-        let block = format!("b{n}");
+
         let change = local(
             json!({"op": "insert", "block": block, "text": "New"}),
             Some("Legal"),

@@ -67,7 +67,7 @@ written!(
     "a range of cells such as \"B2\", \"A1:C3\", \"2:4\" or \"B:C\""
 );
 
-/// Twentieths of a point.
+/// Reads a length, and gives it in twentieths of a point.
 pub fn twips(text: &str) -> Option<i64> {
     let number = text.trim_end_matches(char::is_alphabetic);
     let unit = match &text[number.len()..] {
@@ -132,7 +132,7 @@ fn paper(text: &str) -> Option<(i64, i64)> {
     })
 }
 
-/// Counted from zero. `None` is all of them.
+/// Rows and columns of a table, counted from zero. `None` stands for all of them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Area {
     pub rows: Option<Range<usize>>,

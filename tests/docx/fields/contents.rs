@@ -277,6 +277,13 @@ fn a_table_is_inserted_and_refreshed_as_a_tracked_change() {
     }
     check(folder.path());
 
+    let mut tracked = original.clone();
+    let ids = track(&mut tracked, json!({"op": "toc", "block": "b1"}))
+        .remove(0)
+        .changes;
+    let accepted = after(&tracked, json!({"op": "accept", "ids": ids}));
+    assert_eq!(listing(&accepted, "changes"), [""; 0]);
+
     let (stale, mut tracked) = (rule("toc-f"), rule("toc-f"));
     assert!(
         !track(&mut tracked, json!({"op": "toc"}))[0]

@@ -181,3 +181,34 @@ fn a_reference_to_a_deleted_clause_is_reported_and_not_pointed_at_the_next() {
     assert_eq!(track(&mut document, ops)[0].warnings.len(), 1);
     assert!(text(&document).contains("clause 3.2,"));
 }
+
+#[test]
+fn a_reference_follows_each_change_to_the_list_that_counts_its_item() {
+    let original = after(
+        &create("1. One\n2. Two\n3. Three\n\nSee XX"),
+        json!({"op": "reference", "find": "XX", "to": "b3"}),
+    );
+    for (op, number) in [
+        (json!({"op": "insert", "block": "b1", "text": "New"}), "4"),
+        (json!({"op": "delete", "block": "b1"}), "2"),
+        (
+            json!({"op": "format", "block": "b1", "format": {"list": "bullet"}}),
+            "2",
+        ),
+        (
+            json!({"op": "format", "block": "b2", "format": {"level": 2}}),
+            "2",
+        ),
+        (
+            json!({"op": "format", "block": "b3", "format": {"list": "none"}}),
+            "0",
+        ),
+        (json!({"op": "append", "markdown": "- Other"}), "3"),
+    ] {
+        for author in [None, Some("Legal")] {
+            let mut document = original.clone();
+            attempt(&mut document, op.clone(), author).unwrap();
+            assert_eq!(results(&document), [number], "{op} {author:?}");
+        }
+    }
+}

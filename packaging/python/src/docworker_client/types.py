@@ -318,7 +318,7 @@ class OpResult(TypedDict):
     """
     blocks: NotRequired[list[BlockId]]
     """
-    The paragraphs and tables that it made.
+    The paragraphs and tables that it made. Of an inserted document, the first and the last.
     """
     comments: NotRequired[list[int]]
     """

@@ -153,9 +153,9 @@ impl Content {
             let (properties, model) = likeness(&neighbour.into());
             for block in blocks.iter_mut().filter(|it| is_plain_paragraph(it)) {
                 let direction = block.remove("pPr").and_then(|mut own| own.remove("bidi"));
-                model
-                    .iter()
-                    .for_each(|model| inherit(block.nodes_mut(), model));
+                if let Some(model) = &model {
+                    inherit(block.nodes_mut(), model);
+                }
                 block.nodes_mut().splice(0..0, properties.clone());
                 if let Some(direction) = direction {
                     block.ensure("pPr").put(direction);

@@ -23,10 +23,11 @@ impl Listed {
         }
     }
 
-    /// The block of a table that has no lines yet.
-    pub fn empty_table(&self) -> Xml {
+    /// The block of a table that has no lines yet. A tracked one gets no content control, since
+    /// rejecting it in Word would leave that behind.
+    pub fn empty_table(&self, is_tracked: bool) -> Xml {
         let paragraph = w("p").children(field(&self.code(), Vec::new()));
-        if matches!(self, Self::Captions(_)) {
+        if is_tracked || matches!(self, Self::Captions(_)) {
             return paragraph;
         }
         let gallery = w("docPartObj").children([

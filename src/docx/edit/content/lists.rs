@@ -2,7 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::Error;
 use crate::edit::transaction::parts::ensure_part;
 use crate::edit::transaction::{ROOT, Transaction};
 use crate::package::{Index, Spliced};
@@ -10,13 +9,14 @@ use crate::read::conventions::{DONE_TASK, INDENT, OPEN_TASK, Role};
 use crate::wml::numbering::{LEVELS, Numbering, is_bulleted};
 use crate::wml::styles::Styles;
 use crate::xml::{Dialect, Element, Ns, Xml, w};
+use crate::{Document, Error};
 
 /// Ids start high, since some files refer to low ones that they never define.
 pub const FIRST_ID: i64 = 1001;
 
 /// Half an inch, which has room for a label such as `12.10`.
 const CLAUSE_INDENT: i64 = 720;
-/// From the third level down.
+/// The formats of a clause's number, from the third level down.
 const LEGAL_FORMATS: [&str; 5] = [
     "lowerLetter",
     "lowerRoman",
@@ -83,7 +83,7 @@ impl Marker {
 #[derive(Default)]
 struct Ids {
     taken: HashSet<i64>,
-    /// How many in a row are taken, from the first.
+    /// How many consecutive ids are taken, from [`FIRST_ID`] on.
     run: i64,
 }
 
@@ -252,4 +252,21 @@ pub fn own_level(transaction: &Transaction, paragraph: &Element) -> Option<usize
     }
     let numbering = Numbering::of(document, &styles).ok()?;
     Some(numbering.membership(properties, &styles)?.1)
+}
+
+/// Some lists, and all others that share their counters because they have the same definition.
+pub fn counted_with(document: &Document, lists: &HashSet<i64>) -> Result<Vec<i64>, Error> {
+    let numbering = Numbering::of(document, &Styles::of(document)?)?;
+    let definitions: HashSet<_> = lists
+        .iter()
+        .filter_map(|list| numbering.definition_id(*list))
+        .collect();
+    let root = document.related_root("numbering")?;
+    let instances = root
+        .into_iter()
+        .flat_map(|root| root.children_named(Ns::W, "num"));
+    let all = instances.filter_map(|instance| instance.w_number("numId"));
+    let is_shared =
+        |list: &i64| (numbering.definition_id(*list)).is_some_and(|own| definitions.contains(&own));
+    Ok(all.filter(is_shared).chain(lists.iter().copied()).collect())
 }

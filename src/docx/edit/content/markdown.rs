@@ -26,7 +26,7 @@ use crate::xml::{check_characters, normalize_line_ends};
 /// Word refuses a file in which a link's target is not a URI.
 const NOT_IN_URI: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>');
 
-/// No Markdown viewer shows one, so its author does not expect it on a page.
+/// No Markdown viewer shows an HTML comment, so its author does not expect it on a page.
 static COMMENT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?s) *<!--.*?--> *\n?").expect("the pattern is valid"));
 
@@ -160,7 +160,7 @@ pub fn parse(markdown: &str) -> Result<Markdown, Error> {
     })
 }
 
-/// For content within a line: its outer spaces count, and `- ` or `1.` at its start is text.
+/// Parses content for within a line: its outer spaces count, and `- ` or `1.` at its start is text.
 pub fn parse_line(markdown: &str) -> Result<Markdown, Error> {
     const GUARD: &str = "&#32;";
     let (line, rest) = markdown.split_at(markdown.find('\n').unwrap_or(markdown.len()));
@@ -168,10 +168,9 @@ pub fn parse_line(markdown: &str) -> Result<Markdown, Error> {
     let mut parsed = parse(&[GUARD, line, if padded { GUARD } else { "" }, rest].concat())?;
     if let Some(Content::Text(spans)) = parsed.blocks.first_mut().map(|it| &mut it.content) {
         spans[0].text.remove(0);
-        spans
-            .last_mut()
-            .filter(|_| padded)
-            .and_then(|it| it.text.pop());
+        if padded && let Some(last) = spans.last_mut() {
+            last.text.pop();
+        }
         spans.retain(|it| !it.text.is_empty() || it.object.is_some());
     }
     Ok(parsed)
@@ -426,8 +425,9 @@ impl State {
             TagEnd::TableCell => {
                 self.spans.shrink_to_fit();
                 let row = self.table.as_mut().and_then(|table| table.rows.last_mut());
-                row.into_iter()
-                    .for_each(|row| row.push(std::mem::take(&mut self.spans)));
+                if let Some(row) = row {
+                    row.push(std::mem::take(&mut self.spans));
+                }
                 self.cells_end = range.end;
             }
             TagEnd::TableRow => {
@@ -559,9 +559,10 @@ pub fn make_link(target: &str, title: &str) -> Result<Option<Rc<Link>>, Error> {
     }
     check_characters(target)?;
     check_characters(title)?;
-    let address = match target.starts_with('#') {
-        true => target.to_owned(),
-        false => utf8_percent_encode(target, NOT_IN_URI).to_string(),
+    let address = if target.starts_with('#') {
+        target.to_owned()
+    } else {
+        utf8_percent_encode(target, NOT_IN_URI).to_string()
     };
     let title = title.to_owned();
     Ok(Some(Rc::new(Link { address, title })))

@@ -20,9 +20,9 @@ use crate::wml::fields::barcode::Barcode;
 use crate::wml::units::Twips;
 use crate::xml::{Ns, Xml, w};
 
-/// At 96 pixels to the inch.
+/// A picture without a size is shown at 96 pixels to the inch.
 const TWIPS_PER_PIXEL: i64 = 15;
-/// Fits the text area of A4 and Letter.
+/// This height, in twentieths of a point, fits the text area of A4 and Letter.
 const MAX_DEFAULT_HEIGHT: i64 = 12_000;
 
 /// MS-ODRAWXML 2.26: the extension of a picture that names its SVG file.
@@ -50,7 +50,7 @@ impl From<&Barcode> for Image {
     }
 }
 
-/// For a PNG or JPEG file, whose own signature tells which it is.
+/// A `data:` URL for a PNG or JPEG file, whose own signature tells which it is.
 pub fn data_url(file: &[u8]) -> String {
     format!("data:;base64,{}", BASE64_STANDARD.encode(file))
 }
@@ -117,7 +117,7 @@ fn upright(bytes: &mut Vec<u8>, format: ImageFormat) -> ImageResult<(u32, u32)> 
     Ok((photo.width(), photo.height()))
 }
 
-/// `None` if there are no bytes by that name.
+/// Stores the picture that Markdown calls `source`. Gives nothing if no bytes have that name.
 pub fn store(
     transaction: &mut Transaction,
     source: &str,
@@ -181,14 +181,12 @@ fn add_file(
 }
 
 pub fn absent(source: &str) -> Error {
-    Error::invalid_operation(format!("there is no image \"{source:.80}\"")).with_hint(match source
-        .contains("media/")
-    {
-        true => {
-            "to bring a picture from another document, insert that \"document\" or a range of it"
-        }
-        false => "send its bytes under that name in \"images\", or use a data: URL",
-    })
+    let hint = if source.contains("media/") {
+        "to bring a picture from another document, insert that \"document\" or a range of it"
+    } else {
+        "send its bytes under that name in \"images\", or use a data: URL"
+    };
+    Error::invalid_operation(format!("there is no image \"{source:.80}\"")).with_hint(hint)
 }
 
 /// A side that is not given keeps the proportions.

@@ -5,7 +5,7 @@ use quick_xml::events::{BytesStart, Event};
 
 use crate::wml::units::twips_in;
 
-/// In pixels: what a browser gives a picture that says nothing of its size.
+/// The size in pixels that a browser gives a picture that says nothing of its own.
 const DEFAULT_SIZE: (f64, f64) = (300.0, 150.0);
 
 /// The size in twentieths of a point, or `None` if the file is no SVG.

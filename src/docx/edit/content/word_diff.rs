@@ -43,9 +43,10 @@ fn common_suffix(old: &str, new: &str) -> usize {
     let length: usize = (pairs.take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8())).sum();
     let suffix = &old[old.len() - length..];
     let in_word = |text: &str| text[..text.len() - length].ends_with(char::is_alphanumeric);
-    match in_word(old) || in_word(new) {
-        true => suffix.trim_start_matches(char::is_alphanumeric).len(),
-        false => length,
+    if in_word(old) || in_word(new) {
+        suffix.trim_start_matches(char::is_alphanumeric).len()
+    } else {
+        length
     }
 }
 

@@ -74,7 +74,7 @@ pub struct Writer<'a, 't> {
     /// The room for tables and pictures.
     width: i64,
     /// Whether `{page}` and `{pages}` are fields.
-    in_margin: bool,
+    in_header_or_footer: bool,
     pictures: HashMap<&'a str, Option<Stored>>,
     definitions: &'a Notes,
     anchors: &'a Anchors,
@@ -84,7 +84,7 @@ pub struct Writer<'a, 't> {
     lists: HashMap<Marker, i64>,
     /// The level of the item whose list is continued.
     first_level: usize,
-    /// Present only when there are links or pictures.
+    /// This is present only when there are links or pictures.
     links: Option<NewRelationships>,
 }
 
@@ -163,7 +163,7 @@ impl<'a, 't> Writer<'a, 't> {
             } else {
                 0
             },
-            in_margin: matches!(transaction.element(part, ROOT)?.local(), "hdr" | "ftr"),
+            in_header_or_footer: matches!(transaction.element(part, ROOT)?.local(), "hdr" | "ftr"),
             dialect: transaction.document().dialect,
             links: (linked.then(|| NewRelationships::begin(transaction, part))).transpose()?,
             pictures: HashMap::new(),
@@ -187,7 +187,7 @@ impl<'a, 't> Writer<'a, 't> {
                 earlier.ensure("pPr").put(w("keepNext"));
             }
             if let Content::Contents(listed) = &block.content {
-                out.push(listed.empty_table());
+                out.push(listed.empty_table(self.transaction.is_tracked()));
                 self.transaction.new_fields.insert(listed.code());
             } else if let Content::Table(table) = &block.content {
                 // Word fuses tables that touch.
@@ -287,7 +287,7 @@ impl<'a, 't> Writer<'a, 't> {
                     notes.mark(self.definitions.get(label).map_or(&[], |it| it)),
                 ]);
             }
-            _ if self.in_margin && !span.marks.code => {
+            _ if self.in_header_or_footer && !span.marks.code => {
                 return Ok(with_page_fields(&run, &span.text));
             }
             _ => return Ok(vec![run.children(run_content(&span.text))]),
@@ -396,7 +396,7 @@ impl<'a, 't> Writer<'a, 't> {
     }
 }
 
-/// Left to fit its content, such a table would crush its other columns.
+/// If a table with a long word were left to fit its content, that would crush its other columns.
 fn has_long_word(table: &Table) -> bool {
     let spans = table.rows.iter().flatten().flatten();
     let mut words = spans.flat_map(|span| span.text.split([' ', '\n']));

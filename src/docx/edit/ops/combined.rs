@@ -205,7 +205,7 @@ fn keep_notes_apart(transaction: &mut Transaction, first_section: &[usize]) -> R
     Ok(())
 }
 
-/// Makes `NUMPAGES` count the pages of one record, where that can be done.
+/// Makes `NUMPAGES` count the pages of one record.
 fn count_own_pages(
     transaction: &mut Transaction,
     is_counted: bool,

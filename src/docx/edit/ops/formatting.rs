@@ -6,7 +6,7 @@ use crate::edit::content::lists::{self, Marker};
 use crate::edit::content::pictures;
 use crate::edit::content::styles::{Style, shading};
 use crate::edit::op::{Align, Format, List, Reformat, Script, Side, StyleKind};
-use crate::edit::place::split_runs::carve;
+use crate::edit::place::split_runs::split_selected;
 use crate::edit::place::{select, target};
 use crate::edit::revisions::track::change_properties;
 use crate::edit::transaction::Transaction;
@@ -318,7 +318,7 @@ impl<'a> Formatter<'a> {
 
     /// Formats the characters of the matches.
     pub fn matches(&self, transaction: &mut Transaction, hit: &select::Hit) -> Result<(), Error> {
-        carve(
+        split_selected(
             transaction,
             hit,
             &hit.matches,
@@ -326,7 +326,9 @@ impl<'a> Formatter<'a> {
             &mut |transaction, mut run, _| {
                 run.walk(&mut |node| {
                     let is_run = node.is("r");
-                    is_run.then(|| self.characters(transaction, node));
+                    if is_run {
+                        self.characters(transaction, node);
+                    }
                     !is_run
                 });
                 Ok(vec![run])

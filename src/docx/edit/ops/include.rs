@@ -206,9 +206,10 @@ fn remove_breaks(nodes: &mut [Xml]) -> bool {
 
 /// Readies either document for sections of the other. With `restarts`, each counts its own pages.
 fn prepare(transaction: &mut Transaction, restarts: bool) -> Result<(), Error> {
-    match restarts {
-        true => combined::prepare(transaction, false),
-        false => combined::ensure_section(transaction),
+    if restarts {
+        combined::prepare(transaction, false)
+    } else {
+        combined::ensure_section(transaction)
     }
 }
 

@@ -7,7 +7,7 @@ use crate::edit::content::styles::Style;
 use crate::edit::content::{controls, markdown};
 use crate::edit::op::Format;
 use crate::edit::place::select::{self, Hit};
-use crate::edit::place::split_runs::carve;
+use crate::edit::place::split_runs::split_selected;
 use crate::edit::place::target;
 use crate::edit::revisions::track;
 use crate::edit::transaction::parts::NewRelationships;
@@ -50,9 +50,9 @@ fn prepare(
     format: &Format,
 ) -> Result<Vec<Xml>, Error> {
     let mut added = content.inline(transaction, span)?;
-    model
-        .into_iter()
-        .for_each(|model| inherit(&mut added, model));
+    if let Some(model) = model {
+        inherit(&mut added, model);
+    }
     if *format != Format::default() {
         let formatter = Formatter::new(transaction, format, false)?;
         formatter.refuse_paragraph_format()?;
@@ -69,9 +69,12 @@ pub fn insert_at_matches(
     content: &Content,
     format: &Format,
 ) -> Result<(), Error> {
-    let edge = |found: &std::ops::Range<usize>| match start {
-        true => found.start..hit.text.ceil_char_boundary(found.start + 1),
-        false => hit.text.floor_char_boundary(found.end - 1)..found.end,
+    let edge = |found: &std::ops::Range<usize>| {
+        if start {
+            found.start..hit.text.ceil_char_boundary(found.start + 1)
+        } else {
+            hit.text.floor_char_boundary(found.end - 1)..found.end
+        }
     };
     let edges: Vec<_> = hit.matches.iter().map(edge).collect();
     if edges
@@ -84,7 +87,7 @@ pub fn insert_at_matches(
     }
     replace::open_controls(transaction, hit, &edges)?;
     let span = Span::of(&hit.part, &hit.paths[0]);
-    carve(
+    split_selected(
         transaction,
         hit,
         &edges,
@@ -126,9 +129,10 @@ pub fn insert_at_edge(
             content,
             format,
         )?;
-        match start {
-            true => prepend(paragraph, added),
-            false => paragraph.nodes_mut().extend(added),
+        if start {
+            prepend(paragraph, added)
+        } else {
+            paragraph.nodes_mut().extend(added)
         }
         Ok(())
     })
@@ -149,7 +153,7 @@ pub fn enclose(
             let span = Span::of(&hit.part, &hit.paths[0]);
             let pairs = hit.matches.iter().map(|_| ends(transaction, &span));
             let mut pairs = pairs.collect::<Result<Vec<_>, _>>()?;
-            carve(
+            split_selected(
                 transaction,
                 hit,
                 &hit.matches,
@@ -201,21 +205,18 @@ pub fn bookmark(transaction: &mut Transaction, place: &Place, name: &str) -> Res
         return Err(Error::invalid_operation(message));
     }
     let mut taken = bookmarks::exists(transaction.document(), name)?;
-    enclose(
-        transaction,
-        place,
-        &mut |transaction, _| match std::mem::replace(&mut taken, true) {
-            false => {
-                let (start, end) = bookmarks::ends(transaction.serial(), name);
-                Ok((vec![start], vec![end]))
-            }
-            true => Err(Error::invalid_operation(format!(
+    enclose(transaction, place, &mut |transaction, _| {
+        if std::mem::replace(&mut taken, true) {
+            Err(Error::invalid_operation(format!(
                 "the bookmark \"{name}\" can mark only one place"
             ))
             .with_path("bookmark")
-            .with_hint("choose another name")),
-        },
-    )
+            .with_hint("choose another name"))
+        } else {
+            let (start, end) = bookmarks::ends(transaction.serial(), name);
+            Ok((vec![start], vec![end]))
+        }
+    })
 }
 
 /// Links text to `address`, or if that is empty takes it out of its links.
@@ -243,7 +244,7 @@ pub fn link(transaction: &mut Transaction, place: &Place, address: &str) -> Resu
             .as_ref()
             .map(|link| compose::hyperlink(link, &mut relationships));
         relationships.finish(transaction)?;
-        carve(
+        split_selected(
             transaction,
             hit,
             &hit.matches,

@@ -110,9 +110,10 @@ impl Addresses {
     /// The address that a link is to have, if its text has changed and still reads as one.
     fn new_address(&self, link: &Link) -> Option<String> {
         let ((scheme, rest), text) = (self.repeated.get(&link.address)?, link.text.trim());
-        let address = match text.contains("://") {
-            true => text.to_owned(),
-            false => format!("{scheme}{text}{rest}"),
+        let address = if text.contains("://") {
+            text.to_owned()
+        } else {
+            format!("{scheme}{text}{rest}")
         };
         let is_address = text.contains('.')
             && !text.contains(|it: char| it.is_whitespace() || it == '"')
@@ -127,7 +128,7 @@ impl Addresses {
 
     pub fn follow(self, transaction: &mut Transaction, hit: &Hit) -> Result<(), Error> {
         for path in hit.paths.iter().filter(|_| !self.repeated.is_empty()) {
-            // By each holder: the new code or relationship, which only the first has.
+            // The first holder of each link gets its new code or relationship, and the others nothing.
             let mut changed = HashMap::new();
             let found = links(transaction, &hit.part, path)?;
             let mut relationships = NewRelationships::begin(transaction, &hit.part)?;
@@ -178,13 +179,13 @@ impl Addresses {
         if !transaction.is_tracked() {
             return vec![link.attribute(Ns::R, "id", id)];
         }
-        let shown = link
-            .nodes()
-            .iter()
-            .flat_map(|node| match is_insertion(node.tag()) {
-                true => node.nodes(),
-                false => std::slice::from_ref(node),
-            });
+        let shown = link.nodes().iter().flat_map(|node| {
+            if is_insertion(node.tag()) {
+                node.nodes()
+            } else {
+                std::slice::from_ref(node)
+            }
+        });
         let runs = shown
             .filter(|node| node.is("r") && node.w("t").is_some())
             .cloned();

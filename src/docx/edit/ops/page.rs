@@ -51,7 +51,9 @@ fn split(transaction: &mut Transaction, index: usize, kind: SectionBreak) -> Res
         if !starts_one {
             // The title page and the first number belong to the start of what was one section.
             section.remove("titlePg");
-            section.w_mut("pgNumType").map(|it| it.unset(&["start"]));
+            if let Some(numbers) = section.w_mut("pgNumType") {
+                numbers.unset(&["start"]);
+            }
         }
         Ok(())
     })?;
@@ -87,7 +89,9 @@ fn set_up(section: &mut Xml, op: &Page) -> Result<(), Error> {
         size.unset(&["code", "orient"])
             .assign("w", width)
             .assign("h", height);
-        wide.then(|| size.assign("orient", "landscape"));
+        if wide {
+            size.assign("orient", "landscape");
+        }
     }
     if !op.margins.is_empty() {
         if ![1, 2, 4].contains(&op.margins.len()) || op.margins.iter().any(|it| it.0 < 0) {
@@ -102,13 +106,15 @@ fn set_up(section: &mut Xml, op: &Page) -> Result<(), Error> {
             section.ensure("pgMar").assign(side, margin.0);
         }
     }
-    match op.columns {
-        Some(count @ 1..=45) => drop(section.put(w("cols").set("num", count).set("space", 567))),
-        Some(_) => return Err(Error::invalid_operation("\"columns\" is from 1 to 45")),
-        None => {}
+    if let Some(count) = op.columns {
+        if !(1..=45).contains(&count) {
+            return Err(Error::invalid_operation("\"columns\" is from 1 to 45"));
+        }
+        section.put(w("cols").set("num", count).set("space", 567));
     }
-    op.first_number
-        .map(|number| section.ensure("pgNumType").assign("start", number));
+    if let Some(number) = op.first_number {
+        section.ensure("pgNumType").assign("start", number);
+    }
     Ok(())
 }
 

@@ -129,30 +129,32 @@ fn region(transaction: &mut Transaction, op: &Field, is_row: bool) -> Result<usi
         // Marks within a table would repeat its rows, and not the table.
         let is_bare = |own: &Span| is_row || own.parent == span.parent;
         let (first, last) = (&all[0], &all[all.len() - 1]);
-        match is_bare(last) {
-            true => transaction.modify(&span.part, &last.path(), |_, it| {
-                it.nodes_mut().extend(mark("End"));
+        if is_bare(last) {
+            transaction.modify(&span.part, &last.path(), |_, paragraph| {
+                paragraph.nodes_mut().extend(mark("End"));
                 Ok(())
-            }),
-            false => transaction.insert(
+            })?;
+        } else {
+            transaction.insert(
                 &span.part,
                 &span.parent,
                 span.range.end,
                 &[w("p").children(mark("End"))],
-            ),
-        }?;
-        match is_bare(first) {
-            true => transaction.modify(&span.part, &first.path(), |_, it| {
-                prepend(it, mark("Start"));
+            )?;
+        }
+        if is_bare(first) {
+            transaction.modify(&span.part, &first.path(), |_, paragraph| {
+                prepend(paragraph, mark("Start"));
                 Ok(())
-            }),
-            false => transaction.insert(
+            })?;
+        } else {
+            transaction.insert(
                 &span.part,
                 &span.parent,
                 span.range.start,
                 &[w("p").children(mark("Start"))],
-            ),
-        }?;
+            )?;
+        }
     }
     Ok(spans.len())
 }

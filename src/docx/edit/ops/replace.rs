@@ -12,7 +12,7 @@ use crate::edit::content::compose::{Content, inherit};
 use crate::edit::content::word_diff::{self, Hunk, hunks, word_hunks};
 use crate::edit::content::{boundaries, controls};
 use crate::edit::place::select::{self, Hit};
-use crate::edit::place::split_runs::carve;
+use crate::edit::place::split_runs::split_selected;
 use crate::edit::revisions::track;
 use crate::edit::transaction::annotation_ids::renumber;
 use crate::edit::transaction::{Span, Transaction};
@@ -189,7 +189,7 @@ pub fn apply(transaction: &mut Transaction, hit: &Hit, hunks: &[Hunk]) -> Result
 
 /// Changes the text within its runs, and leaves no trace.
 pub fn in_place(transaction: &mut Transaction, hit: &Hit, hunks: &[Hunk]) -> Result<(), Error> {
-    // By element: its new text so far, and what of the old text is left.
+    // Each element has its new text so far, and the range of its old text that is left.
     let mut drafts: HashMap<Identity, (String, Range<usize>)> = HashMap::new();
     for hunk in hunks {
         // All of the new text goes where the old began, and takes its formatting.
@@ -225,10 +225,9 @@ fn substitute(node: &mut Xml, texts: &HashMap<Identity, String>) {
         if let Some(text) = child.origin().and_then(|it| texts.get(&it.identity())) {
             let mut content = run_content(text);
             content.extend((content.is_empty() && commented).then(|| w("t")));
-            content
-                .iter_mut()
-                .take(1)
-                .for_each(|first| first.succeed(&child));
+            if let Some(first) = content.first_mut() {
+                first.succeed(&child);
+            }
             node.nodes_mut().extend(content);
             continue;
         }
@@ -265,7 +264,7 @@ fn adds_to_insertion(transaction: &Transaction, hit: &Hit, hunks: &[Hunk]) -> Re
 pub fn in_own_runs(transaction: &mut Transaction, hit: &Hit, hunks: &[Hunk]) -> Result<(), Error> {
     let ranges = &Vec::from_iter(hunks.iter().map(|hunk| hunk.old.clone()));
     let earlier = transaction.result.changes.len();
-    carve(
+    split_selected(
         transaction,
         hit,
         ranges,
@@ -313,15 +312,16 @@ fn with_markdown(transaction: &mut Transaction, hit: &Hit, content: &Content) ->
     open_controls(transaction, hit, &hit.matches)?;
     let span = Span::of(&hit.part, &hit.paths[0]);
     let earlier = transaction.result.changes.len();
-    carve(
+    split_selected(
         transaction,
         hit,
         &hit.matches,
         content.has_link(),
         &mut |transaction, run, selected| {
-            let mut added = match selected.first {
-                true => content.inline(transaction, &span)?,
-                false => Vec::new(),
+            let mut added = if selected.first {
+                content.inline(transaction, &span)?
+            } else {
+                Vec::new()
             };
             inherit(&mut added, &run);
             let old = track::deleted(transaction, vec![run]);

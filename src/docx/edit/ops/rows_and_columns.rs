@@ -31,12 +31,20 @@ pub fn for_rows(table: &mut Xml, first: usize, change: &mut dyn FnMut(usize, Xml
     });
 }
 
+fn remove_property(owner: &mut Xml, properties: &str, tag: &str) {
+    if let Some(properties) = owner.w_mut(properties) {
+        properties.remove(tag);
+    }
+}
+
 fn set_count(owner: &mut Xml, properties: &'static str, tag: &'static str, value: usize) {
     let default = usize::from(tag == "gridSpan");
     if value != column_count(owner, properties, tag).max(default) {
         let properties = owner.ensure(properties);
         properties.remove(tag);
-        (value != default).then(|| properties.add(w(tag).val(value)));
+        if value != default {
+            properties.add(w(tag).val(value));
+        }
     }
 }
 
@@ -76,7 +84,7 @@ fn blank_cell(model: &Xml) -> Xml {
     let mut cell = w("tc")
         .children(model.w("tcPr").map(plain_properties))
         .child(paragraph);
-    cell.w_mut("tcPr").map(|it| it.remove("hMerge"));
+    remove_property(&mut cell, "tcPr", "hMerge");
     cell
 }
 
@@ -105,20 +113,24 @@ pub fn insert_rows(
     let properties = ["tblPrEx", "trPr"].map(|tag| model.w(tag).map(plain_properties));
     let mut blank = w("tr").children(properties.into_iter().flatten());
     if at == grid.rows.len() {
-        blank.w_mut("trPr").map(|it| it.remove("tblHeader"));
+        remove_property(&mut blank, "trPr", "tblHeader");
     }
     for_cells(&mut model, &mut |columns, cell| {
         let new = blank.add(blank_cell(&cell));
-        new.w_mut("tcPr").map(|it| it.remove("vMerge"));
-        grid.continues(at, columns.start)
-            .then(|| new.ensure("tcPr").add(w("vMerge")));
+        remove_property(new, "tcPr", "vMerge");
+        if grid.continues(at, columns.start) {
+            new.ensure("tcPr").add(w("vMerge"));
+        }
         Vec::new()
     });
     let mut added = track::inserted(transaction, vec![blank; count]);
-    for_rows(table, first, &mut |index, row| match index == beside {
-        true if at == beside => [std::mem::take(&mut added), vec![row]].concat(),
-        true => [vec![row], std::mem::take(&mut added)].concat(),
-        false => vec![row],
+    for_rows(table, first, &mut |index, row| {
+        if index != beside {
+            return vec![row];
+        }
+        let mut rows = std::mem::take(&mut added);
+        rows.insert(if at == beside { rows.len() } else { 0 }, row);
+        rows
     });
     Ok(())
 }
@@ -190,7 +202,7 @@ pub fn insert_columns(
             }
             let mut blank = blank_cell(&cell);
             set_count(&mut blank, "tcPr", "gridSpan", 1);
-            blank.w_mut("tcPr").map(|it| it.remove("vMerge"));
+            remove_property(&mut blank, "tcPr", "vMerge");
             let mut cells = vec![blank; added];
             cells.insert(if at == model { added } else { 0 }, cell);
             cells
@@ -238,14 +250,14 @@ pub fn delete_columns(
             set_count(&mut row, "trPr", side, skipped);
         }
         let has_cells = row.descendants().any(|it| it.is("tc"));
-        match has_cells {
-            true => vec![row],
-            false => row
-                .nodes()
+        if has_cells {
+            vec![row]
+        } else {
+            row.nodes()
                 .iter()
                 .filter(|it| is_range_mark(it.tag()))
                 .cloned()
-                .collect(),
+                .collect()
         }
     });
     let mut widths = grid.widths.clone();
@@ -257,9 +269,9 @@ pub fn delete_columns(
 /// The first cell gets the content of all.
 pub fn merge(table: &mut Xml, first: usize, grid: &Grid, cells: &Rectangle) -> Result<(), Error> {
     let Rectangle { rows, columns } = cells;
-    let aligned = grid.rows[rows.clone()].iter().all(|Row { slots, .. }| {
-        slots.iter().any(|it| it.columns.start == columns.start)
-            && slots.iter().any(|it| it.columns.end == columns.end)
+    let aligned = grid.rows[rows.clone()].iter().all(|Row { cells, .. }| {
+        cells.iter().any(|it| it.columns.start == columns.start)
+            && cells.iter().any(|it| it.columns.end == columns.end)
     });
     let cut = columns
         .clone()
@@ -283,12 +295,9 @@ pub fn merge(table: &mut Xml, first: usize, grid: &Grid, cells: &Rectangle) -> R
                     .nodes_mut()
                     .extract_if(.., |it| !it.is("tcPr"))
                     .collect();
-                content.extend(
-                    (!blocks.iter().all(is_blank))
-                        .then_some(blocks)
-                        .into_iter()
-                        .flatten(),
-                );
+                if !blocks.iter().all(is_blank) {
+                    content.extend(blocks);
+                }
                 cell.add(w("p"));
             }
             set_count(&mut cell, "tcPr", "gridSpan", columns.len());

@@ -113,17 +113,19 @@ fn change(
         } else {
             0
         };
-        let holders = match by_column {
-            true => (0..transaction.element(part, path)?.children().len(), 0),
-            false => grid.holders(&cells.rows),
+        let holders = if by_column {
+            (0..transaction.element(part, path)?.children().len(), 0)
+        } else {
+            grid.holders(&cells.rows)
         };
         modify_rows(transaction, span, holders, |transaction, table, first| {
-            // Taken, so that it is let go before the table changes.
+            // The grid has to be dropped before the table changes, or it cannot follow.
             let grid = std::mem::take(&mut grid);
             let widest = op.values.iter().map(Vec::len).max();
-            let (range, given) = match by_column {
-                true => (&mut cells.columns, widest),
-                false => (&mut cells.rows, widest.and(Some(op.values.len()))),
+            let (range, given) = if by_column {
+                (&mut cells.columns, widest)
+            } else {
+                (&mut cells.rows, widest.and(Some(op.values.len())))
             };
             let (at, model) = match action {
                 TableAction::Delete if by_column => {
@@ -153,27 +155,21 @@ fn change(
                         grid.columns
                     },
             )?;
-            match by_column {
-                true => rows_and_columns::insert_columns(table, &grid, at, model, count, room),
-                false => rows_and_columns::insert_rows(
-                    transaction,
-                    table,
-                    first,
-                    &grid,
-                    at,
-                    model,
-                    count,
-                ),
+            if by_column {
+                rows_and_columns::insert_columns(table, &grid, at, model, count, room)
+            } else {
+                rows_and_columns::insert_rows(transaction, table, first, &grid, at, model, count)
             }
         })?;
         grid = Grid::at(transaction, span)?;
     }
-    let room = match is_corner {
-        true => Rectangle {
+    let room = if is_corner {
+        Rectangle {
             rows: cells.rows.start..grid.rows.len(),
             columns: cells.columns.start..grid.columns,
-        },
-        false => cells.clone(),
+        }
+    } else {
+        cells.clone()
     };
     let filled = fill(transaction, span, &grid, &room, &op.values)?;
     if !op.widths.is_empty() || op.header_rows.is_some() {
@@ -210,21 +206,25 @@ fn fill(
     let mut count = 0;
     for (values, row) in values.iter().zip(cells.rows.start..) {
         let own = grid.rows.get(row).filter(|_| row < cells.rows.end);
-        let mut slots = own.into_iter().flat_map(|it| &it.slots).filter(|it| {
+        let mut targets = own.into_iter().flat_map(|it| &it.cells).filter(|it| {
             it.columns.end > cells.columns.start && it.columns.start < cells.columns.end
         });
         for value in values {
-            let Some(slot) = slots.next() else {
-                return Err(Error::invalid_operation(format!("\"values\" reach past the table or \"cells\" in row {}, where a merged cell takes one value", 
-                    row + 1)).with_hint("name more cells, or insert rows or columns first"));
+            let Some(cell) = targets.next() else {
+                let message = format!(
+                    "\"values\" reach past the table or \"cells\" in row {}, where a merged cell takes one value",
+                    row + 1
+                );
+                return Err(Error::invalid_operation(message)
+                    .with_hint("name more cells, or insert rows or columns first"));
             };
-            if slot.continued && !value.is_empty() {
+            if cell.continued && !value.is_empty() {
                 let message = format!("a cell of row {} is merged with the one above", row + 1);
                 return Err(Error::invalid_operation(message)
                     .with_path("values")
                     .with_hint("give \"\" for it"));
             }
-            let path = [table.path(), vec![grid.rows[row].holder], slot.path.clone()].concat();
+            let path = [table.path(), vec![grid.rows[row].holder], cell.path.clone()].concat();
             let children = transaction.element(&table.part, &path)?.children();
             let start = children
                 .iter()

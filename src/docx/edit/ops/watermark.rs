@@ -12,7 +12,7 @@ use crate::wml::watermarks::{self, TEXT_NAME};
 use crate::xml::{Dialect, Ns, Xml, check_characters, w};
 use crate::{Error, ErrorKind, Story};
 
-/// Word's limit.
+/// Word's limit on the text of a watermark.
 const MAX_CHARACTERS: usize = 255;
 
 /// Returns the number of headers that have gained or lost one.
@@ -60,7 +60,7 @@ fn is_drawing(content: &Xml) -> bool {
     content.origin().is_some_and(watermarks::is_drawn_by)
 }
 
-/// A run that holds nothing else goes too.
+/// Removes the watermarks below `parent`, with the runs that hold nothing else.
 fn remove(parent: &mut Xml) {
     parent.nodes_mut().retain_mut(|child| {
         if !is_drawing(child) {

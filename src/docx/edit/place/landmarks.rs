@@ -41,6 +41,8 @@ pub enum Landmark {
     ReplyTo(String),
     /// An element that names the relationship with this id.
     Relationship(String),
+    /// An element that names the list with this id.
+    ListUse(i64),
     /// An element that names the style with this id.
     StyleUse(String),
     /// A style, by the [`style_key`] of its name or its id.
@@ -91,6 +93,7 @@ fn collect(element: &Element, found: &mut Vec<Landmark>) {
             let style = element.w_attribute("val").map(String::from);
             found.extend(style.map(Landmark::StyleUse));
         }
+        (Ns::W, "numId") => found.extend(element.w_number("val").map(Landmark::ListUse)),
         (Ns::W, "style") => {
             let names = [element.value_of("name"), element.w_attribute("styleId")];
             let keys = names.into_iter().flatten().map(|name| style_key(&name));

@@ -181,7 +181,7 @@ impl<'a> Finder<'a> {
         Ok(())
     }
 
-    /// For a text that does not occur, how the document spells it.
+    /// An error that says how the document spells a text that does not occur as it was given.
     fn near_miss(&self, transaction: &Transaction, scope: Option<&Span>) -> Option<Error> {
         let place = Place {
             occurrence: Some(1),
@@ -191,9 +191,12 @@ impl<'a> Finder<'a> {
         loose.search(transaction, scope).ok()?;
         let hit = loose.hits.first()?;
         // As JSON, to be pasted, and with the spaces that cannot be told apart spelled out.
-        let spell = |it: char| match it.is_whitespace() && it != ' ' {
-            true => format!("\\u{:04x}", u32::from(it)),
-            false => it.to_string(),
+        let spell = |it: char| {
+            if it.is_whitespace() && it != ' ' {
+                format!("\\u{:04x}", u32::from(it))
+            } else {
+                it.to_string()
+            }
         };
         let near = serde_json::to_string(&hit.text[hit.matches[0].clone()]).ok()?;
         let near: String = shorten(&near, 2 * MAX_CONTEXT).chars().map(spell).collect();

@@ -26,7 +26,7 @@ pub type Act<'a> = dyn FnMut(&mut Transaction, Xml, Selected) -> Result<Vec<Xml>
 
 type Item = (Xml, Option<Selected>);
 
-struct Carver<'a, 'b> {
+struct Splitter<'a, 'b> {
     /// The stretches into which each text element is cut.
     plan: HashMap<Identity, Vec<(&'a str, Option<Selected>)>>,
     out_of_links: bool,
@@ -35,7 +35,7 @@ struct Carver<'a, 'b> {
 
 /// `ranges` are in order and do not overlap. With `out_of_links`, a run also comes inside its own
 /// piece of its link, so that what is put beside it is outside the link.
-pub fn carve(
+pub fn split_selected(
     transaction: &mut Transaction,
     hit: &Hit,
     ranges: &[Range<usize>],
@@ -73,17 +73,17 @@ pub fn carve(
             plan.insert(segment.element.identity(), stretches);
         }
     }
-    let mut carver = Carver {
+    let mut splitter = Splitter {
         plan,
         out_of_links,
         act,
     };
     for path in &hit.paths {
         transaction.modify(&hit.part, path, |transaction, paragraph| {
-            carver.container(transaction, paragraph)
+            splitter.container(transaction, paragraph)
         })?;
     }
-    if !carver.plan.is_empty() {
+    if !splitter.plan.is_empty() {
         let message = "the text is stored in a form that cannot be split";
         return Err(Error::unsupported(message).with_hint("address its whole block"));
     }
@@ -98,7 +98,7 @@ fn as_stored<'a>(stretches: &mut [(&'a str, Option<Selected>)], mut codes: &'a s
     }
 }
 
-impl Carver<'_, '_> {
+impl Splitter<'_, '_> {
     fn container(&mut self, transaction: &mut Transaction, node: &mut Xml) -> Result<(), Error> {
         for (child, selected) in self.items(transaction, node)? {
             match selected {

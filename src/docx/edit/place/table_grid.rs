@@ -15,8 +15,8 @@ use crate::xml::{Element, Ns};
 /// How many tables of a part are remembered. Every splice looks at each.
 const REMEMBERED: usize = 8;
 
-pub struct Slot {
-    /// From the row's holder.
+pub struct Cell {
+    /// The path to the cell from the row's holder.
     pub path: Vec<usize>,
     pub columns: Range<usize>,
     /// Whether it is merged with the cell above.
@@ -26,10 +26,10 @@ pub struct Slot {
 pub struct Row {
     /// The child of the table that is this row, or a content control around it.
     pub holder: usize,
-    pub slots: Vec<Slot>,
+    pub cells: Vec<Cell>,
 }
 
-/// Rows that are tracked as deleted are not counted.
+/// The rows and cells of a table. Rows that are tracked as deleted are not counted.
 #[derive(Default)]
 pub struct Grid {
     pub rows: Vec<Row>,
@@ -53,7 +53,7 @@ impl Rectangle {
 }
 
 impl Grid {
-    /// Let go of it before rows or cells change, or the whole table will be read again.
+    /// The grid of a table. Drop it before rows or cells change, or the whole table will be read again.
     pub fn at(transaction: &Transaction, table: &Span) -> Result<Arc<Self>, Error> {
         let path = table.path();
         let element = transaction.element(&table.part, &path)?;
@@ -87,9 +87,10 @@ impl Grid {
         self.rows.splice(gone, rows);
         let widest = extents.iter().copied().max().unwrap_or(0);
         let was = self.extents.splice(old, extents).max().unwrap_or(0);
-        self.reach = match was > widest {
-            true => self.extents.iter().copied().max().unwrap_or(0),
-            false => self.reach.max(widest),
+        self.reach = if was > widest {
+            self.extents.iter().copied().max().unwrap_or(0)
+        } else {
+            self.reach.max(widest)
         };
         self.widths = column_widths(table).iter().map(|width| width.0).collect();
         self.columns = self.reach.max(self.widths.len());
@@ -130,12 +131,12 @@ impl Grid {
     pub fn cell_at(&self, path: &[usize]) -> Result<(usize, usize), Error> {
         let found = path.split_first().and_then(|(&holder, path)| {
             let begun = self.rows.partition_point(|row| {
-                let start = row.slots.first().map_or(&[][..], |it| &it.path);
+                let start = row.cells.first().map_or(&[][..], |it| &it.path);
                 (row.holder, start) <= (holder, path)
             });
             let row = (begun.checked_sub(1)).filter(|&it| self.rows[it].holder == holder)?;
-            let slot = (self.rows[row].slots.iter()).find(|it| path.starts_with(&it.path))?;
-            Some((row, slot.columns.start))
+            let cell = (self.rows[row].cells.iter()).find(|it| path.starts_with(&it.path))?;
+            Some((row, cell.columns.start))
         });
         found.ok_or_else(|| {
             Error::invalid_operation("this is in no row that is shown").with_hint("give \"cells\"")
@@ -143,41 +144,42 @@ impl Grid {
     }
 
     pub fn continues(&self, row: usize, column: usize) -> bool {
-        let mut slots = self.rows.get(row).into_iter().flat_map(|it| &it.slots);
-        slots.any(|it| it.continued && it.columns.start == column)
+        let mut cells = self.rows.get(row).into_iter().flat_map(|it| &it.cells);
+        cells.any(|it| it.continued && it.columns.start == column)
     }
 }
 
 /// Appends the rows in one child of a table. Returns the columns that they reach.
 fn read_rows(child: &Element, holder: usize, rows: &mut Vec<Row>) -> usize {
     let is_row = |it: &Element| it.is(Ns::W, "tr");
-    let paths = match is_row(child) {
-        true => vec![Vec::new()],
-        false => paths_of(child, &is_row),
+    let paths = if is_row(child) {
+        vec![Vec::new()]
+    } else {
+        paths_of(child, &is_row)
     };
     let mut columns = 0;
     for row_path in paths {
         let row = descend(child, &row_path).expect("the path is from this table");
         let mut next = columns_before(row);
-        let slot = |path: Vec<usize>| {
+        let place = |path: Vec<usize>| {
             let cell = descend(row, &path).expect("the path is from this row");
             let start = next;
             next += span(cell);
-            Slot {
+            Cell {
                 path: [&row_path[..], &path].concat(),
                 columns: start..next,
                 continued: is_continued(cell),
             }
         };
-        let cells = paths_of(row, &|it| it.is(Ns::W, "tc"));
-        let slots = cells.into_iter().map(slot).collect();
-        rows.extend((!is_deleted(row)).then_some(Row { holder, slots }));
+        let paths = paths_of(row, &|it| it.is(Ns::W, "tc"));
+        let cells = paths.into_iter().map(place).collect();
+        rows.extend((!is_deleted(row)).then_some(Row { holder, cells }));
         columns = columns.max(next);
     }
     columns
 }
 
-/// By the path from the part's root, the latest first.
+/// The grids that are remembered, the latest first, each with its table's path from the root.
 #[derive(Default)]
 struct Grids(Mutex<Vec<(Vec<usize>, Arc<Grid>)>>);
 

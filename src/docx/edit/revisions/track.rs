@@ -26,12 +26,13 @@ impl Transaction<'_> {
     }
 
     pub fn refuse_tracked(&self, what: &str) -> Result<(), Error> {
-        match self.is_tracked() {
-            true => Err(
+        if self.is_tracked() {
+            Err(
                 Error::unsupported(format!("{what} cannot be a tracked change"))
                     .with_hint("send it in an edit without \"track\""),
-            ),
-            false => Ok(()),
+            )
+        } else {
+            Ok(())
         }
     }
 
@@ -52,7 +53,7 @@ impl Transaction<'_> {
     }
 }
 
-/// Refuses what cannot be there twice.
+/// Refuses a tracked move of what a document cannot hold twice.
 pub fn check_copyable(transaction: &Transaction, nodes: &[Xml]) -> Result<(), Error> {
     let is_single = |it: &Xml| {
         is_revision(it.tag())

@@ -46,7 +46,7 @@ pub fn retire(ids: &mut AnnotationIds, removed: &[Element]) {
     }
 }
 
-/// For the second copy of a run or of a tracked insertion that is being split.
+/// Gives new ids to the tracked changes in the second copy of a run or an insertion that is split.
 pub fn renumber(transaction: &mut Transaction, copy: &mut Xml) {
     copy.walk(&mut |node| {
         if is_revision(node.tag()) {

@@ -42,7 +42,7 @@ pub(crate) enum Step {
     },
 }
 
-/// Stored as base64.
+/// The content of a part, which is stored as base64.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub(crate) struct Bytes(pub Vec<u8>);

@@ -13,7 +13,7 @@ pub struct Splice {
     pub new: Fragment,
 }
 
-/// In document order.
+/// The splices that make `span` hold `drafts`, in document order.
 pub fn diff(parent: &Element, span: &Span, drafts: &[Xml], dialect: Dialect) -> Vec<Splice> {
     let old = parent.children();
     let indexes: HashMap<_, _> = (span.range.clone())

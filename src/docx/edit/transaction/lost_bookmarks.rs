@@ -8,9 +8,9 @@ use crate::xml::Xml;
 
 /// A bookmark that an operation deleted.
 pub struct Loss {
-    /// In lower case, as Word ignores the case.
+    /// The name is in lower case, as Word ignores the case.
     pub name: String,
-    /// It is still there, until the deletion is accepted.
+    /// Whether the bookmark stays until its deletion is accepted.
     pub tracked: bool,
 }
 

@@ -90,7 +90,7 @@ pub struct Transaction<'a> {
     pub is_moving: bool,
     /// What the current operation has made.
     pub result: OpResult,
-    /// The bookmarks that it has deleted.
+    /// The bookmarks that the current operation has deleted.
     pub losses: Vec<Loss>,
     /// The ids of the blocks that have come from other documents, and count on with ours.
     pub carried: Vec<Range<u32>>,
@@ -160,7 +160,7 @@ impl<'a> Transaction<'a> {
         self.steps.len()
     }
 
-    /// Takes back what has been done to the document since then.
+    /// Takes back what has been done to the document since that point.
     pub fn go_back(&mut self, progress: usize) {
         if let Some((package, steps)) = self.whole.take_if(|(_, steps)| *steps >= progress) {
             self.document.package = package;
@@ -246,7 +246,7 @@ impl<'a> Transaction<'a> {
         )
     }
 
-    /// And without blocks when it is removed, since only a splice records their ids.
+    /// A part must be without blocks when it is removed, since only a splice records their ids.
     pub fn remove_part(&mut self, name: &str) -> Result<(), Error> {
         let package = &self.document.package;
         (self.whole).get_or_insert_with(|| (package.clone(), self.steps.len()));

@@ -26,9 +26,10 @@ pub fn relationship(id: &str, kind: &str, target: &str, dialect: Dialect) -> Xml
         .set("Id", id)
         .set(
             "Type",
-            match kind.contains(':') {
-                true => kind.to_owned(),
-                false => format!("{}/{kind}", Ns::R.uri(dialect)),
+            if kind.contains(':') {
+                kind.to_owned()
+            } else {
+                format!("{}/{kind}", Ns::R.uri(dialect))
             },
         )
         .set("Target", target)
@@ -45,7 +46,7 @@ pub fn free_name(stem: &str, taken: impl Fn(&str) -> bool) -> String {
     name
 }
 
-/// With its closing slash.
+/// The folder of a part, with its closing slash.
 pub fn folder(part: &str) -> &str {
     &part[..part.rfind('/').map_or(0, |slash| slash + 1)]
 }
@@ -288,9 +289,10 @@ impl NewRelationships {
             }
         };
         let element = relationship(&id, kind, target, self.dialect);
-        self.added.push(match external {
-            true => element.set("TargetMode", "External"),
-            false => element,
+        self.added.push(if external {
+            element.set("TargetMode", "External")
+        } else {
+            element
         });
         id
     }

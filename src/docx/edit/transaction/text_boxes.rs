@@ -24,19 +24,20 @@ pub fn is_boxed(transaction: &Transaction, span: &Span) -> Result<bool, Error> {
 pub fn paths_of(element: &Element, wanted: &impl Fn(&Element) -> bool) -> Vec<Vec<usize>> {
     let mut paths = Vec::new();
     for (index, child) in element.children().iter().enumerate() {
-        match wanted(child) {
-            true => paths.push(vec![index]),
-            false => paths.extend(
+        if wanted(child) {
+            paths.push(vec![index])
+        } else {
+            paths.extend(
                 paths_of(child, wanted)
                     .iter()
                     .map(|it| [&[index], &it[..]].concat()),
-            ),
+            )
         }
     }
     paths
 }
 
-/// Called after every change to `span`.
+/// Repeats a change to `span` in the second copy of its text box, if it is in one.
 pub fn mirror(transaction: &mut Transaction, span: &Span) -> Result<(), Error> {
     let is_box = |element: &Element| element.is(Ns::W, "txbxContent");
     let chain = ancestors(transaction, span)?;
@@ -67,7 +68,7 @@ pub fn mirror(transaction: &mut Transaction, span: &Span) -> Result<(), Error> {
 }
 
 /// Makes drafts fit to stand beside their originals: what must be unique is renumbered or left out.
-/// With `bookmarks`, those are the caller's business.
+/// If `bookmarks` is set, bookmarks stay, and the caller must keep them unique.
 pub fn duplicate(transaction: &mut Transaction, nodes: &mut Vec<Xml>, bookmarks: bool) {
     nodes.retain(|it| (bookmarks || !is_bookmark_mark(it.tag())) && !is_comment_mark(it.tag()));
     for node in nodes {

@@ -8,10 +8,11 @@ use super::compute::{Contents, quoted_style};
 use super::survey::level_in_name;
 use super::{FieldPart, Instruction, Nesting};
 use crate::package::{Index, Spliced};
+use crate::wml::blocks::is_content;
 use crate::wml::bookmarks;
-use crate::wml::names::is_note_reference;
+use crate::wml::names::{is_bookmark_mark, is_note_reference};
 use crate::wml::styles::Styles;
-use crate::xml::{Element, Ns};
+use crate::xml::{Element, Ns, descend};
 use crate::{Document, Error};
 
 /// What the results of some fields are computed from.
@@ -226,6 +227,15 @@ impl Index for Dependencies {
     }
 }
 
+/// Whether a bookmark starts after the last block among some siblings, and so in the next one.
+fn ends_with_bookmark(siblings: &[Element]) -> bool {
+    let mut marks = siblings
+        .iter()
+        .rev()
+        .take_while(|sibling| !is_content(sibling.name()));
+    marks.any(|mark| mark.is(Ns::W, "bookmarkStart"))
+}
+
 /// Watches the splices of one batch.
 #[derive(Default)]
 pub struct Watch {
@@ -238,6 +248,12 @@ pub struct Watch {
     /// The styles of the paragraphs whose text has changed, and of those that have come or gone.
     reworded: HashSet<String>,
     moved: HashSet<String>,
+    /// The ids of the bookmark marks that have come or gone by themselves. An end does not say
+    /// whether a field refers to its bookmark, so it counts unless its start has been seen too.
+    lone_starts: HashSet<Option<i64>>,
+    lone_ends: HashSet<Option<i64>>,
+    /// The lists that have gained or lost an item, if any field shows a number.
+    lists: HashSet<i64>,
     /// The part and the path of the paragraph that was last looked at.
     latest: (String, Vec<usize>),
 }
@@ -286,7 +302,9 @@ impl Watch {
         match splice.root.local() {
             "coreProperties" | "Properties" => return self.any(|sources| sources.properties),
             // What is added to these is in use only once a paragraph names it.
-            "styles" | "numbering" => return !splice.only_adds_to_root(),
+            "styles" | "numbering" if splice.only_adds_to_root() => return false,
+            "styles" => return self.is_style_source(splice),
+            "numbering" => return true,
             _ => {}
         }
         let Some(stretches) = self.stretches.get_mut(part) else {
@@ -309,11 +327,96 @@ impl Watch {
         }
         self.is_source(splice.removed)
             || self.is_source(splice.added)
+            || self.renumbers(splice)
             || self.is_in_source(part, splice)
+    }
+
+    /// Whether a splice changes a number in a way that the items of a list will not show afterwards.
+    /// Otherwise it notes the lists that it changes.
+    fn renumbers(&mut self, splice: &Spliced) -> bool {
+        let parent = descend(splice.root, splice.path);
+        let Some(parent) = parent.filter(|_| self.any(|sources| sources.numbering)) else {
+            return false;
+        };
+        let is_in_paragraph = matches!(parent.local(), "p" | "pPr");
+        let mut is_changed = parent.is(Ns::W, "numPr");
+        for (elements, is_leaving) in [(splice.removed, is_in_paragraph), (splice.added, false)] {
+            let all = elements.iter().flat_map(Element::descendants);
+            for membership in all.filter(|element| element.is(Ns::W, "numPr")) {
+                is_changed = is_changed
+                    || is_leaving
+                    || !self.note_list(membership)
+                    || ends_with_bookmark(&parent.children()[..splice.index]);
+            }
+        }
+        is_changed
+    }
+
+    /// Returns false for a `w:numPr` that names no list, and so changes the list of a style.
+    fn note_list(&mut self, membership: &Element) -> bool {
+        let list = membership.number_of("numId");
+        self.lists.extend(list);
+        list.is_some()
+    }
+
+    /// The lists that have gained or lost an item. Each paragraph that they count has to be given
+    /// to [`Self::observe_item`].
+    pub fn changed_lists(&self) -> &HashSet<i64> {
+        &self.lists
+    }
+
+    /// Takes note of a list item whose number may have changed. `earlier` are the siblings before it.
+    pub fn observe_item(&mut self, item: &Element, earlier: &[Element]) {
+        self.is_disturbed |= ends_with_bookmark(earlier);
+        for element in item.descendants() {
+            match element.name() {
+                (Ns::W, "bookmarkStart" | "fldChar" | "fldSimple" | "outlineLvl") => {
+                    self.is_disturbed = true
+                }
+                (Ns::W, "pStyle" | "rStyle") => self
+                    .moved
+                    .extend(element.w_attribute("val").map(String::from)),
+                _ => {}
+            }
+        }
+    }
+
+    /// Whether a change to the styles can change a number, a level, or which text is shown.
+    fn is_style_source(&self, splice: &Spliced) -> bool {
+        // What used a deleted style takes the one that it was based on, which is seen separately.
+        let is_deletion = splice.path.is_empty() && splice.added.is_empty();
+        let around =
+            (1..=splice.path.len()).filter_map(|depth| descend(splice.root, &splice.path[..depth]));
+        let changed = (splice.removed.iter().chain(splice.added)).flat_map(Element::descendants);
+        around.chain(changed).any(|element| match element.local() {
+            "name" if is_deletion => {
+                let name = element
+                    .w_attribute("val")
+                    .unwrap_or_default()
+                    .to_lowercase();
+                level_in_name(&name, "heading").is_some()
+                    || self.any(|sources| sources.styles.contains(&name))
+            }
+            "basedOn" => !is_deletion,
+            "name" | "link" | "numPr" | "outlineLvl" | "vanish" | "rFonts" | "framePr" | "lang" => {
+                true
+            }
+            _ => false,
+        })
     }
 
     /// Whether elements that come or go are, or hold, what a field depends on.
     fn is_source(&mut self, elements: &[Element]) -> bool {
+        if let [mark] = elements
+            && is_bookmark_mark(mark.local())
+        {
+            let Some(key) = bookmarks::started_by(mark) else {
+                self.lone_ends.insert(mark.w_number("id"));
+                return false;
+            };
+            self.lone_starts.insert(mark.w_number("id"));
+            return self.any(|sources| sources.bookmarks.contains_key(&key));
+        }
         let scan = Scan::of(elements, false);
         if scan.sources.fields || scan.has_entry || scan.has_stray {
             return true;
@@ -327,7 +430,7 @@ impl Watch {
             (Ns::W, tag) if tag == "sectPr" || is_note_reference(tag) => {
                 self.any(|sources| sources.notes)
             }
-            (Ns::W, "numPr" | "numId" | "ilvl") => self.any(|sources| sources.numbering),
+
             (Ns::W, "outlineLvl") => self.any(|sources| sources.outline),
             (Ns::W, "pStyle" | "rStyle") => {
                 self.moved
@@ -363,7 +466,10 @@ impl Watch {
             .chain(splice.removed);
         if changed.any(|element| element.is(Ns::W, "pPr")) {
             self.moved.extend(style.clone());
-            if own("numPr") && self.any(|sources| sources.numbering) {
+            if let Some(membership) = properties.and_then(|properties| properties.w("numPr"))
+                && self.any(|sources| sources.numbering)
+                && !self.note_list(membership)
+            {
                 return true;
             }
         }
@@ -389,8 +495,9 @@ impl Watch {
 
     /// Whether a result may have been outdated, now that the batch has run.
     pub fn is_disturbed(&self, document: &Document) -> Result<bool, Error> {
-        if self.is_disturbed || self.moved.is_empty() && self.reworded.is_empty() {
-            return Ok(self.is_disturbed);
+        let is_disturbed = self.is_disturbed || !self.lone_ends.is_subset(&self.lone_starts);
+        if is_disturbed || self.moved.is_empty() && self.reworded.is_empty() {
+            return Ok(is_disturbed);
         }
         let styles = Styles::of(document)?;
         Ok(self.moved.union(&self.reworded).any(|id| {

@@ -49,7 +49,7 @@ enum Pending<'s> {
     Comment(&'s Element, i64),
     /// A header or a footer: its part there, and its empty part here.
     Header(&'s str, String),
-    /// Any other part, likewise.
+    /// Any other part: its name there, and the name of its copy here.
     Part(&'s str, String),
 }
 
@@ -253,11 +253,15 @@ impl<'s> Carrier<'s> {
                 node.assign("id", id);
             }
             (Ns::W, tag) if range_mark(tag).is_some() => self.renew_range(transaction, node)?,
-            (Ns::W, tag) if is_revision(tag) => drop(node.assign("id", transaction.serial())),
+            (Ns::W, tag) if is_revision(tag) => {
+                node.assign("id", transaction.serial());
+            }
             (Ns::W, tag) if is_header_footer_reference(tag) => {
                 return self.refer_to_header(transaction, node);
             }
-            (Ns::WordDrawing, "docPr") => drop(node.assign("id", transaction.serial())),
+            (Ns::WordDrawing, "docPr") => {
+                node.assign("id", transaction.serial());
+            }
             (Ns::Vml, tag) if tag != "shapetype" => self.relabel(transaction, node, "id"),
             (Ns::VmlOffice, "OLEObject") => self.relabel(transaction, node, "ShapeID"),
             _ if self.fit == Fit::OwnLook => self.look.fix_theme(node),

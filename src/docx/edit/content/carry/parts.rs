@@ -9,6 +9,7 @@ use crate::Error;
 use crate::edit::transaction::Transaction;
 use crate::edit::transaction::parts::{self, NewRelationships, folder};
 use crate::package::{Relationship, relationships_part};
+use crate::wml::sections::HeaderFooter::{Footer, Header};
 use crate::xml::{Element, Ns, Xml};
 
 /// The attributes that hold the id of a relationship (ECMA-376 22.8.2).
@@ -185,7 +186,11 @@ impl<'s> Carrier<'s> {
             let part = part.ok_or_else(|| {
                 Error::invalid_document("a header or footer of the other document is missing")
             })?;
-            let kind = reference.tag().trim_end_matches("Reference");
+            let kind = if reference.is(Header.reference()) {
+                Header.name()
+            } else {
+                Footer.name()
+            };
             let root = Xml::from(package.root(part)?).shell();
             let (copy, id) = parts::add_header(transaction, kind, kind, root)?;
             self.pending.push(Pending::Header(part, copy));

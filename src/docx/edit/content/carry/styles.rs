@@ -24,7 +24,7 @@ pub struct StyleMap<'s> {
     /// Their list and ours, for each shared style that is numbered in both.
     pub shared_lists: Vec<(i64, i64)>,
     our_default: Option<String>,
-    /// In lower case.
+    /// The ids and the names that our styles have, in lower case.
     taken_ids: HashSet<String>,
     taken_names: HashSet<String>,
 }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use super::contents::{Drift, tables};
+use super::contents::{Drift, ranked_tables};
 use crate::wml::fields::survey::Survey;
 use crate::wml::fields::{Entry, Evaluator};
 use crate::{BlockId, Document, Error};
@@ -82,18 +82,16 @@ impl Before {
             }
             before.results.insert(place, is_right.then_some(result));
         }
-        let mut seen: HashMap<&str, usize> = HashMap::new();
-        for index in tables(survey) {
+        for (index, rank) in ranked_tables(survey) {
             let code = &survey.fields[index].code;
-            let rank = seen.entry(code).or_default();
+
             if let Some(entries) = evaluator.entries(index)
                 && let Some(drift) = Drift::of(survey, index, &entries)
             {
                 before
                     .lists
-                    .insert((code.clone(), *rank), (lines(&entries), drift));
+                    .insert((code.clone(), rank), (lines(&entries), drift));
             }
-            *rank += 1;
         }
         before
     }
@@ -116,6 +114,15 @@ impl Before {
 
     pub fn has_contents(&self) -> bool {
         !self.lists.is_empty()
+    }
+
+    pub fn has_outdated_list(&self, now: &Survey) -> bool {
+        let mut evaluator = Evaluator::new(now, None, &|_, _| false);
+        ranked_tables(now).any(|(index, rank)| {
+            let code = &now.fields[index].code;
+            (evaluator.entries(index))
+                .is_some_and(|entries| self.outdated_list(code, rank, &entries).is_some())
+        })
     }
 
     /// Picks the tables of contents whose entries the batch has changed.

@@ -47,7 +47,8 @@ pub fn insert(transaction: &mut Transaction, op: &Toc) -> Result<(), Error> {
         _ => return Err(Error::invalid_operation("name one place in the body")),
     };
     let before = matches!(op.position, Some(Position::Before | Position::Start));
-    blocks::put(transaction, span, before, vec![listed.empty_table()])
+    let table = listed.empty_table(transaction.is_tracked());
+    blocks::put(transaction, span, before, vec![table])
 }
 
 /// Whether the table with this instruction is one that `op` is about.
@@ -63,6 +64,15 @@ fn is_meant(op: &Toc, instruction: &Instruction) -> bool {
 pub fn tables<'s>(survey: &'s Survey) -> impl Iterator<Item = usize> + 's {
     let fields = survey.fields.iter().enumerate();
     fields.filter_map(|(index, field)| (field.instruction.name == "TOC").then_some(index))
+}
+
+/// The same, each with how many with its code come before it.
+pub fn ranked_tables<'s>(survey: &'s Survey) -> impl Iterator<Item = (usize, usize)> + 's {
+    let mut seen: HashMap<&str, usize> = HashMap::new();
+    tables(survey).map(move |index| {
+        let rank = seen.entry(&survey.fields[index].code);
+        (index, *rank.and_modify(|rank| *rank += 1).or_default())
+    })
 }
 
 /// Fails if there is no table of contents.
@@ -225,7 +235,7 @@ impl Drift {
     }
 }
 
-/// Tables are named by their order among all `TOC` fields.
+/// What [`rebuild`] has done. It names tables by their order among all `TOC` fields.
 #[derive(Default)]
 pub struct Rebuilt {
     pub chosen: Vec<usize>,
@@ -300,10 +310,9 @@ impl Plan {
             tables: Vec::new(),
             outcome: Rebuilt::default(),
         };
-        let mut seen: HashMap<&str, usize> = HashMap::new();
-        for (order, index) in tables(&survey).enumerate() {
+        for (order, (index, rank)) in ranked_tables(&survey).enumerate() {
             let code = &survey.fields[index].code;
-            let rank = *seen.entry(code).and_modify(|rank| *rank += 1).or_default();
+
             if let Some(entries) = evaluator.entries(index)
                 && let Some(drift) = choose(code, rank, &entries)
             {

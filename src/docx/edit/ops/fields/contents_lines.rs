@@ -152,6 +152,21 @@ fn join(transaction: &mut Transaction, line: &mut Xml, closer: &mut Xml) {
     line.nodes_mut().extend(content);
 }
 
+/// Gives the last line of a new table the tracked mark that the empty table had, whose id has been
+/// reported. `tail` is the end of the field, which has been split from the rest of its insertion.
+fn take_over(transaction: &mut Transaction, line: &mut Xml, insertion: Xml, tail: &[Xml]) {
+    let mark = line.ensure("pPr").ensure("rPr");
+    let replaced = mark.w("ins").and_then(|own| own.number("id"));
+    mark.put(insertion);
+    let changes = &mut transaction.result.changes;
+    changes.retain(|id| Some(*id) != replaced);
+    changes.extend(
+        tail.iter()
+            .filter(|node| node.is("ins"))
+            .filter_map(|node| node.number("id")),
+    );
+}
+
 impl Table {
     pub fn new(
         survey: &Survey,
@@ -187,14 +202,15 @@ impl Table {
         self.stored[line?.kept?]
     }
 
-    /// Whether `blocks` are an empty table that is itself a tracked insertion, and so has nothing to
-    /// bring back when its lines are rejected.
-    fn is_new(&self, blocks: &[Xml]) -> bool {
-        let [paragraph] = blocks else { return false };
-        let mark = paragraph
-            .w("pPr")
-            .and_then(|properties| properties.w("rPr"));
-        self.stored.is_empty() && mark.is_some_and(|mark| mark.w("ins").is_some())
+    /// The insertion of the paragraph's mark, if `blocks` are an empty table that is a tracked change
+    /// itself. Such a table has nothing to bring back when its lines are rejected.
+    fn insertion(&self, blocks: &[Xml]) -> Option<Xml> {
+        match blocks {
+            [paragraph] if self.stored.is_empty() => {
+                paragraph.w("pPr")?.w("rPr")?.w("ins").cloned()
+            }
+            _ => None,
+        }
     }
 
     /// Takes the end of the field from the last line, unless that stays last. `old` then holds only
@@ -267,7 +283,8 @@ impl Table {
         let is_line = Vec::from_iter(old.iter().enumerate().map(|(at, block)| {
             last == 0 || block.is("tbl") || block.is("sdt") || self.with_text.contains(&at)
         }));
-        let is_tracked = transaction.is_tracked() && !self.is_new(&old);
+        let insertion = self.insertion(&old).filter(|_| transaction.is_tracked());
+        let is_tracked = transaction.is_tracked() && insertion.is_none();
         let end = self.take_end(transaction, &mut old, is_line[last], is_tracked);
 
         // The start of the field leaves the first line, unless that stays first.
@@ -312,7 +329,12 @@ impl Table {
             }
         }
         match end {
-            End::InLine(tail) => blocks[last_line].nodes_mut().extend(tail),
+            End::InLine(tail) => {
+                if let Some(insertion) = insertion {
+                    take_over(transaction, &mut blocks[last_line], insertion, &tail);
+                }
+                blocks[last_line].nodes_mut().extend(tail);
+            }
             End::Paragraph {
                 mut closer,
                 is_joined,
@@ -362,9 +384,9 @@ impl Table {
             Some(model) => {
                 let texts = || model.descendants().filter(|run| run.w("t").is_some());
                 for (runs, model) in [(&mut title, texts().next()), (&mut number, texts().last())] {
-                    model
-                        .into_iter()
-                        .for_each(|model| inherit(runs, &model.into()));
+                    if let Some(model) = model {
+                        inherit(runs, &model.into());
+                    }
                 }
                 model
                     .w("pPr")

@@ -15,7 +15,7 @@ use crate::xml::{Element, Identity, Xml};
 /// The fields that go.
 #[derive(Default)]
 pub struct Covered {
-    /// By their order among the fields that begin in the hit's paragraphs.
+    /// The place of each among the fields that begin in the hit's paragraphs.
     fields: HashSet<usize>,
     /// Whether each segment is in one of them.
     segments: Vec<bool>,

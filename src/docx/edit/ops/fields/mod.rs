@@ -17,10 +17,14 @@ use jiff::tz::TimeZone;
 
 use super::broken_references;
 use crate::Error;
+use crate::edit::content::lists;
+use crate::edit::place::landmarks::{self, Landmark};
 use crate::edit::transaction::Transaction;
+use crate::edit::transaction::text_boxes::ancestors;
 use crate::wml::bookmarks;
 use crate::wml::fields::survey::Survey;
 use crate::wml::fields::{Accept, Evaluator, Instruction};
+use crate::xml::Ns;
 use before::Before;
 use results::Rewrites;
 
@@ -75,8 +79,7 @@ pub fn update(transaction: &mut Transaction) -> Result<usize, Error> {
 /// Updates each result that was right before the batch, and that the batch has made wrong.
 /// With `has_toc`, that operation is still to count the pages.
 pub fn update_outdated(transaction: &mut Transaction, has_toc: bool) -> Result<(), Error> {
-    let watch = std::mem::take(&mut transaction.watch);
-    if !watch.is_disturbed(transaction.document())? {
+    if !may_be_outdated(transaction)? {
         return Ok(());
     }
     let survey = Survey::of(transaction.document())?;
@@ -85,8 +88,11 @@ pub fn update_outdated(transaction: &mut Transaction, has_toc: bool) -> Result<(
     };
     let outdated = before.outdated(&survey, &transaction.carried);
     let plan = Plan::new(transaction, &survey, None, &outdated.as_filter());
+    // A new result may be part of a heading, which only another survey shows.
+    let may_relist =
+        before.has_contents() && (!plan.rewrites.is_empty() || before.has_outdated_list(&survey));
     plan.carry_out(transaction, None, &outdated.as_filter())?;
-    if before.has_contents() {
+    if may_relist {
         let rebuilt = contents::rebuild(transaction, &|code, rank, entries| {
             before.outdated_list(code, rank, entries)
         })?;
@@ -95,6 +101,30 @@ pub fn update_outdated(transaction: &mut Transaction, has_toc: bool) -> Result<(
         }
     }
     Ok(())
+}
+
+/// Whether the batch has changed anything that a field depends on. This ends the watch.
+fn may_be_outdated(transaction: &mut Transaction) -> Result<bool, Error> {
+    let mut watch = std::mem::take(&mut transaction.watch);
+    let is_disturbed = watch.is_disturbed(transaction.document())?;
+    if is_disturbed || watch.changed_lists().is_empty() {
+        return Ok(is_disturbed);
+    }
+    let lists = lists::counted_with(transaction.document(), watch.changed_lists())?;
+    let uses = Vec::from_iter(lists.into_iter().map(Landmark::ListUse));
+    if !landmarks::find_related(transaction, "styles", uses.clone())?.is_empty() {
+        return Ok(true);
+    }
+    for span in landmarks::find_in_stories(transaction, &uses)? {
+        let chain = ancestors(transaction, &span)?;
+        if let Some(depth @ 1..) = chain.iter().rposition(|element| element.is(Ns::W, "p")) {
+            watch.observe_item(
+                chain[depth],
+                &chain[depth - 1].children()[..span.parent[depth]],
+            );
+        }
+    }
+    watch.is_disturbed(transaction.document())
 }
 
 /// Gives the captions and references that the batch has added their results.

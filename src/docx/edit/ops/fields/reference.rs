@@ -79,9 +79,10 @@ fn code(transaction: &mut Transaction, op: &Reference) -> Result<String, Error> 
         && survey.text(paragraph.atoms.clone()).trim() != op.to.trim();
     let shown = op
         .show
-        .unwrap_or(match named.is_none() && (has_number || is_label) {
-            true => Shown::Number,
-            false => Shown::Text,
+        .unwrap_or(if named.is_none() && (has_number || is_label) {
+            Shown::Number
+        } else {
+            Shown::Text
         });
     if shown == Shown::Number && !has_number {
         let message = format!("{} has no number that Word counts", quote(&op.to));

@@ -20,7 +20,7 @@ use crate::xml::{Element, Identity, Xml, check_characters, w};
 /// Changes to the text of paragraphs. They own what they need, so that the survey can go.
 pub struct Rewrites {
     author: Option<String>,
-    /// By the index of the paragraph's holder, as is the next.
+    /// Both maps are keyed by the index of the paragraph's holder.
     texts: BTreeMap<usize, Reworded>,
     fillings: BTreeMap<usize, Filled>,
 }
@@ -42,7 +42,7 @@ struct Filled {
 }
 
 struct Filling {
-    /// Keeps the identity in use.
+    /// While the element is held, no other can get its identity.
     _end: Element,
     needs_separator: bool,
     run: Xml,
@@ -140,7 +140,7 @@ impl Rewrites {
         again: impl FnOnce(&Transaction) -> Result<Self, Error>,
     ) -> Result<(), Error> {
         let has_fillings = !self.fillings.is_empty();
-        // From the last, since a text box lies within an earlier paragraph.
+        // This works from the last, since a text box lies within an earlier paragraph.
         for mut filled in std::mem::take(&mut self.fillings).into_values().rev() {
             transaction.modify(&filled.part, &filled.path, |transaction, paragraph| {
                 fill(transaction, paragraph, &mut filled.by_end, false);

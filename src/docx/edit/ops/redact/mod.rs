@@ -36,7 +36,7 @@ pub fn redact(transaction: &mut Transaction, op: &Redact) -> Result<usize, Error
     fields::complete_new(transaction)?;
     orphans::sweep(transaction)?;
     let count = remove(transaction, op, &pattern)?;
-    // It is a picture of the first page.
+    // The thumbnail is a picture of the first page.
     let relations = transaction.document().package.relations("")?;
     let thumbnails = (relations.iter()).filter(|it| it.type_uri.ends_with("/thumbnail"));
     let ids = BTreeSet::from_iter(thumbnails.map(|thumbnail| thumbnail.id.clone()));
@@ -74,7 +74,7 @@ fn remove(transaction: &mut Transaction, op: &Redact, pattern: &Pattern) -> Resu
         return Err((Error::invalid_operation(message).with_path("with"))
             .with_hint("give another \"with\", or an empty one"));
     }
-    // Each redaction has its own, so that names which differed still do.
+    // Each redaction has its own word, so that names which differed still do.
     let serial = transaction.serial();
     let mut words = [format!("x{serial}"), format!("z{serial}"), "x".into()].into_iter();
     let word = words.find(|word| !pattern.is_in(word)).unwrap_or_default();

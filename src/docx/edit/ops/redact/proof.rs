@@ -9,7 +9,7 @@ use crate::package::picture_metadata::Picture;
 use crate::wml::appearance::Appearance;
 use crate::{BlockId, Document, Error, Limits};
 
-/// Packages within packages.
+/// How deep packages within packages are searched.
 const MAX_NESTING: usize = 3;
 
 /// How a part can be searched.
@@ -51,7 +51,7 @@ pub fn prove(document: &Document, pattern: &Pattern, limits: Limits) -> Result<(
         .map_err(|(part, error)| error.at(&part).with_hint(advice(document, &part)))
 }
 
-/// For a file that an XML part holds as base64.
+/// Whether a file that an XML part holds as base64 may hold the text.
 pub fn may_hold(bytes: Vec<u8>, pattern: &Pattern) -> bool {
     if !bytes.starts_with(b"PK") {
         return pattern.is_in_bytes(&bytes);
@@ -134,9 +134,10 @@ impl Proof<'_> {
             return Err(unreadable());
         }
         let searched = picture.as_ref().map_or(bytes, |picture| &picture.metadata);
-        match self.pattern.is_in_bytes(searched) {
-            true => Err(stays("this file")),
-            false => Ok(()),
+        if self.pattern.is_in_bytes(searched) {
+            Err(stays("this file"))
+        } else {
+            Ok(())
         }
     }
 

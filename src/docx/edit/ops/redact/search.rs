@@ -189,9 +189,10 @@ impl<'a> Walk<'_, 'a> {
 
     fn hiding(&self, inherited: &Inherited, format: Option<&Element>) -> Absence {
         let appearance = self.appearance.as_ref();
-        match appearance.is_some_and(|appearance| appearance.run(inherited, format).hidden) {
-            true => HIDDEN,
-            false => 0,
+        if appearance.is_some_and(|appearance| appearance.run(inherited, format).hidden) {
+            HIDDEN
+        } else {
+            0
         }
     }
 
@@ -278,9 +279,10 @@ impl<'a> Walk<'_, 'a> {
     }
 
     fn value(&mut self, element: &Element, attribute: Option<&str>, text: &str, kind: Value) {
-        let cuts = match text.is_empty() {
-            true => Vec::new(),
-            false => self.search.cuts(text, kind),
+        let cuts = if text.is_empty() {
+            Vec::new()
+        } else {
+            self.search.cuts(text, kind)
         };
         if kind == Value::Fixed {
             self.note(element);

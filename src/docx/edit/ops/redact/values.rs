@@ -116,9 +116,10 @@ impl Vocabulary {
         if element.ns() == Ns::Relationships {
             let mode = element.attribute(Ns::None, "TargetMode");
             // The names of parts are looked at by themselves.
-            return match name == "Target" && mode.as_deref() == Some("External") {
-                true => Value::Address,
-                false => Value::Markup,
+            return if name == "Target" && mode.as_deref() == Some("External") {
+                Value::Address
+            } else {
+                Value::Markup
             };
         }
         let is_vml = matches!(element.ns(), Ns::Vml | Ns::VmlOffice);
