@@ -12,7 +12,6 @@ use super::{Batch, Error, Event, Output, Run, Summary, memory, no_file};
 use crate::client::{self, Client};
 use crate::protocol::{self, Code, Merge, Renderer};
 use crate::render::{Joiner, Protection};
-use docx::merge::records_in;
 
 /// For the records of one document. A small file can pass it, since each repeats the header's names.
 const MAX_MEMORY: usize = 256 << 20;
@@ -121,7 +120,7 @@ pub(super) fn at_once(
 ) -> Result<Summary, Error> {
     let (mut positions, mut records, mut unread) = (Vec::new(), Vec::new(), Vec::new());
     let mut held = 0;
-    let read = run.read(data, &mut |position, record| {
+    let read = run.read(data, &mut |own, record| {
         held += record
             .as_ref()
             .map_or_else(|it| size_of::<Value>() + it.len(), memory);
@@ -130,10 +129,10 @@ pub(super) fn at_once(
         }
         match record {
             Ok(record) => {
-                positions.push((position, records_in(&record)));
+                positions.extend(own);
                 records.push(record);
             }
-            Err(cause) => unread.push((position, Code::InvalidOperation.error(cause))),
+            Err(cause) => unread.push((own, Code::InvalidOperation.error(cause))),
         }
         ControlFlow::Continue(())
     });
@@ -143,13 +142,13 @@ pub(super) fn at_once(
         let error = error.with_hint("make a PDF, or a file for each record");
         return Err(Error::Client(error.into()));
     }
-    let count: u64 = positions.iter().map(|(_, count)| count).sum();
+    let unread_count: usize = unread.iter().map(|(own, _)| own.len()).sum();
     (run.sink)(Event::Read {
-        records: count + unread.len() as u64,
+        records: (positions.len() + unread_count) as u64,
     })?;
     let mut summary = Summary::default();
-    for (position, error) in unread {
-        run.fail(position, 1, error, &mut summary)?;
+    for (own, error) in unread {
+        run.fail(&own, error, &mut summary)?;
     }
     if records.is_empty() {
         return Ok(summary);
@@ -158,27 +157,23 @@ pub(super) fn at_once(
         run.batch.send(client, run.request(records, false)),
         &positions[..],
     ) {
-        (Err(client::Error::Refused(error)), &[(only, _)])
-            if error.code == Code::InvalidOperation =>
-        {
-            run.fail(only, count, error, &mut summary)?;
+        (Err(client::Error::Refused(error)), &[only]) if error.code == Code::InvalidOperation => {
+            run.fail(&[only], error, &mut summary)?;
             return Ok(summary);
         }
         // The caller knows the record by its place in the data file, not in the request.
         (Err(client::Error::Refused(error)), _) if error.path.as_deref() == Some("data[0]") => {
             let error = protocol::Error {
                 path: None,
-                ..error.at(positions[0].0)
+                ..error.at(positions[0])
             };
             return Err(Error::Client(error.into()));
         }
         (response, _) => response?,
     };
-    summary.merged = count;
+    summary.merged = (positions.len() - response.result.failures.len()) as u64;
     for failure in response.result.failures {
-        let (position, count) = positions[failure.index];
-        summary.merged -= count;
-        run.fail(position, count, failure.error, &mut summary)?;
+        run.fail(&[positions[failure.index]], failure.error, &mut summary)?;
     }
     (run.sink)(Event::Merged {
         records: summary.merged,

@@ -29,7 +29,7 @@ pub(super) fn run(
             content.clear();
             zip.by_index(index)?.read_to_end(&mut content)?;
             (run.sink)(Event::File {
-                position: item.position,
+                position: item.positions[0],
                 name: &item.name,
                 content: &content,
             })?;

@@ -13,7 +13,6 @@ use super::data::Position;
 use super::{Error, Event, Run, Summary, memory, no_file};
 use crate::client::{self, Client};
 use crate::protocol::{self, Code, Status};
-use docx::merge::records_in;
 
 /// How long a request should hold its worker. Another client's edit may wait so long.
 const MOMENT_MS: f64 = 25.0;
@@ -24,7 +23,8 @@ const MAX_MEMORY: usize = 4 << 20;
 const PLACE_BYTES: usize = 64 << 10;
 
 pub struct Item {
-    pub position: Position,
+    /// Where each of its records is in the data. Those that fail are taken out.
+    pub positions: Vec<Position>,
     /// Its place in the output, which a sorted list makes another than that in the data.
     pub number: u64,
     pub name: String,
@@ -69,22 +69,23 @@ impl FanOut<'_> {
 
             let (mut summary, mut records, mut reported) = (Summary::default(), 0, Ok(()));
             let mut number = 0;
-            let read = run.read(data, &mut |position, record| {
-                let count = record.as_ref().map_or(1, records_in);
-                (number, records) = (number + 1, records + count);
+            let read = run.read(data, &mut |positions, record| {
+                (number, records) = (number + 1, records + positions.len() as u64);
                 let record = record.map_err(|cause| Code::InvalidOperation.error(cause));
-                let goes_on = match record.and_then(|it| Ok((name(position, &it, number)?, it))) {
-                    Ok((name, record)) => give(
-                        &sender,
-                        Item {
-                            position,
+                let named =
+                    record.and_then(|record| Ok((name(positions[0], &record, number)?, record)));
+                let goes_on = match named {
+                    Ok((name, record)) => {
+                        let item = Item {
+                            positions,
                             number,
                             name,
                             record,
-                        },
-                    ),
+                        };
+                        give(&sender, item)
+                    }
                     Err(error) => {
-                        reported = run.fail(position, count, error, &mut summary);
+                        reported = run.fail(&positions, error, &mut summary);
                         reported.is_ok()
                     }
                 };
@@ -113,11 +114,11 @@ impl FanOut<'_> {
             ((self.run.batch.connect)(), Summary::default(), 1);
         while !has_failed.load(Ordering::Relaxed) {
             let count_now = count.max(self.least_records);
-            let items = take(&receiver.lock().expect("no holder panics"), count_now);
+            let mut items = take(&receiver.lock().expect("no holder panics"), count_now);
             if items.is_empty() {
                 break;
             }
-            let each_ms = self.merge(&mut client, &items, &mut summary)? / items.len() as f64;
+            let each_ms = self.merge(&mut client, &mut items, &mut summary)? / items.len() as f64;
             count = ((MOMENT_MS / each_ms) as usize).clamp(1, MAX_RECORDS.min(8 * count));
         }
         Ok(summary)
@@ -127,7 +128,7 @@ impl FanOut<'_> {
     fn merge(
         &self,
         client: &mut Client,
-        items: &[Item],
+        items: &mut [Item],
         summary: &mut Summary,
     ) -> Result<f64, Error> {
         let run = self.run;
@@ -148,29 +149,28 @@ impl FanOut<'_> {
                     items.len().div_ceil(2)
                 };
                 match items {
-                    [item] => run.fail(item.position, records_in(&item.record), error, summary)?,
-                    _ => (items.chunks(size))
+                    [item] => run.fail(&item.positions, error, summary)?,
+                    _ => (items.chunks_mut(size))
                         .try_for_each(|fewer| self.merge(client, fewer, summary).map(drop))?,
                 }
                 return Ok(f64::INFINITY);
             }
             response => response?,
         };
-        let mut failures = response.result.failures.into_iter().peekable();
-        let mut merged = Vec::new();
-        for (index, item) in items.iter().enumerate() {
-            match failures.next_if(|it| it.index == index) {
-                Some(failure) => run.fail(
-                    item.position,
-                    records_in(&item.record),
-                    failure.error,
-                    summary,
-                )?,
-                None => merged.push(item),
+        // A failure's index counts records, of which a sheet has several.
+        let (mut failures, mut index) = (response.result.failures.into_iter().peekable(), 0);
+        for item in items.iter_mut() {
+            for position in std::mem::take(&mut item.positions) {
+                match failures.next_if(|failure| failure.index == index) {
+                    Some(failure) => run.fail(&[position], failure.error, summary)?,
+                    None => item.positions.push(position),
+                }
+                index += 1;
             }
         }
+        let merged = Vec::from_iter(items.iter().filter(|item| !item.positions.is_empty()));
         (self.deliver)(response.file.ok_or_else(no_file)?, &merged)?;
-        let records = merged.iter().map(|item| records_in(&item.record)).sum();
+        let records = merged.iter().map(|item| item.positions.len() as u64).sum();
         summary.merged += records;
         summary.warn(response.result.warnings);
         (run.sink)(Event::Merged { records })?;

@@ -31,6 +31,7 @@
 mod bundle;
 mod collect;
 mod combined;
+mod conventions;
 pub mod data;
 mod each;
 mod fan_out;
@@ -50,9 +51,9 @@ use crate::protocol::{self, Archive, EncodedImages, FieldKind, Inspection, Merge
 pub(crate) use bundle::MAX_FAILURES;
 pub use bundle::{Bundle, format_of};
 pub(crate) use collect::Rejected;
-use data::{Each, Position, Source};
-use docx::merge::left_out_warning;
-use records::Records;
+use data::{Position, Source};
+use docx::merge::{left_out_warning, records_in};
+use records::{EachDocument, Records};
 
 pub struct Batch<'a> {
     /// Makes a client. There is one for each worker, and one more.
@@ -206,11 +207,11 @@ impl Batch<'_> {
 }
 
 impl Run<'_> {
-    fn read(&self, data: impl Read + Seek, each: &mut Each) -> Result<(), String> {
+    fn read(&self, data: impl Read + Seek, each: &mut EachDocument) -> Result<(), String> {
         self.records.read(data, &self.wanted, each)
     }
 
-    /// Fewer if the data has fewer, or cannot be read.
+    /// The data of the first two documents. There are fewer if the file has fewer, or cannot be read.
     fn first_two(&self, data: impl Read + Seek) -> Vec<Value> {
         let mut records = Vec::new();
         let read = self.read(data, &mut |_, record| {
@@ -229,9 +230,9 @@ impl Run<'_> {
         for record in records.iter().filter(|_| self.takes_files) {
             merge.images.extend((self.batch.images)(record));
         }
-        // The error for one record on its own then needs no index.
+        // The error for one record on its own then needs no index. One of a sheet's records does.
         let data = match &mut records[..] {
-            [only] if only.is_object() && !split => only.take(),
+            [only] if only.is_object() && records_in(only) == 1 && !split => only.take(),
             _ => records.into(),
         };
         Merge {
@@ -244,21 +245,21 @@ impl Run<'_> {
         }
     }
 
-    /// `records` is more than one for a sheet of labels.
+    /// Reports one record, or all those of a sheet of labels.
     fn fail(
         &self,
-        position: Position,
-        records: u64,
+        positions: &[Position],
         mut error: protocol::Error,
         summary: &mut Summary,
     ) -> io::Result<()> {
-        summary.failed += records;
-        if records > 1 {
-            error = error.at(format_args!(
-                "the sheet of {records} records that begins here"
-            ));
+        summary.failed += positions.len() as u64;
+        if positions.len() > 1 {
+            error = error.at("its sheet");
         }
-        (self.sink)(Event::Failed { position, error })
+        positions.iter().try_for_each(|&position| {
+            let error = error.clone();
+            (self.sink)(Event::Failed { position, error })
+        })
     }
 }
 

@@ -1,34 +1,39 @@
 //! From the rows of a data file to what each document is made of. The rows are filtered, sorted and
 //! grouped, and then dealt to sheets of labels, as far as the template and the options ask for that.
 
-use std::collections::{HashMap, HashSet};
 use std::io::{Read, Seek};
-use std::ops::ControlFlow::{Break, Continue};
+use std::mem::take;
+use std::ops::ControlFlow::{self, Break, Continue};
 use std::sync::{Mutex, OnceLock};
 use std::time::SystemTime;
 
 use serde_json::Value;
 
-use super::data::{Each, Source, TOTALS};
+use super::conventions::Survey;
+use super::data::{Each, Position, Source, TOTALS};
 use super::spool::Spool;
-use crate::protocol::{DateOrder, Merge, MergeOptions};
-use docx::merge::{ATTACHMENT, Dealer, NamePattern, OWN, OrderClue, Recipients, fold};
+use crate::protocol::{Merge, MergeOptions};
+use docx::merge::{ATTACHMENT, Dealer, NamePattern, OWN, Recipients, Taken, fold};
 
-/// They can be read any number of times.
+/// Takes the position of each record of a document, with the document's data or the reason why it
+/// has none. Only a sheet of labels has several records.
+pub type EachDocument<'a> = dyn FnMut(Vec<Position>, Result<Value, String>) -> ControlFlow<()> + 'a;
+
+/// The records of a data file, which can be read any number of times.
 pub struct Records<'a> {
     source: &'a Source,
     rules: Recipients,
     options: MergeOptions,
-    /// What the data's own dates say, once one has come that could be read two ways.
-    date_order: OnceLock<Option<DateOrder>>,
+    /// The options with what the data's own values say, once one could be read two ways.
+    completed_options: OnceLock<MergeOptions>,
     state: Mutex<State>,
 }
 
 struct State {
-    /// With the number of rows that the template's filter kept out of it.
+    /// The grouped or sorted rows, and how many the template's filter kept out of them.
     spool: Option<(Spool, u64)>,
     attachment: Option<NamePattern>,
-    /// By the last read.
+    /// How many records the last read left out.
     left_out: u64,
 }
 
@@ -42,7 +47,7 @@ impl<'a> Records<'a> {
             source,
             rules,
             options: merge.options,
-            date_order: OnceLock::new(),
+            completed_options: OnceLock::new(),
             state: Mutex::new(State {
                 spool: None,
                 attachment: merge.attachment_pattern()?,
@@ -51,67 +56,59 @@ impl<'a> Records<'a> {
         })
     }
 
-    /// Those for the records that have been given so far.
+    /// The options that hold for the records that have been given so far.
     pub fn options(&self) -> MergeOptions {
-        let found = self.date_order.get().copied().flatten();
-        MergeOptions {
-            date_order: self.options.date_order.or(found),
-            ..self.options
-        }
+        *self.completed_options.get().unwrap_or(&self.options)
     }
 
-    /// How many the template's own rules left out.
+    /// How many records the template's own rules left out.
     pub fn left_out(&self) -> u64 {
         self.state.lock().expect("no holder panics").left_out
     }
 
-    /// A document has the position of its first row.
     pub fn read(
         &self,
         data: impl Read + Seek,
         wanted: &[String],
-        each: &mut Each,
+        each: &mut EachDocument,
     ) -> Result<(), String> {
         let state = &mut *self.state.lock().expect("no holder panics");
-        let (mut dealer, mut first, mut is_stopped) = (Dealer::new(&self.rules), None, false);
+        let (mut dealer, mut sheet, mut is_stopped) = (Dealer::new(&self.rules), Vec::new(), false);
         let is_spooled = self.source.group_by.is_some() || dealer.sorts();
-        let (time, mut documents) = (SystemTime::now(), 0);
-        let mut give = |position, document: Result<Value, String>| {
-            documents += 1;
-            let (Some(pattern), Ok(record)) = (&mut state.attachment, &document) else {
-                return each(position, document);
-            };
-            pattern.follow(self.options());
-            let name = pattern.optional_name(record, documents, time);
-            each(
-                position,
-                name.map_err(|error| error.message).and_then(|name| {
-                    let mut record = document?;
-                    record[ATTACHMENT] = name.into();
-                    Ok(record)
-                }),
-            )
+        let (time, mut number) = (SystemTime::now(), 0);
+        let mut give = |positions, document: Result<Value, String>| {
+            number += 1;
+            let document = document.and_then(|mut record| {
+                if let Some(pattern) = &mut state.attachment {
+                    pattern.follow(self.options());
+                    let name = pattern.optional_name(&record, number, time);
+                    record[ATTACHMENT] = name.map_err(|error| error.message)?.into();
+                }
+                Ok(record)
+            });
+            each(positions, document)
         };
         let mut deal = |position, record: Result<Value, String>| {
-            if dealer.is_between_documents() {
-                first = Some(position);
-            }
             let options = self.options();
-            let document = record.and_then(|record| {
-                let mut take = |record| {
-                    let is_chosen = is_spooled || dealer.choose(&record, options)?.is_some();
-                    if is_chosen {
-                        dealer.take(record, options)
-                    } else {
-                        Ok(None)
-                    }
-                };
-                take(record).map_err(|error| error.message)
-            });
-            let flow = match document {
-                Ok(None) => Continue(()),
-                Ok(Some(document)) => give(first.unwrap_or(position), Ok(document)),
-                Err(cause) => give(position, Err(cause)),
+            let mut choose_and_take = |record| {
+                if !is_spooled && dealer.choose(&record, options)?.is_none() {
+                    return Ok(Taken::Skipped);
+                }
+                dealer.take(record, options)
+            };
+            let taken =
+                record.and_then(|record| choose_and_take(record).map_err(|error| error.message));
+            let flow = match taken {
+                Ok(Taken::Skipped) => Continue(()),
+                Ok(Taken::Waiting) => {
+                    sheet.push(position);
+                    Continue(())
+                }
+                Ok(Taken::Completed(document)) => {
+                    sheet.push(position);
+                    give(take(&mut sheet), Ok(document))
+                }
+                Err(cause) => give(vec![position], Err(cause)),
             };
             is_stopped = flow.is_break();
             flow
@@ -127,8 +124,8 @@ impl<'a> Records<'a> {
         } else {
             self.rows(data, wanted, &mut deal)?;
         }
-        if let Some((position, document)) = first.zip(dealer.finish()).filter(|_| !is_stopped) {
-            let _ = give(position, Ok(document));
+        if let Some(document) = dealer.finish().filter(|_| !is_stopped) {
+            let _ = give(sheet, Ok(document));
         }
         state.left_out = filtered + dealer.left_out;
         Ok(())
@@ -169,17 +166,17 @@ impl<'a> Records<'a> {
         Ok((spool, dealer.left_out))
     }
 
-    /// At the first date that could be read two ways, it looks at all the others before it goes on.
+    /// Gives the rows in the file's order. At the first value that could be read two ways, it
+    /// looks at all the others before it goes on.
     fn rows(
         &self,
         mut data: impl Read + Seek,
         wanted: &[String],
         each: &mut Each,
     ) -> Result<(), String> {
-        let columns = HashSet::from_iter(wanted.iter().map(|name| fold(name)));
-        let mut given = 0;
+        let (mut survey, mut given) = (Survey::new(wanted), 0);
         loop {
-            let is_settled = self.options.date_order.is_some() || self.date_order.get().is_some();
+            let is_settled = self.completed_options.get().is_some();
             let (mut passed, mut is_in_doubt) = (0, false);
             self.source
                 .read(&mut data, wanted, &mut |position, mut row| {
@@ -187,12 +184,13 @@ impl<'a> Records<'a> {
                     if passed <= given {
                         return Continue(());
                     }
-                    if let Ok(Value::Object(cells)) = &mut row {
+                    if let Ok(Value::Object(cells)) = &mut row
+                        && cells.keys().any(|name| name.starts_with(OWN))
+                    {
                         cells.retain(|name, _| !name.starts_with(OWN));
                     }
-                    let is_ambiguous =
-                        |row| clues(row, &columns).any(|(_, clue)| clue == OrderClue::Ambiguous);
-                    is_in_doubt = !is_settled && row.as_ref().is_ok_and(is_ambiguous);
+                    let needs_survey = |row| survey.is_needed_for(row, self.options);
+                    is_in_doubt = !is_settled && row.as_ref().is_ok_and(needs_survey);
                     if is_in_doubt {
                         return Break(());
                     }
@@ -202,45 +200,14 @@ impl<'a> Records<'a> {
             if !is_in_doubt {
                 return Ok(());
             }
-            self.date_order
-                .get_or_init(|| self.survey_dates(&mut data, wanted, &columns));
+            let read = self.source.read(&mut data, wanted, &mut |_, row| {
+                row.iter().for_each(|row| survey.see(row));
+                Continue(())
+            });
+            let options = read.map_or(self.options, |()| survey.complete(self.options));
+            self.completed_options.get_or_init(|| options);
         }
     }
-
-    /// The one order that the dates allow, if each column with a date in doubt has one that tells.
-    fn survey_dates(
-        &self,
-        data: impl Read + Seek,
-        wanted: &[String],
-        columns: &HashSet<String>,
-    ) -> Option<DateOrder> {
-        let (mut is_told, mut orders) = (HashMap::new(), Vec::new());
-        let read = self.source.read(data, wanted, &mut |_, row| {
-            for (column, clue) in row.iter().flat_map(|row| clues(row, columns)) {
-                *is_told.entry(column).or_default() |= clue != OrderClue::Ambiguous;
-                if let OrderClue::Only(order) = clue
-                    && !orders.contains(&order)
-                {
-                    orders.push(order);
-                }
-            }
-            Continue(())
-        });
-        match orders[..] {
-            [order] if read.is_ok() && is_told.values().all(|is_told: &bool| *is_told) => {
-                Some(order)
-            }
-            _ => None,
-        }
-    }
-}
-
-/// Each with the folded name of its column, which is one of `columns`.
-fn clues(row: &Value, columns: &HashSet<String>) -> impl Iterator<Item = (String, OrderClue)> {
-    let cells = row.as_object().into_iter().flatten();
-    let clues = cells
-        .filter_map(|(name, cell)| OrderClue::of(cell.as_str()?).map(|clue| (fold(name), clue)));
-    clues.filter(|(column, _)| columns.contains(column))
 }
 
 /// The value that the row shares with the others of its group.

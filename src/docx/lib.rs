@@ -20,6 +20,7 @@ pub mod xml;
 
 pub use block_id::BlockId;
 pub use compare::{Comparison, Difference, DifferenceKind};
+pub use create::Joiner;
 pub use document::{Document, Story, WordType, Written};
 pub use edit::content::pictures::is_picture;
 pub use edit::{

@@ -6,7 +6,7 @@ use super::{files, history};
 use crate::libreoffice::Office;
 use crate::protocol::{Code, Compare, Difference, Error, Join, Version};
 use crate::store::Log;
-use docx::{Document, Imported, Limits};
+use docx::{Document, Imported, Joiner, Limits};
 
 const DEFAULT_AUTHOR: &str = "docworker";
 
@@ -54,7 +54,7 @@ pub fn compare(
 }
 
 pub fn join(asked: &Join, limits: Limits, office: &mut Office) -> Result<Imported, Error> {
-    let mut joined: Option<Imported> = None;
+    let (mut joiner, mut warnings) = (None::<Joiner>, Vec::new());
     for (index, open) in asked.documents.iter().enumerate() {
         let here = |error: Error| match &*open.name {
             "" => error.in_field(format!("documents[{index}]")),
@@ -63,20 +63,19 @@ pub fn join(asked: &Join, limits: Limits, office: &mut Office) -> Result<Importe
                 .with_path(format!("documents[{index}]")),
         };
         let next = files::import_inline(open, limits, office).map_err(here)?;
-        let Some(Imported { document, warnings }) = &mut joined else {
-            joined = Some(next);
-            continue;
-        };
         warnings.extend(next.warnings);
-        warnings.extend(
-            document
-                .join(&next.document, limits)
-                .map_err(|it| here(it.into()))?,
-        );
+        match &mut joiner {
+            Some(joiner) => {
+                let added = joiner.add(&next.document, limits);
+                warnings.extend(added.map_err(|error| here(error.into()))?);
+            }
+            None => joiner = Some(Joiner::new(next.document)),
+        }
     }
-    joined.ok_or_else(|| {
+    let document = joiner.map(Joiner::finish).ok_or_else(|| {
         Code::InvalidRequest
             .error("give at least one")
             .in_field("documents")
-    })
+    })?;
+    Ok(Imported { document, warnings })
 }

@@ -17,8 +17,8 @@ use docx::{Document, EditContext, FileType, Imported, Limits, ReadFormat, Review
 /// Small print is legible, and a page stays within what vision models take unscaled.
 const DEFAULT_DPI: u16 = 120;
 
-/// Opens the file of `open`, or that of `convert`, which says what it is for. Markdown gets all
-/// that `create` gives it.
+/// Opens the file of `open`, or that of `convert`, which says what it is for. Markdown and HTML
+/// get all that `create` gives it.
 pub fn open(
     staged: &Path,
     open: &Open,
@@ -34,7 +34,7 @@ pub fn open(
         return Err((Code::Unsupported.error(message)).with_hint("convert it to docx"));
     }
     let reference = converting.and_then(|(_, reference)| reference);
-    if file_type != FileType::Markdown && reference.is_none() {
+    if !matches!(file_type, FileType::Markdown | FileType::Html) && reference.is_none() {
         return import_bytes(bytes, open, limits, &mut renderers.borrow_mut().office);
     }
     let reference = (reference.map(decode).transpose()).map_err(|it| it.in_field("reference"))?;

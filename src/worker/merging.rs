@@ -18,11 +18,11 @@ use super::files;
 use super::watch::MemoryLimit;
 use crate::libreoffice::Office;
 use crate::protocol::{
-    Code, Error, Exported, Merge, Open, RecordFailure, frame, parse_naming_fields,
+    Code, Error, Exported, Merge, Open, RecordFailure, Renderer, frame, parse_naming_fields,
 };
 use crate::render::{self, Renderers};
 use crate::store;
-use docx::merge::{CountPages, Dealt, Template, all_left_out, left_out_warning};
+use docx::merge::{CountPages, Dealt, Rejected, Template, all_left_out, left_out_warning};
 use docx::{EditContext, FileType, Limits};
 
 /// Enough for the batches that run side by side.
@@ -147,7 +147,12 @@ impl Merger<'_> {
             )?
         } else {
             let options = render::Options {
-                renderer: merge.renderer,
+                // LibreOffice is too slow to count for a file that has no pages of its own.
+                renderer: if merge.format.has_pages() {
+                    merge.renderer
+                } else {
+                    Some(Renderer::Builtin)
+                },
                 markup: merge.options.markup,
                 wanted: render::Wanted::None,
                 ..render::Options::default()
@@ -156,17 +161,15 @@ impl Merger<'_> {
                 Ok(rendered) => Ok(rendered.page_count()),
                 Err(error) => Err(docx::Error::unsupported(error.to_string())),
             };
-            let (document, rejected) = template.combine(
-                &dealt.documents,
-                &context,
-                merge.format.has_pages().then_some(count),
-            )?;
+            let is_counted = merge.format.has_pages() || template.needs_page_count(count);
+            let (document, rejected) =
+                template.combine(&dealt.documents, &context, is_counted.then_some(count))?;
             let rejected = rejected
                 .into_iter()
-                .map(|(index, error)| (dealt.firsts[index], error));
+                .map(|(index, error)| (dealt.indexes[index], error));
             dealt.rejected.extend(rejected);
             let document = document.ok_or_else(|| none_merged(&dealt))?;
-            let asked = attacher.export(&dealt.documents[0], dealt.firsts[0])?;
+            let asked = attacher.export(&dealt.documents[0], dealt.indexes[0])?;
             files::export(
                 &document,
                 &asked,
@@ -175,11 +178,7 @@ impl Merger<'_> {
                 &mut self.renderers.borrow_mut(),
             )?
         };
-        let rejected = dealt.rejected.into_iter();
-        (exported.failures).extend(rejected.map(|(index, error)| RecordFailure {
-            index,
-            error: error.into(),
-        }));
+        (exported.failures).extend(dealt.rejected.into_iter().map(failure));
         exported.failures.sort_by_key(|failure| failure.index);
         exported.warnings.extend(left_out_warning(dealt.left_out));
         add_new(&mut exported.warnings, self.loaded.warnings.clone());
@@ -201,19 +200,16 @@ impl Merger<'_> {
         };
         let mut zip = ZipWriter::new(BufWriter::new(File::create(output).map_err(failed)?));
         let stored = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
-        for (&index, record) in dealt.firsts.iter().zip(&*dealt.documents) {
-            let document = self
-                .loaded
-                .template
-                .merge(record, context)
-                .map_err(Error::from);
-            match document.and_then(|it| {
-                files::write(
-                    &it,
-                    &attacher.export(record, index)?,
-                    self.max_output,
-                    &mut self.renderers.borrow_mut(),
-                )
+        let (template, mut rejected) = (&self.loaded.template, Vec::new());
+        for one @ (record, _) in dealt.each() {
+            let Some((document, indexes)) = template.merge_dealt(one, context, &mut rejected)
+            else {
+                continue;
+            };
+            let index = indexes[0];
+            match attacher.export(record, index).and_then(|asked| {
+                let renderers = &mut self.renderers.borrow_mut();
+                files::write(&document, &asked, self.max_output, renderers)
             }) {
                 Ok((bytes, one)) => {
                     all.bytes += one.bytes;
@@ -229,9 +225,13 @@ impl Merger<'_> {
                 Err(error) if error.retryable || error.code == Code::InvalidRequest => {
                     return Err(error);
                 }
-                Err(error) => all.failures.push(RecordFailure { index, error }),
+                Err(error) => all.failures.extend(indexes.into_iter().map(|index| {
+                    let error = error.clone();
+                    RecordFailure { index, error }
+                })),
             }
         }
+        all.failures.extend(rejected.into_iter().map(failure));
         zip.finish()
             .map_err(|it| failed(it.into()))?
             .flush()
@@ -239,6 +239,11 @@ impl Merger<'_> {
         all.bytes = fs::metadata(output).map_err(failed)?.len();
         Ok(all)
     }
+}
+
+fn failure((index, error): Rejected) -> RecordFailure {
+    let error = error.into();
+    RecordFailure { index, error }
 }
 
 fn none_merged(dealt: &Dealt) -> Error {

@@ -4,7 +4,7 @@
 use std::panic::catch_unwind;
 use std::sync::LazyLock;
 
-use pdf_inspector::{PdfError, PdfOptions, PdfProcessResult, ScanStrategy};
+use pdf_inspector::{PdfError, PdfOptions, PdfProcessResult, PdfType, ScanStrategy};
 use regex::Regex;
 
 use crate::protocol::{Code, Error};
@@ -68,7 +68,11 @@ fn guarded<T>(
 fn warnings(pdf: &PdfProcessResult) -> Vec<String> {
     let mut warnings = vec![LAYOUT.to_owned()];
     let pages = &pdf.pages_needing_ocr;
-    if !pages.is_empty() {
+    // The library also suspects every page of a text that is merely short, and then gives no reason.
+    let is_only_short = pdf.pdf_type == PdfType::TextBased
+        && pdf.ocr_reasons_by_page.is_empty()
+        && pages.len() == pdf.page_count as usize;
+    if !pages.is_empty() && !is_only_short {
         let mut named = Vec::from_iter(pages.iter().take(MAX_NAMED).map(u32::to_string));
         named
             .extend((pages.len() > MAX_NAMED).then(|| format!("{} more", pages.len() - MAX_NAMED)));

@@ -33,10 +33,12 @@ fn with(document: &Document, other: &Document, fields: Value) -> Document {
     copy
 }
 
-fn joined(first: &Document, second: &Document) -> Document {
-    let mut copy = first.clone();
-    copy.join(second, Limits::default()).unwrap();
-    copy
+fn joined(documents: &[&Document]) -> Document {
+    let mut joiner = docx::Joiner::new(documents[0].clone());
+    for other in &documents[1..] {
+        joiner.add(other, Limits::default()).unwrap();
+    }
+    joiner.finish()
 }
 
 /// The story and the bytes of each picture.
@@ -211,7 +213,7 @@ fn joined_documents_keep_their_pages_and_headers() {
         "Two",
         json!({"op": "page", "orientation": "landscape", "header": "Second"}),
     );
-    let document = joined(&joined(&first, &second), &create("Three"));
+    let document = joined(&[&first, &second, &create("Three")]);
     let main = xml(&document, MAIN);
     let sections = Vec::from_iter(main.split("<w:sectPr").skip(1));
     assert_eq!(sections.len(), 3);
@@ -240,6 +242,16 @@ fn joined_documents_keep_their_pages_and_headers() {
 }
 
 #[test]
+fn endnotes_that_arrive_late_in_a_join_stay_with_their_own_document() {
+    let (plain, noted) = (create("Plain"), open_case("every-story.docx"));
+    let document = joined(&[&plain, &plain, &plain, &noted, &plain, &noted]);
+    assert!(xml(&document, "word/settings.xml").contains(r#"<w:pos w:val="sectEnd"/>"#));
+    let folder = tempfile::tempdir().unwrap();
+    keep(folder.path(), "joined", None, &document);
+    check(folder.path());
+}
+
+#[test]
 fn every_corpus_file_can_be_joined_to_the_one_before() {
     let Some(paths) = corpus() else { return };
     let body = |document: &Document| {
@@ -258,10 +270,10 @@ fn every_corpus_file_can_be_joined_to_the_one_before() {
         if second.dialect != first.dialect {
             continue;
         }
-        let mut document = first.clone();
-        let outcome = document.join(&second, Limits::default());
+        let mut joiner = docx::Joiner::new(first.clone());
+        let outcome = joiner.add(&second, Limits::default());
         outcome.unwrap_or_else(|error| panic!("{}: {error}", path.display()));
-        let document = open(document.to_docx().unwrap());
+        let document = open(joiner.finish().to_docx().unwrap());
         assert!(
             body(&document).ends_with(&body(&second)),
             "{}",

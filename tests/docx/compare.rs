@@ -147,7 +147,11 @@ fn each_kind_of_change_is_found_and_named() {
         ),
         (
             json!({"op": "format", "find": "interest", "link": "https://b.example/"}),
-            &["Replace text: interest>interest"],
+            &["Replace link: https://a.example/>https://b.example/"],
+        ),
+        (
+            json!({"op": "format", "find": "thirty", "link": "https://b.example/"}),
+            &["Insert link: >https://b.example/"],
         ),
         (
             json!({"op": "table", "find": "Bolts", "action": "delete"}),
@@ -189,6 +193,46 @@ fn each_kind_of_change_is_found_and_named() {
     }
     judge.verdict();
     crate::validity::check(judge.0.path());
+}
+
+#[test]
+fn a_change_that_the_text_does_not_show_is_named() {
+    let link = |address: &str, text| field(&format!("HYPERLINK \"{address}\""), text);
+    let control = |tag: &str| {
+        let content = run("Acme");
+        format!(
+            r#"<w:sdt><w:sdtPr><w:tag w:val="{tag}"/></w:sdtPr><w:sdtContent>{content}</w:sdtContent></w:sdt>"#
+        )
+    };
+    for (old, new, expected) in [
+        (
+            link("https://a.example/", "Pay"),
+            link("https://b.example/", "Settle"),
+            &[
+                "Replace text: Pay>Settle",
+                "Replace link: https://a.example/>https://b.example/",
+            ][..],
+        ),
+        (
+            field("REF a", "4"),
+            field("REF b", "4"),
+            &["Replace field: REF a>REF b"],
+        ),
+        (
+            String::new(),
+            field("XE Bolts", ""),
+            &["Insert field: >XE Bolts"],
+        ),
+        (
+            control("buyer"),
+            control("seller"),
+            &["Replace control: Acme>Acme"],
+        ),
+    ] {
+        let [old, new] = [old, new]
+            .map(|content| with_body(&format!("<w:p>{}{content}</w:p>", run("Please see "))));
+        assert_eq!(differences(&compare(&old, &new)), expected);
+    }
 }
 
 #[test]

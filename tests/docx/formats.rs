@@ -230,6 +230,50 @@ fn html_keeps_its_own_images_and_its_exponents() {
 }
 
 #[test]
+fn html_brings_its_title_its_language_and_every_picture_that_markdown_takes() {
+    let gif = "data:image/gif;base64,R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7";
+    let svg =
+        "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' width='9' height='9'/%3E";
+    let page = format!(
+        r#"<html lang="de-AT"><title> Der  Plan </title><img src="{gif}"><img src="{svg}">"#
+    );
+    let context = docx::EditContext {
+        draw_svg: &|_, _| Ok(Some(png(9, 9))),
+        ..Default::default()
+    };
+    let drawn = Document::import_styled(page.as_bytes(), FileType::Html, None, &context).unwrap();
+    assert_eq!(listing(&drawn.document, "images").len(), 2);
+    assert!(xml(&drawn.document, "word/styles.xml").contains(r#"<w:lang w:val="de-AT"/>"#));
+    assert!(xml(&drawn.document, "docProps/core.xml").contains(">Der Plan<"));
+    // Nothing draws the SVG file here.
+    let plain = import(page, "a.html", None).unwrap();
+    assert_eq!(listing(&plain.document, "images").len(), 1);
+    assert_eq!(plain.warnings.len(), 1);
+}
+
+#[test]
+fn pictures_of_one_name_in_a_web_archive_are_told_apart_by_their_folders() {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+    let mut archive = String::from(
+        "MIME-Version: 1.0\nContent-Type: multipart/related; boundary=b\n\n--b\n\
+         Content-Type: text/html\n\n<img src='2/a.png'><img src='../1/a.png'><img src='a.png'>\n",
+    );
+    for width in [1, 2] {
+        archive += &format!(
+            "--b\nContent-Location: https://example.com/{width}/a.png\nContent-Type: image/png\n\
+             Content-Transfer-Encoding: base64\n\n{}\n",
+            BASE64_STANDARD.encode(png(width, 1))
+        );
+    }
+    let imported = import(archive + "--b--\n", "a.mht", None).unwrap();
+    let parts = saved(&imported.document);
+    let images = listing(&imported.document, "images").into_iter();
+    let shown = images.map(|image| parts[image["name"].as_str().unwrap()].clone());
+    assert_eq!(Vec::from_iter(shown), [png(2, 1), png(1, 1)]);
+    assert_eq!(imported.warnings, ["left out the image a.png"]);
+}
+
+#[test]
 fn an_html_list_starts_at_its_first_items_own_number() {
     let page = br#"<ol><li value="4">Four</li><li>Five</li></ol>"#.to_vec();
     let file_type = docx::FileType::Html;

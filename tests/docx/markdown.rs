@@ -141,9 +141,10 @@ fn any_markdown_keeps_its_words_and_reads_stably() {
 
 #[test]
 fn front_matter_and_comments_are_not_printed() {
-    let source = "---\ntitle: \"Q4: results\"\ntags:\n  - a\n---\n\n<!-- to do\n\nlater -->\n\nText<!-- why? --> `<!-- code -->`";
-    for source in [source.to_owned(), source.replace('\n', "\r\n")] {
-        let document = create(&source);
+    let source = "---\ntitle: \"Q4: results\"\nlang: en-GB\ntags:\n  - a\n---\n\n<!-- to do\n\nlater -->\n\nText<!-- why? --> `<!-- code -->`";
+    for line_end in ["\n", "\r\n", "\r"] {
+        let document = create(&source.replace('\n', line_end));
+        assert!(xml(&document, "word/styles.xml").contains(r#"<w:lang w:val="en-GB"/>"#));
         assert_eq!(text(&document), "Text <!-- code -->\n");
         let properties = listing(&document, "properties");
         assert!(

@@ -80,6 +80,44 @@ fn labels_stay_on_whole_sheets_however_the_batch_is_spread() {
 }
 
 #[test]
+fn a_bad_row_is_named_and_the_other_labels_of_its_sheet_are_made() {
+    let line = |number| match number {
+        1 | 7 => "{}\n".to_owned(),
+        _ => format!("{{\"name\": \"N{number}\"}}\n"),
+    };
+    let user = user_with(&[
+        ("two.jsonl", String::from_iter((1..=8).map(line)).as_bytes()),
+        ("one.jsonl", String::from_iter((6..=8).map(line)).as_bytes()),
+    ]);
+    let labels = |name: &str| {
+        let text = fs::read_to_string(user.home.join(name)).unwrap();
+        Vec::from_iter(text.split_whitespace()).join(" ")
+    };
+    for output in ["out/{{record_number}}.txt", "all.txt", "all.pdf"] {
+        let output = user.feed(&["merge", "labels.docx", "two.jsonl", output], b"");
+        let said = String::from_utf8_lossy(&output.stderr);
+        for expected in [
+            "line 1: {MERGEFIELD",
+            "line 7: {MERGEFIELD",
+            "merged 6 of 8",
+        ] {
+            assert!(said.contains(expected), "{said}");
+        }
+    }
+    assert_eq!(
+        [labels("out/1.txt"), labels("out/2.txt")],
+        ["N2 N3 N4", "N5 N6 N8"]
+    );
+    assert_eq!(labels("all.txt"), "N2 N3 N4 N5 N6 N8");
+    user.fails(
+        &words("merge labels.docx one.jsonl one.txt"),
+        65,
+        "line 2: ",
+    );
+    assert_eq!(labels("one.txt"), "N6 N8");
+}
+
+#[test]
 fn a_filtered_row_gets_no_letter_and_the_user_is_told() {
     let user = user_with(&[("none.csv", b"name,line2,optout\nB,,yes\n")]);
     let output = user.feed(
@@ -495,6 +533,35 @@ fn json_lines_are_read_whatever_ends_them_and_a_stray_line_is_named() {
         fs::read_to_string(user.home.join("all.txt")).unwrap(),
         "1\n2\n"
     );
+}
+
+#[test]
+fn a_column_s_other_numbers_settle_its_decimal_mark() {
+    let user = user_with(&[
+        ("t.md", b"{{ sum|number('0.0') }}"),
+        ("point.csv", b"sum;x\n25,000;\n1,234.5;\n"),
+        (
+            "comma.csv",
+            "sum;x\n25,000;\n1.234.000;\n１２;\n".as_bytes(),
+        ),
+        ("mixed.csv", b"sum;x\n25,000;\n1.5;\n1,5;\n"),
+        ("other.csv", b"sum;x\n25,000;1.5\n"),
+    ]);
+    assert_eq!(
+        printed(&user, "merge t.md point.csv"),
+        ["25000.0", "1234.5"]
+    );
+    assert_eq!(
+        printed(&user, "merge t.md comma.csv"),
+        ["25.0", "1234000.0", "12.0"]
+    );
+    for data in ["mixed.csv", "other.csv"] {
+        user.fails(
+            &["merge", "t.md", data, "all.txt"],
+            65,
+            "could be read two ways",
+        );
+    }
 }
 
 #[test]

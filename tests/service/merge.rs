@@ -443,6 +443,43 @@ fn a_pdf_has_the_computed_fields_and_each_letter_its_own_number_of_pages() {
 }
 
 #[test]
+fn each_letter_of_several_sections_has_its_own_number_of_pages_in_a_word_file() {
+    if !have_command("poppler-utils", &["pdftotext", "-v"]) {
+        return;
+    }
+    let user = user_with(&[("names.csv", b"name\nAl\nBo\n"), ("annex.md", b"Annex")]);
+    let footer = r#"[{"op":"page","footer":"{page} of {pages}"}]"#;
+    fs::write(user.home.join("ops.json"), footer).unwrap();
+    user.run(&["join", "annex.md", "annex.md", "two.docx"]);
+    let session = user.run(&["open", "two.docx"]);
+    user.run(&["edit", session.trim(), "--ops", "ops.json"]);
+    user.run(&["export", session.trim(), "t.docx"]);
+    user.run(&["merge", "t.docx", "names.csv", "all.docx"]);
+    user.run(&["convert", "all.docx", "all.pdf"]);
+    assert_eq!(pages(&user, "all.pdf"), ["Annex 1 of 2"; 4]);
+}
+
+#[test]
+fn a_heading_stands_as_high_in_each_record_and_joined_file_as_in_the_first() {
+    if !have_command("poppler-utils", &["pdftotext", "-v"]) {
+        return;
+    }
+    let user = user_with(&[
+        ("names.csv", b"name\nAl\nBo\n"),
+        ("t.md", b"# Notice\n\nText"),
+    ]);
+    user.run(&["merge", "t.md", "names.csv", "merged.pdf"]);
+    user.run(&["join", "t.md", "t.md", "joined.pdf"]);
+    for name in ["merged.pdf", "joined.pdf"] {
+        let mut command = Command::new("pdftotext");
+        command.args(["-bbox", name, "-"]).current_dir(&user.home);
+        let words = String::from_utf8(command.output().unwrap().stdout).unwrap();
+        let headings = Vec::from_iter(words.lines().filter(|line| line.contains("Notice")));
+        assert_eq!(headings, [headings[0]; 2]);
+    }
+}
+
+#[test]
 fn letters_with_endnotes_are_refused_where_libreoffice_would_give_the_last_one_them_all() {
     let user = user_with(&[
         ("t.docx", &case("rules/letter-endnote.docx")),

@@ -81,6 +81,10 @@ fn a_scan_a_damaged_pdf_and_a_locked_one_are_refused_by_name() {
             .contains("is a scan")
     );
 
+    print(&mut agent, "Dear Ada, 1,250.00 by 1 March", json!({}));
+    let short = open(&mut agent, json!({}));
+    assert_eq!(short["warnings"].as_array().unwrap().len(), 1, "{short}");
+
     let partly = format!("{CONTRACT}\n\n\\newpage\n\n![](page.png){{width=16cm}}");
     print(&mut agent, &partly, json!({}));
     let opened = open(&mut agent, json!({}));

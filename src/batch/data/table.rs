@@ -45,15 +45,14 @@ fn name(cell: &Cell) -> String {
 }
 
 fn is_total(cells: &[Cell]) -> bool {
-    let first = cells
-        .iter()
-        .find(|it| !is_blank(it))
-        .map(|it| fold(&name(it)));
-    let is_label = matches!(
-        first.as_deref(),
-        Some("total" | "totals" | "subtotal" | "grandtotal")
-    );
-    is_label && cells.iter().any(is_blank)
+    let is_label = |cell| {
+        matches!(
+            &*fold(&name(cell)),
+            "total" | "totals" | "subtotal" | "grandtotal"
+        )
+    };
+    let mut filled = cells.iter().filter(|cell| !is_blank(cell));
+    cells.iter().any(is_blank) && filled.next().is_some_and(is_label)
 }
 
 impl Row {
@@ -168,7 +167,7 @@ fn record(
     if is_total(&cells) {
         return Err(TOTALS.to_owned());
     }
-    let mut record = Map::new();
+    let mut record = Map::with_capacity(names.len());
     for (name, cell) in names.iter().zip(cells).filter(|it| !it.0.is_empty()) {
         match cell {
             Some(Value::Null) if is_wanted(name) => {

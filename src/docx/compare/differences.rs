@@ -1,13 +1,16 @@
 //! Lists the changes of a redline as a reader would name them.
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::stretches::{Stretch, Stretches, all_text, changed_properties, kind_of};
+use crate::package::Relations;
 use crate::story::search::shorten;
-use crate::wml::revisions::{Effect, Revision, is_beside_formatting, revision_among};
-use crate::wml::runs::text_of;
+use crate::wml::revisions::revision_among;
 use crate::wml::styles::Styles;
-use crate::xml::{Element, Ns, Xml};
+use crate::xml::{Element, Ns};
 use crate::{BlockId, Document, Error, Story, is_default};
 
 /// The characters that are given of the text around a change, and of a heading.
@@ -30,7 +33,7 @@ pub enum DifferenceKind {
 pub struct Difference {
     #[serde(rename = "type")]
     pub kind: DifferenceKind,
-    /// `text`, `paragraph`, `row`, `cell`, `table`, `section` or `style`.
+    /// `text`, `link`, `field`, `control`, `paragraph`, `row`, `cell`, `table`, `section` or `style`.
     pub of: String,
     #[serde(skip_serializing_if = "is_default")]
     pub story: Option<Story>,
@@ -55,16 +58,11 @@ pub struct Difference {
     pub properties: Vec<String>,
 }
 
-/// A stretch of a paragraph that one kind of change, or none, covers.
-struct Stretch {
-    kind: Option<DifferenceKind>,
-    text: String,
-    properties: Vec<String>,
-}
-
 struct Lister<'a> {
     styles: Styles<'a>,
     last_id: u32,
+    /// The relationships of the part that is being walked.
+    relations: Arc<Relations>,
     /// The story, block and heading that the walk has reached.
     place: Difference,
     found: Vec<Difference>,
@@ -75,6 +73,7 @@ pub fn list(redline: &Document, last_id: u32) -> Result<Vec<Difference>, Error> 
     let mut lister = Lister {
         styles: Styles::of(redline)?,
         last_id,
+        relations: Arc::default(),
         place: Difference::default(),
         found: Vec::new(),
     };
@@ -83,6 +82,7 @@ pub fn list(redline: &Document, last_id: u32) -> Result<Vec<Difference>, Error> 
             story: Some(story),
             ..Difference::default()
         };
+        lister.relations = redline.package.relations(part)?;
         lister.blocks(redline.package.root(part)?);
     }
     lister.place = Difference::default();
@@ -93,90 +93,11 @@ pub fn list(redline: &Document, last_id: u32) -> Result<Vec<Difference>, Error> 
     Ok(lister.found)
 }
 
-fn kind_of(element: &Element) -> Option<DifferenceKind> {
-    Some(match Revision::of(element)? {
-        Revision::MoveFrom => DifferenceKind::MoveFrom,
-        Revision::MoveTo => DifferenceKind::MoveTo,
-        revision if revision.effect() == Effect::Insert => DifferenceKind::Insert,
-        revision if revision.effect() == Effect::Delete => DifferenceKind::Delete,
-        _ => return None,
-    })
-}
-
 fn is_removed(kind: Option<DifferenceKind>) -> bool {
     matches!(
         kind,
         Some(DifferenceKind::Delete | DifferenceKind::MoveFrom)
     )
-}
-
-/// The names of the properties that differ from the record of the former ones.
-fn changed_properties(properties: Option<&Element>) -> Vec<String> {
-    let own = properties.map_or(&[][..], Element::children);
-    let is_record = |child: &&Element| Revision::of(child) == Some(Revision::Formatting);
-    let Some(former) = own
-        .iter()
-        .find(is_record)
-        .and_then(|it| it.children().first())
-    else {
-        return Vec::new();
-    };
-    let named = |all: &[Element], name: &str| {
-        let same = all.iter().filter(|child| child.local() == name);
-        crate::xml::w("all").children(same.map(Xml::from))
-    };
-    let names = own.iter().chain(former.children()).map(Element::local);
-    let mut names = Vec::from_iter(names.filter(|name| !is_beside_formatting(name)));
-    names.sort_unstable();
-    names.dedup();
-    names.retain(|name| !named(own, name).is_like(&named(former.children(), name)));
-    names.into_iter().map(String::from).collect()
-}
-
-/// Adds the stretches below an element, and the text boxes that stay.
-fn collect<'e>(
-    element: &'e Element,
-    (kind, properties): (Option<DifferenceKind>, &[String]),
-    stretches: &mut Vec<Stretch>,
-    boxes: &mut Vec<&'e Element>,
-) {
-    for child in element.children() {
-        let text = match child.name() {
-            (Ns::W, "pPr" | "rPr") | (Ns::Compatibility, "Fallback") => continue,
-            (Ns::W, "txbxContent") if kind.is_none() => {
-                boxes.push(child);
-                continue;
-            }
-            (Ns::Math, "t") => child.text(),
-            (Ns::W, "drawing" | "pict" | "object") if kind.is_some() => "[drawing]".into(),
-            (Ns::W, "footnoteReference" | "endnoteReference") if kind.is_some() => "[note]".into(),
-            (Ns::W, "br") if child.w_attribute("type").is_some() => "[break]".into(),
-            (Ns::W, "p") => " ".into(),
-            _ => text_of(child, true).unwrap_or_default(),
-        };
-        match stretches.last_mut() {
-            _ if text.is_empty() => {}
-            Some(last) if last.kind == kind && last.properties == properties => last.text += &text,
-            _ => stretches.push(Stretch {
-                kind,
-                text: text.into_owned(),
-                properties: properties.to_vec(),
-            }),
-        }
-        if !child.children().is_empty() {
-            let changed = changed_properties(child.w("rPr").filter(|_| child.is(Ns::W, "r")));
-            collect(child, (kind_of(child).or(kind), &changed), stretches, boxes);
-        }
-    }
-}
-
-/// All the text below an element, of both versions.
-fn all_text(element: &Element) -> String {
-    let mut stretches = Vec::new();
-    let whole = (Some(DifferenceKind::Insert), &[][..]);
-    collect(element, whole, &mut stretches, &mut Vec::new());
-    let text = String::from_iter(stretches.into_iter().map(|stretch| stretch.text));
-    text.trim().to_owned()
 }
 
 impl Lister<'_> {
@@ -235,9 +156,63 @@ impl Lister<'_> {
         }
     }
 
+    fn stretch(&mut self, stretch: Stretch) {
+        let difference = match stretch.kind {
+            // A field such as an entry of the index shows nothing.
+            Some(kind) if stretch.text.is_empty() => {
+                let [_, code] = stretch.links_and_codes();
+                if code.is_empty() {
+                    return;
+                }
+                self.add(kind, "field", code)
+            }
+            Some(kind) => self.add(kind, "text", stretch.text),
+            None if stretch.properties.is_empty() => return,
+            None => {
+                let start = shorten(&stretch.text, CONTEXT);
+                self.add(DifferenceKind::Format, "text", start)
+            }
+        };
+        difference.properties = stretch.properties;
+    }
+
+    /// Names each thing that differs between a deletion and the insertion that follows it.
+    fn replacement(&mut self, old: Stretch, new: Stretch) {
+        let ([old_links, old_codes], [new_links, new_codes]) =
+            (old.links_and_codes(), new.links_and_codes());
+        let is_same_text = old.text == new.text;
+        // A picture or a control is replaced whole, and reads as it did.
+        let reads_the_same = is_same_text && old_links == new_links && old_codes == new_codes;
+        if reads_the_same && (old.is_in_control || new.is_in_control) {
+            self.change("control", old.text, new.text);
+        } else if reads_the_same || !is_same_text {
+            self.change("text", old.text, new.text);
+        }
+        if old_links != new_links {
+            self.change("link", old_links, new_links);
+        }
+        if old_codes != new_codes {
+            self.change("field", old_codes, new_codes);
+        }
+    }
+
+    fn change(&mut self, of: &str, old: String, new: String) {
+        let kind = match (&*old, &*new) {
+            ("", "") => return,
+            ("", _) => DifferenceKind::Insert,
+            (_, "") => DifferenceKind::Delete,
+            _ => DifferenceKind::Replace,
+        };
+        let difference = self.add(kind, of, String::new());
+        (difference.old, difference.new) = (old, new);
+    }
+
     fn paragraph(&mut self, paragraph: &Element) {
-        let (mut stretches, mut boxes) = (Vec::new(), Vec::new());
-        collect(paragraph, (None, &[]), &mut stretches, &mut boxes);
+        let Stretches {
+            all: stretches,
+            boxes,
+            ..
+        } = Stretches::of(paragraph, &self.relations);
         let shown = stretches.iter().filter(|stretch| !is_removed(stretch.kind));
         let shown = String::from_iter(shown.map(|stretch| &*stretch.text));
         let properties = paragraph.w("pPr");
@@ -260,34 +235,26 @@ impl Lister<'_> {
         }
         let (mut at, mut stretches) = (0, stretches.into_iter().peekable());
         while let Some(stretch) = stretches.next() {
-            let start = at;
-            let is_insertion = |next: &Stretch| {
-                (stretch.kind, next.kind)
-                    == (Some(DifferenceKind::Delete), Some(DifferenceKind::Insert))
-            };
-            let replacement = stretches.next_if(is_insertion).map(|next| next.text);
-            at += replacement.as_ref().map_or(0, String::len);
-            at += if is_removed(stretch.kind) {
-                0
-            } else {
-                stretch.text.len()
-            };
-            let difference = match stretch.kind {
-                Some(kind) => self.add(kind, "text", stretch.text),
-                None if stretch.properties.is_empty() => continue,
-                None => self.add(
-                    DifferenceKind::Format,
-                    "text",
-                    shorten(&stretch.text, CONTEXT),
-                ),
-            };
-            if let Some(new) = replacement {
-                (difference.kind, difference.new) = (DifferenceKind::Replace, new);
+            let (start, first) = (at, self.found.len());
+            if !is_removed(stretch.kind) {
+                at += stretch.text.len();
             }
-            difference.properties = stretch.properties;
-            let cut = shown[..start].char_indices().rev().nth(CONTEXT - 1);
-            difference.before = shown[cut.map_or(0, |(cut, _)| cut)..start].to_owned();
-            difference.after = shown[at..].chars().take(CONTEXT).collect();
+            let replaces = |next: &Stretch| {
+                stretch.kind == Some(DifferenceKind::Delete)
+                    && next.kind == Some(DifferenceKind::Insert)
+            };
+            match stretches.next_if(replaces) {
+                Some(new) => {
+                    at += new.text.len();
+                    self.replacement(stretch, new);
+                }
+                None => self.stretch(stretch),
+            }
+            for difference in &mut self.found[first..] {
+                let cut = shown[..start].char_indices().rev().nth(CONTEXT - 1);
+                difference.before = shown[cut.map_or(0, |(cut, _)| cut)..start].to_owned();
+                difference.after = shown[at..].chars().take(CONTEXT).collect();
+            }
         }
         // The paragraph was split here, or joined to the next.
         if let Some(kind @ (DifferenceKind::Insert | DifferenceKind::Delete)) = mark_kind {
@@ -298,7 +265,7 @@ impl Lister<'_> {
         for content in boxes {
             let outer = self.place.clone();
             self.place.story = Some(Story::TextBox);
-            self.blocks(content);
+            self.blocks(&content);
             self.place = outer;
         }
     }

@@ -13,6 +13,7 @@ mod lists;
 mod moves;
 mod properties;
 mod sections;
+mod stretches;
 mod tokens;
 mod version;
 mod words;

@@ -5,10 +5,13 @@ mod front_matter;
 mod join;
 mod reference;
 
+pub use front_matter::Metadata;
+pub use join::Joiner;
+
 use crate::edit::op;
 use crate::edit::ops::{dispatch, fields, properties};
-use crate::edit::transaction::Transaction;
-use crate::xml::Xml;
+use crate::edit::transaction::{ROOT, Transaction, parts};
+use crate::xml::{Xml, w};
 use crate::{Document, EditContext, Error, Limits};
 
 impl Document {
@@ -31,10 +34,24 @@ impl Document {
         Ok(Self::with_warnings(reference, markdown, context)?.0)
     }
 
-    /// The same, with what it could not do, such as count the pages for a table of contents.
+    /// Like [`Self::from_reference`], but also says what it could not do, such as count the pages
+    /// for a table of contents.
     pub fn with_warnings(
         reference: Option<Self>,
         markdown: &str,
+        context: &EditContext,
+    ) -> Result<(Self, Vec<String>), Error> {
+        match front_matter::split(markdown) {
+            Some((metadata, rest)) => Self::with_metadata(reference, &rest, &metadata, context),
+            None => Self::with_metadata(reference, markdown, &Metadata::default(), context),
+        }
+    }
+
+    /// Like [`Self::with_warnings`], for Markdown that has no front matter.
+    pub(crate) fn with_metadata(
+        reference: Option<Self>,
+        markdown: &str,
+        metadata: &Metadata,
         context: &EditContext,
     ) -> Result<(Self, Vec<String>), Error> {
         let context = EditContext {
@@ -48,13 +65,12 @@ impl Document {
         if is_own {
             reference::empty(&mut transaction)?;
         }
-        let front = front_matter::split(markdown);
-        dispatch::append(
-            &mut transaction,
-            front.as_ref().map_or(markdown, |it| &it.1),
-        )?;
-        if let Some((given, _)) = front.filter(|it| it.0 != op::Properties::default()) {
-            properties::set(&mut transaction, &given)?;
+        dispatch::append(&mut transaction, markdown)?;
+        if metadata.properties != op::Properties::default() {
+            properties::set(&mut transaction, &metadata.properties)?;
+        }
+        if let Some(language) = metadata.language.as_deref().filter(|tag| is_language(tag)) {
+            set_language(&mut transaction, language)?;
         }
         fields::complete_new(&mut transaction)?;
         let warnings = std::mem::take(&mut transaction.result.warnings);
@@ -75,4 +91,25 @@ impl Document {
         transaction.commit();
         Ok(document)
     }
+}
+
+/// Whether a text has the shape of a language tag (RFC 5646, 2.1).
+fn is_language(tag: &str) -> bool {
+    let is_subtag = |subtag: &str| {
+        (1..=8).contains(&subtag.len()) && subtag.bytes().all(|byte| byte.is_ascii_alphanumeric())
+    };
+    matches!(tag.split('-').next().map(str::len), Some(2 | 3)) && tag.split('-').all(is_subtag)
+}
+
+/// Makes it the language of all text that names no other.
+fn set_language(transaction: &mut Transaction, language: &str) -> Result<(), Error> {
+    let part = parts::ensure_part(transaction, "styles", || w("styles"))?;
+    transaction.modify(&part, ROOT, |_, styles| {
+        let defaults = styles.ensure("docDefaults").ensure("rPrDefault");
+        defaults
+            .ensure("rPr")
+            .ensure("lang")
+            .assign("val", language);
+        Ok(())
+    })
 }

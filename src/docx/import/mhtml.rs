@@ -8,7 +8,7 @@ use mailparse::{MailHeaderMap, ParsedMail};
 use super::{Imported, html};
 use crate::limits::MAX_HTML_BYTES;
 use crate::xml::normalize_line_ends;
-use crate::{Error, Limits};
+use crate::{EditContext, Error, Limits};
 
 /// Whether the start of a file, in lower case, is the header of such a message.
 pub fn is_archive(head: &str) -> bool {
@@ -58,5 +58,9 @@ pub fn import(bytes: &[u8], limits: Limits) -> Result<Imported, Error> {
         &page.get_body_raw().map_err(damaged)?,
         charset.map(String::as_bytes),
     )?;
-    html::html_document(&text, files, None, limits)
+    let context = EditContext {
+        limits,
+        ..EditContext::default()
+    };
+    html::html_document(&text, files, None, &context)
 }

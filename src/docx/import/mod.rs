@@ -74,7 +74,7 @@ impl Document {
         context: &EditContext,
     ) -> Result<Imported, Error> {
         match file_type {
-            FileType::Html => html::import(bytes, reference, context.limits),
+            FileType::Html => html::import(bytes, reference, context),
             FileType::Markdown => {
                 let markdown = Encoding::default().decode(bytes)?;
                 let (document, warnings) = Self::with_warnings(reference, &markdown, context)?;

@@ -19,6 +19,7 @@ use crate::wml::controls::fill::{State, fill, set_state, unbind, widen_to_fit};
 use crate::wml::controls::{Binding, Control, ControlKind};
 use crate::wml::direction;
 use crate::wml::fields::codes::instruction_text;
+use crate::wml::fields::escape;
 use crate::wml::names::{is_ignorable, is_range_mark};
 use crate::wml::runs::run_content;
 use crate::xml::{Element, Ns, Xml, check_characters, normalize_line_ends, w};
@@ -196,9 +197,7 @@ impl<'a, 'p: 'a> Assembler<'a, 'p, '_> {
                     (_, false) => vec![instruction_text(text)],
                     _ => {
                         check_characters(text)?;
-                        vec![instruction_text(
-                            &text.replace('\\', "\\\\").replace('"', "\\\""),
-                        )]
+                        vec![instruction_text(&escape(text))]
                     }
                 };
                 self.grow(content.len(), text.len())?;

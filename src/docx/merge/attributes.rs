@@ -1,4 +1,5 @@
-//! Tags where Word keeps a text in an attribute: in the address of a link, and in a watermark.
+//! Tags where Word keeps a text in an attribute: in the address of a link, in a watermark, and in
+//! the description of a picture.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -51,6 +52,15 @@ pub fn encode_values<'a>(tokens: impl Iterator<Item = &'a mut Token>) {
     }
 }
 
+/// The attribute in which an element of this name keeps a text for people to read.
+fn text_attribute(element: (Ns, &str)) -> Option<&'static str> {
+    match element {
+        (Ns::Vml, "textpath") => Some("string"),
+        (_, "docPr" | "cNvPr") => Some("descr"),
+        _ => None,
+    }
+}
+
 /// Puts a block in front of each such element, which prints the attribute's new text.
 pub fn find(
     outline: &mut Outline,
@@ -67,15 +77,14 @@ pub fn find(
         if let Token::Enter(id) | Token::Leaf(id) = token {
             let node = &outline.nodes[id];
             let text = match node.element.name() {
-                (Ns::Vml, "textpath") => {
-                    node.element.attribute(Ns::None, "string").map(String::from)
-                }
                 (Ns::W, "hyperlink") | (Ns::Drawing, "hlinkClick") => {
                     (node.element.attribute(Ns::R, "id"))
                         .and_then(|link| relations[node.part].get(&link))
                         .map(|link| with_plain_tags(&link.target).into_owned())
                 }
-                _ => None,
+                name => text_attribute(name)
+                    .and_then(|attribute| node.element.attribute(Ns::None, attribute))
+                    .map(String::from),
             };
             if let Some(text) = text.filter(|text| text.contains("{{") || text.contains("{%")) {
                 out.extend(block(outline, id, &text));
@@ -92,7 +101,7 @@ fn block(outline: &mut Outline, node: Id, text: &str) -> Vec<Token> {
         is_code: false,
     };
     let mut tokens = tags::in_text(outline, spot, text);
-    if outline.nodes[node].element.ns() != Ns::Vml {
+    if text_attribute(outline.nodes[node].element.name()).is_none() {
         encode_values(tokens.iter_mut());
     }
     let statement = |source: String| Token::from(Tag::statement(spot, source, text));
@@ -108,8 +117,8 @@ pub fn assign(
     draft: &mut Xml,
     text: &str,
 ) -> Result<(), Error> {
-    if draft.name().0 == Ns::Vml {
-        draft.assign_in(Ns::None, "string", Some(text.to_owned()));
+    if let Some(attribute) = text_attribute(draft.name()) {
+        draft.assign_in(Ns::None, attribute, Some(text.to_owned()));
         return Ok(());
     }
     let mut relationships = NewRelationships::begin(transaction, part)?;

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use jiff::civil::DateTime;
 use regex::Regex;
 
+use super::number::with_narrow_digits;
 use super::{DateOrder, MergeOptions};
 pub use crate::wml::fields::date::{Language, format};
 
@@ -26,32 +27,6 @@ pub fn unreadable(text: &str) -> String {
     format!("\"{text:.40}\" is not a date; write it as 2027-03-01")
 }
 
-/// What a text says about the order of day and month in its column.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum OrderClue {
-    /// It is a date in this order only, as 21.03.2027 is.
-    Only(DateOrder),
-    /// It is one date in each order, as 05.04.2027 is.
-    Ambiguous,
-}
-
-impl OrderClue {
-    pub fn of(text: &str) -> Option<Self> {
-        // Every cell of a batch comes by here, and few are worth a closer look.
-        let marks = text.bytes().filter(|byte| b"./- ".contains(byte));
-        let begins_with_year = text.bytes().take(4).all(|byte| byte.is_ascii_digit());
-        let digits = text.bytes().filter(u8::is_ascii_digit);
-        if text.len() > 40 || begins_with_year || digits.count() < 4 || marks.count() < 2 {
-            return None;
-        }
-        match readings(text)[..] {
-            [(Some(order), _)] => Some(Self::Only(order)),
-            [(_, one), (_, other)] if one != other => Some(Self::Ambiguous),
-            _ => None,
-        }
-    }
-}
-
 pub fn read(text: &str, options: MergeOptions) -> Result<DateTime, String> {
     let mut readings = readings(text);
     // A date that contradicts the stated order is a mistake, and not a date in the other order.
@@ -70,8 +45,8 @@ pub fn read(text: &str, options: MergeOptions) -> Result<DateTime, String> {
 }
 
 /// Each date that the text could be, with the order that this assumes.
-fn readings(text: &str) -> Vec<(Option<DateOrder>, DateTime)> {
-    let text = text.trim().to_lowercase();
+pub fn readings(text: &str) -> Vec<(Option<DateOrder>, DateTime)> {
+    let text = with_narrow_digits(text.trim()).to_lowercase();
     let time = text.contains(':').then(|| TIME.captures(&text)).flatten();
     let clock = |group| {
         time.as_ref()
@@ -156,6 +131,7 @@ mod tests {
             "21.03.2027",
             "3/21/27",
             "21-Mar-27",
+            "２０２７／３／２１",
             "March 21st, 2027",
             "Sunday, 21 MARCH 2027",
             "2027-03-21T23:30:00.5-05:00",

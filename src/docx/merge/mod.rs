@@ -10,6 +10,7 @@ mod attributes;
 mod cells;
 mod check;
 mod controls;
+mod convention;
 mod copies;
 mod date;
 mod expression;
@@ -35,6 +36,7 @@ mod values;
 mod xml_template;
 
 use std::borrow::Cow;
+use std::mem::take;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -42,10 +44,10 @@ use serde_json::Value as Json;
 
 pub use crate::wml::fields::date::DateOrder;
 pub use crate::wml::fields::number::{DecimalMark, tidy};
-pub use date::OrderClue;
+pub use convention::Convention;
 pub use inspection::{FieldKind, Inspection, Mistake, TemplateField};
 pub use names::NamePattern;
-pub use recipients::{Dealer, Dealt, Recipients, SortKey, left_out_warning, records_in};
+pub use recipients::{Dealer, Dealt, Recipients, SortKey, Taken, left_out_warning, records_in};
 pub use record::{ATTACHMENT, OWN, fold};
 pub use xml_template::XmlTemplate;
 
@@ -54,6 +56,7 @@ use crate::edit::ops::orphans;
 use crate::edit::transaction::Transaction;
 use crate::is_default;
 use crate::wml::fields::codes::Source;
+use crate::wml::sections;
 use crate::xml::Element;
 use crate::{Document, EditContext, Error, ErrorKind};
 use fill::Filler;
@@ -97,6 +100,8 @@ struct Compiled {
     numbering: Numbering,
     /// What the fields of all the parts are computed from.
     source: Source,
+    /// Whether any part has a `NUMPAGES` field.
+    shows_page_count: bool,
     inspection: Inspection,
 }
 
@@ -120,6 +125,8 @@ impl Compiled {
             .map(|it| it.source)
             .max()
             .unwrap_or_default();
+        let mut codes = (programs.iter()).flat_map(|program| &program.outline.codes.all);
+        let shows_page_count = codes.any(|code| code.instruction.name == "NUMPAGES");
         programs.retain(|it| it.is_live || it.outline.parts[0] == *main);
         let references = package.relations(main)?;
         let references = references
@@ -177,6 +184,7 @@ impl Compiled {
             properties,
             numbering,
             source,
+            shows_page_count,
             inspection,
         })
     }
@@ -236,6 +244,69 @@ impl Template {
         Ok(document)
     }
 
+    /// Merges one of the documents of a [`Dealt`], without those of its records that fail. Those go
+    /// to `rejected`, and the indexes of the others are returned.
+    pub fn merge_dealt(
+        &self,
+        document: (&Json, &[usize]),
+        context: &EditContext,
+        rejected: &mut Vec<Rejected>,
+    ) -> Option<(Document, Vec<usize>)> {
+        self.with_sound_records(document, context, rejected, |data| {
+            self.merge(data, context)
+        })
+    }
+
+    /// Does `work` on the data of a document. If that fails for a sheet of labels, each record is
+    /// tried alone, and those that pass close up on the sheet.
+    fn with_sound_records<T>(
+        &self,
+        (data, indexes): (&Json, &[usize]),
+        context: &EditContext,
+        rejected: &mut Vec<Rejected>,
+        work: impl Fn(&Json) -> Result<T, Error>,
+    ) -> Option<(T, Vec<usize>)> {
+        match (work(data), indexes) {
+            (Ok(output), _) => return Some((output, indexes.to_vec())),
+            (Err(error), &[only]) => {
+                rejected.push((only, error));
+                return None;
+            }
+            (Err(_), _) => {}
+        }
+        let sheet_of =
+            |records: &[Json]| (self.inspection().recipients).sheet_of(records, self.options);
+        let (mut sound, mut kept) = (Vec::new(), Vec::new());
+        for (record, &index) in recipients::records_of(data).into_iter().zip(indexes) {
+            let alone = sheet_of(std::slice::from_ref(&record));
+            match alone.and_then(|sheet| self.merge(&sheet, context)) {
+                Ok(_) => {
+                    sound.push(record);
+                    kept.push(index);
+                }
+                Err(error) => rejected.push((index, error)),
+            }
+        }
+        match sheet_of(&sound).and_then(|sheet| work(&sheet)) {
+            Ok(output) => Some((output, kept)),
+            Err(error) => {
+                let error = error.at("its sheet");
+                rejected.extend(kept.into_iter().map(|index| (index, error.clone())));
+                None
+            }
+        }
+    }
+
+    /// Whether the template shows its number of pages, has several sections, and can be laid out
+    /// by `count`. Word has a field for the pages of one section, but none for those of a record.
+    pub fn needs_page_count(&self, count: CountPages) -> bool {
+        let Document { package, main, .. } = &self.document;
+        let body = package.root(main).ok().and_then(|root| root.w("body"));
+        self.compiled.shows_page_count
+            && body.is_some_and(|body| sections::within(body).len() > 1)
+            && count(&self.document).is_ok()
+    }
+
     /// One document with each record that fits, unless none does, and the records that do not.
     ///
     /// Renderers cannot count the pages of a section, so for them `count` gives those of a record.
@@ -246,10 +317,10 @@ impl Template {
         count: Option<CountPages>,
     ) -> Result<(Option<Document>, Vec<Rejected>), Error> {
         self.inspection().verdict()?;
-        let dealt = self.deal(records);
-        let (records, mut rejected) = (dealt.documents, dealt.rejected);
+        let mut dealt = self.deal(records);
+        let (is_combining, mut rejected) = (dealt.documents.len() > 1, take(&mut dealt.rejected));
         let mut document = self.document.clone();
-        if records.len() > 1 && !self.setup.is_directory {
+        if is_combining && !self.setup.is_directory {
             change(&mut document, context, |it| {
                 combined::prepare(it, count.is_some())
             })?;
@@ -257,32 +328,30 @@ impl Template {
         let compiled = &Compiled::new(&document, &self.setup, self.options)?;
         let mut fields = compiled.inspection.fields.iter();
         let count = count.filter(|_| fields.any(|it| it.name.ends_with(combined::PAGES)));
-        let mut filler = Filler::new(compiled, records.len() > 1);
+        let mut filler = Filler::new(compiled, is_combining);
         let mut transaction = Transaction::begin(&mut document, context);
-        for (index, record) in dealt.firsts.into_iter().zip(&*records) {
+        let evaluate = |data: &Json| {
+            let mut data = Cow::Borrowed(data);
+            if let Some(count) = count {
+                let pages = count(&self.merge(&data, context)?)?;
+                data.to_mut()[combined::PAGES] = pages.into();
+            }
+            let evaluated = Filler::evaluate(compiled, &data, context.time)?;
             // What only building can show is tried apart, so that a bad record leaves nothing behind.
-            let evaluate = || {
-                let mut record = Cow::Borrowed(record);
-                if let Some(count) = count {
-                    let pages = count(&self.merge(&record, context)?)?;
-                    record.to_mut()[combined::PAGES] = pages.into();
-                }
-                let evaluated = Filler::evaluate(compiled, &record, context.time)?;
-                if evaluated.may_fail() {
-                    self.merge(&record, context)?;
-                }
-                Ok(evaluated)
-            };
-            match evaluate() {
-                Ok(evaluated) => {
-                    filler
-                        .add(&mut transaction, evaluated)
-                        .map_err(|error| match error.kind {
-                            ErrorKind::TooLarge => error.at("too many records for one document"),
-                            _ => error,
-                        })?
-                }
-                Err(error) => rejected.push((index, error)),
+            if evaluated.may_fail() {
+                self.merge(&data, context)?;
+            }
+            Ok(evaluated)
+        };
+        for one in dealt.each() {
+            if let Some((evaluated, _)) =
+                self.with_sound_records(one, context, &mut rejected, evaluate)
+            {
+                let added = filler.add(&mut transaction, evaluated);
+                added.map_err(|error| match error.kind {
+                    ErrorKind::TooLarge => error.at("too many records for one document"),
+                    _ => error,
+                })?;
             }
         }
         rejected.sort_by_key(|(index, _)| *index);

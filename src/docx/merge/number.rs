@@ -1,12 +1,30 @@
 //! Reads a record's values as numbers.
 
+use std::borrow::Cow;
+
 use minijinja::Value;
 
 use super::MergeOptions;
 use crate::wml::fields::number::{DecimalMark, Number, Unread, tidy};
 
+/// Turns the full-width digits and signs of East Asian keyboards into those of ASCII.
+pub fn with_narrow_digits(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() {
+        return text.into();
+    }
+    let narrow = |character| match character {
+        '\u{FF01}'..='\u{FF5E}' => char::from((u32::from(character) - 0xFEE0) as u8),
+        other => other,
+    };
+    text.chars().map(narrow).collect()
+}
+
+fn parse(text: &str, mark: Option<DecimalMark>) -> Result<Number, Unread> {
+    Number::parse(&with_narrow_digits(text), mark)
+}
+
 pub fn is_number(value: &Value) -> bool {
-    let readable = |text| !matches!(Number::parse(text, None), Err(Unread::NoNumber));
+    let readable = |text| parse(text, None) != Err(Unread::NoNumber);
     value.is_number() || value.as_str().is_some_and(readable)
 }
 
@@ -17,7 +35,7 @@ pub fn read(value: &Value, options: MergeOptions) -> Result<Number, String> {
         }
         _ => (value.to_string(), options.decimal),
     };
-    Number::parse(&text, mark).map_err(|unread| unread.explain(&text))
+    parse(&text, mark).map_err(|unread| unread.explain(&text))
 }
 
 /// A value as it is printed.

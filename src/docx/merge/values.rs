@@ -15,7 +15,7 @@ use super::trace::{self, Event};
 use super::{FieldKind, MergeOptions, number};
 use crate::wml::controls::Choice;
 use crate::wml::fields::barcode::Barcode;
-use crate::wml::fields::{Instruction, check_picture, general_format, is_like};
+use crate::wml::fields::{Instruction, check_picture, escape, general_format, is_like};
 use crate::xml::check_characters;
 
 pub struct Slot {
@@ -332,7 +332,7 @@ fn barcode(field: &Instruction, text: &str) -> Result<Value, String> {
         return Ok("".into());
     }
     check_characters(text).map_err(|error| error.message)?;
-    let quoted = text.replace('\\', "\\\\").replace('"', "\\\"");
+    let quoted = escape(text);
     let mut code = format!(" DISPLAYBARCODE \"{quoted}\" {} ", field.arguments[1]);
     for (switch, argument) in &field.switches {
         code += &format!("\\{switch} ");

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use docx::{Document, Limits};
+use docx::{Document, Joiner, Limits};
 
 use crate::parts::folder;
 use crate::samples;
@@ -23,11 +23,11 @@ pub fn subjects() -> Vec<Subject> {
     };
     let [small, large] = files.map(|file| fs::read(file).unwrap());
     let open = || Document::open(large.clone(), Limits::default()).unwrap();
-    let (mut joined, copy) = (open(), open());
+    let (mut joined, copy) = (Joiner::new(open()), open());
     for _ in 1..10 {
-        joined.join(&copy, Limits::default()).unwrap();
+        joined.add(&copy, Limits::default()).unwrap();
     }
-    let tenfold = joined.to_docx().unwrap();
+    let tenfold = joined.finish().to_docx().unwrap();
     [("small", small), ("large", large), ("ten times", tenfold)]
         .map(|(name, docx)| Subject { name, docx })
         .into()

@@ -73,13 +73,37 @@ fn labels_fill_each_sheet_and_leave_the_rest_blank() {
         );
         assert_eq!(sections(&document), sheets);
     }
-    let (_, rejected) = try_all(&template, &[json!({"name": "a"}), json!({})]);
+}
+
+#[test]
+fn a_bad_record_costs_only_its_own_label() {
+    let mut records = named("a b c d e f g h i j");
+    for index in [0, 2, 8, 9] {
+        records[index] = json!({});
+    }
+    let (document, rejected) = try_all(&open_case("merge/labels.docx"), &records);
+    let document = document.unwrap();
+    let labels = text(&document);
+    assert_eq!(
+        Vec::from_iter(labels.split_whitespace()).join(" "),
+        "b d e f g h"
+    );
+    assert_eq!(sections(&document), 2);
+    let indexes = Vec::from_iter(rejected.iter().map(|(index, _)| *index));
+    assert_eq!(indexes, [0, 2, 8, 9]);
     assert!(
-        rejected[0]
-            .1
-            .starts_with("record 2 of the sheet: {MERGEFIELD Name}"),
+        rejected[0].1.starts_with("{MERGEFIELD Name}"),
         "{rejected:?}"
     );
+
+    // A picture is missed only when the sheet is built.
+    let label = run("{{ name }}{{ photo|image }}");
+    let template = with_body(&p(&[&label, &field("NEXT", ""), &label]));
+    let mut records = people();
+    records[0]["Photo"] = "none.png".into();
+    let (document, rejected) = try_all(&template, &records);
+    assert_eq!(lines(&document.unwrap()), ["Bo Elm", "Cy Ash"]);
+    assert!(matches!(rejected[..], [(0, _)]), "{rejected:?}");
 }
 
 #[test]
@@ -478,4 +502,16 @@ fn what_the_wizard_s_templates_give_is_valid() {
         &document.with_barcode_pictures().unwrap(),
     );
     check(folder.path());
+}
+
+#[test]
+fn tags_fill_the_descriptions_of_pictures() {
+    let red = base64::Engine::encode(&base64::prelude::BASE64_STANDARD, case("merge/red.png"));
+    let template = create(&format!(
+        "![Seal of {{{{ name }}}}](data:image/png;base64,{red})"
+    ));
+    let main = xml(&all(&template, &named("A&B Cy")), MAIN);
+    let mut descriptions = values_after(&main, " descr=");
+    descriptions.dedup();
+    assert_eq!(descriptions, ["Seal of A&amp;B", "Seal of Cy"]);
 }

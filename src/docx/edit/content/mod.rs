@@ -11,7 +11,7 @@ pub(crate) mod markdown;
 pub(crate) mod notes;
 pub(crate) mod pictures;
 pub(crate) mod styles;
-mod svg;
+pub(crate) mod svg;
 pub(crate) mod theme;
 pub(crate) mod unlink;
 pub(crate) mod word_diff;

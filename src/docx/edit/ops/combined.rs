@@ -29,11 +29,10 @@ pub fn end(root: &mut Xml) {
     let blocks = body.nodes_mut();
     let last = blocks.iter().rposition(|it| !is_range_end(it.tag()));
     // A last section that holds nothing has no page, unless the endnotes are passed on to it.
-    if last
-        .and_then(|it| ended(&blocks[it]))
-        .is_some_and(|it| it.w("noEndnote").is_none())
+    if let Some(last) = last
+        && ended(&blocks[last]).is_some_and(|own| own.w("noEndnote").is_none())
     {
-        return;
+        return drop_space_after(&mut blocks[last]);
     }
     let last = last.filter(|&it| blocks[it].is("p") && ended(&blocks[it]).is_none());
     let last = last.unwrap_or_else(|| {
@@ -41,6 +40,23 @@ pub fn end(root: &mut Xml) {
         blocks.len() - 1
     });
     blocks[last].ensure("pPr").add(section);
+    drop_space_after(&mut blocks[last]);
+}
+
+/// Word takes the space after a section's last paragraph off the space before the next section's
+/// first, even on a new page. That one would then stand higher than in a file of its own.
+fn drop_space_after(paragraph: &mut Xml) {
+    let properties = paragraph.ensure("pPr");
+    let endnotes = properties.w("sectPr").and_then(|own| own.w("endnotePr"));
+    let position = endnotes.and_then(|options| options.w("pos")?.get("val"));
+    // Endnotes that follow the paragraph need their distance from it.
+    if position.as_deref() == Some("sectEnd") {
+        return;
+    }
+    let spacing = properties.ensure("spacing");
+    for name in ["after", "afterLines", "afterAutospacing"] {
+        spacing.assign(name, 0);
+    }
 }
 
 /// Starts a later record on a new page, which `restarts` makes page 1. `renamed` has its own
@@ -130,7 +146,8 @@ fn block_inherited_headers(
 
 /// Adds a header or footer that shows nothing, and returns the id by which a section refers to it.
 pub fn add_blank(transaction: &mut Transaction, which: HeaderFooter) -> Result<String, Error> {
-    let (name, id) = add_header(transaction, which.name(), which.name(), w(which.root()))?;
+    let stem = format!("{}-{}", which.name(), transaction.serial());
+    let (name, id) = add_header(transaction, which.name(), &stem, w(which.root()))?;
     transaction.push(&name, &[w("p")])?;
     Ok(id)
 }

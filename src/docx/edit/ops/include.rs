@@ -253,7 +253,9 @@ fn put_sections(
     if is_at_end {
         gap.range = body.range.end..body.range.end;
     }
-    prepare(transaction, is_at_end)?;
+    if !transaction.has_joined_sections {
+        prepare(transaction, is_at_end)?;
+    }
     let around = &section_at(transaction, &gap.path())?.expect("the body ends with a section");
     headers::pin(transaction, std::slice::from_ref(around))?;
     if has_even && !has_even_pages(transaction.document()) {

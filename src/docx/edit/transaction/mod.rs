@@ -86,6 +86,8 @@ pub struct Transaction<'a> {
     annotation_ids: AnnotationIds,
     /// Whether this fills a new document, and is no edit.
     pub is_creating: bool,
+    /// Whether an earlier join has readied every section for more to follow.
+    pub has_joined_sections: bool,
     /// Whether what is being inserted has moved from elsewhere.
     pub is_moving: bool,
     /// What the current operation has made.
@@ -122,6 +124,7 @@ impl<'a> Transaction<'a> {
             whole: None,
             start: OnceCell::new(),
             is_creating: false,
+            has_joined_sections: false,
             is_moving: false,
             recorded: 0,
             result: OpResult::default(),

@@ -1,20 +1,18 @@
 //! Walks a page, and writes what a browser would show as blocks of Markdown.
 
-use std::collections::HashMap;
 use std::mem::{replace, take};
 use std::rc::Rc;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use scraper::{ElementRef, Node};
 
+use super::pictures::Pictures;
 use super::too_deep;
-use crate::edit::content::pictures::data_url;
+use crate::Error;
 use crate::limits::{MAX_DEPTH, MAX_MARKDOWN_BYTES};
 use crate::read::conventions::{DONE_TASK, Marks, OPEN_TASK};
 use crate::read::{Place, Span, fenced, is_safe_address, picture, spans_to_markdown};
 use crate::wml::links::Link;
 use crate::wml::numbering::LEVELS;
-use crate::{Error, Images};
 
 /// An image that asks to be wider than the text is fitted to it instead.
 const MAX_PIXELS: u16 = 600;
@@ -45,7 +43,7 @@ pub struct Context {
 }
 
 #[derive(Default)]
-pub struct Converter {
+pub struct Converter<'a> {
     pub blocks: Vec<String>,
     /// The open paragraph.
     spans: Vec<Span>,
@@ -53,11 +51,7 @@ pub struct Converter {
     spent: usize,
     /// The addresses of images that are not in the page itself.
     pub left_out: Vec<String>,
-    pub images: Images,
-    /// Whether the Markdown holds its pictures itself, and `images` stays empty.
-    pub keeps_data_urls: bool,
-    /// The names of those that came with the page, by the last segment of their address.
-    supplied: HashMap<String, String>,
+    pub pictures: Pictures<'a>,
 }
 
 /// The value of a property in an element's own `style`.
@@ -106,7 +100,7 @@ impl Context {
     }
 }
 
-impl Converter {
+impl Converter<'_> {
     pub fn convert(&mut self, root: ElementRef) -> Result<String, Error> {
         self.nested(|this| this.element(root, &Context::default()))
     }
@@ -290,32 +284,10 @@ impl Converter {
         Ok(items.collect::<Vec<_>>().join("\n"))
     }
 
-    /// Keeps a file that the page may refer to.
-    pub fn supply(&mut self, address: &str, file: Vec<u8>) {
-        if let Some(name) = self.keep(file) {
-            self.supplied.insert(last_segment(address).to_owned(), name);
-        }
-    }
-
-    /// Gives a name to a picture, if it is a PNG or JPEG file.
-    fn keep(&mut self, file: Vec<u8>) -> Option<String> {
-        (file.starts_with(b"\x89PNG") || file.starts_with(b"\xFF\xD8")).then_some(())?;
-        if self.keeps_data_urls {
-            return Some(data_url(&file));
-        }
-        let name = format!("image{}", self.images.len() + 1);
-        self.images.insert(name.clone(), file);
-        Some(name)
-    }
-
     fn image(&mut self, element: ElementRef, context: &Context) -> Result<(), Error> {
         let source = element.attr("src").or(element.attr("data"));
         let description = element.attr("alt").unwrap_or_default();
-        let name = match source.and_then(embedded_image) {
-            Some(file) => self.keep(file),
-            None => source.and_then(|it| self.supplied.get(last_segment(it)).cloned()),
-        };
-        if let Some(name) = name {
+        if let Some(name) = source.and_then(|source| self.pictures.name(source)) {
             let pixels = style(element, "width").or(element.attr("width").map(String::from));
             let pixels = pixels.and_then(|it| it.trim_end_matches("px").parse::<u16>().ok());
             let size = pixels.filter(|it| (1..=MAX_PIXELS).contains(it));
@@ -392,24 +364,6 @@ fn follow(markdown: &mut String, block: &str) {
         markdown.push_str(if interrupts { "\n" } else { "\n\n" });
     }
     markdown.push_str(block);
-}
-
-/// The PNG or JPEG file in a `data:` URL.
-fn embedded_image(address: &str) -> Option<Vec<u8>> {
-    let (_, text) = address
-        .trim()
-        .strip_prefix("data:")?
-        .split_once(";base64,")?;
-    (BASE64_STANDARD.decode(text.split_ascii_whitespace().collect::<String>())).ok()
-}
-
-/// A page mostly refers to a file by a relative address, where its archive has a full one.
-fn last_segment(address: &str) -> &str {
-    address
-        .trim()
-        .rsplit(['/', '\\'])
-        .next()
-        .unwrap_or_default()
 }
 
 fn first_number(list: ElementRef) -> usize {

@@ -1,6 +1,7 @@
 //! HTML, by way of the Markdown that says the same.
 
 mod blocks;
+mod pictures;
 mod table;
 
 use std::sync::LazyLock;
@@ -11,9 +12,12 @@ use regex::bytes::Regex;
 use scraper::{Html, HtmlTreeSink};
 
 use super::Imported;
+use crate::create::Metadata;
 use crate::limits::{MAX_DEPTH, MAX_HTML_BYTES, MAX_HTML_NODES};
-use crate::{Document, EditContext, Encoding, Error, Limits};
+use crate::xml::check_characters;
+use crate::{Document, EditContext, Encoding, Error};
 use blocks::Converter;
+use pictures::Pictures;
 
 /// The limits are checked after each piece of this size.
 const PIECE: usize = 1024;
@@ -28,9 +32,9 @@ static DECLARED_ENCODING: LazyLock<Regex> = LazyLock::new(|| {
 pub fn import(
     bytes: &[u8],
     reference: Option<Document>,
-    limits: Limits,
+    context: &EditContext,
 ) -> Result<Imported, Error> {
-    html_document(&decode(bytes, None)?, Vec::new(), reference, limits)
+    html_document(&decode(bytes, None)?, Vec::new(), reference, context)
 }
 
 /// `charset` is what a message around the page says, which outranks what the page does.
@@ -48,7 +52,6 @@ pub fn decode(bytes: &[u8], charset: Option<&[u8]>) -> Result<String, Error> {
 /// A piece of HTML as Markdown that holds its pictures.
 pub fn markdown(text: &str) -> Result<String, Error> {
     let mut converter = Converter::default();
-    converter.keeps_data_urls = true;
     let markdown = converter.convert(parse(text)?.root_element())?;
     match converter.left_out.first() {
         None => Ok(markdown),
@@ -64,13 +67,11 @@ pub fn html_document(
     text: &str,
     files: Vec<(String, Vec<u8>)>,
     reference: Option<Document>,
-    limits: Limits,
+    context: &EditContext,
 ) -> Result<Imported, Error> {
     let page = parse(text)?;
     let mut converter = Converter::default();
-    for (address, file) in files {
-        converter.supply(&address, file);
-    }
+    converter.pictures = Pictures::new(context, files);
     let markdown = converter.convert(page.root_element())?;
     let left_out = converter.left_out;
     let named = left_out.iter().take(MAX_NAMED);
@@ -84,12 +85,30 @@ pub fn html_document(
         ));
     }
     let context = EditContext {
-        limits,
-        images: &converter.images,
-        ..EditContext::default()
+        images: &converter.pictures.images,
+        ..*context
     };
-    let document = Document::from_reference(reference, &markdown, &context)?;
+    let (document, more) =
+        Document::with_metadata(reference, &markdown, &metadata(&page), &context)?;
+    warnings.extend(more);
     Ok(Imported { document, warnings })
+}
+
+/// The page's title and language.
+fn metadata(page: &Html) -> Metadata {
+    let root = page.root_element();
+    let mut in_head = root
+        .child_elements()
+        .take(1)
+        .flat_map(|head| head.child_elements());
+    let title = in_head.find(|element| element.value().name() == "title");
+    let title = String::from_iter(title.into_iter().flat_map(|title| title.text()));
+    let title = Vec::from_iter(title.split_whitespace()).join(" ");
+    let mut metadata = Metadata::default();
+    metadata.properties.title =
+        Some(title).filter(|title| !title.is_empty() && check_characters(title).is_ok());
+    metadata.language = root.attr("lang").map(|tag| tag.trim().to_owned());
+    metadata
 }
 
 /// The parser's time grows with the square of the nesting, so it is stopped on the way down.

@@ -12,7 +12,7 @@ fn shown<'a>(parent: ElementRef<'a>, names: &[&str]) -> impl Iterator<Item = Ele
     children.filter(|child| names.contains(&child.value().name()) && !is_unseen(*child))
 }
 
-impl Converter {
+impl Converter<'_> {
     pub fn table(&mut self, table: ElementRef, context: &Context) -> Result<(), Error> {
         for caption in shown(table, &["caption"]) {
             self.element(caption, context)?;

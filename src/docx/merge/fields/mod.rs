@@ -1,6 +1,7 @@
 //! Turns Word's own fields into tags: MERGEFIELD, IF, the marks of regions, and legacy form fields.
 
 mod wizard;
+mod words;
 
 pub use wizard::STEP;
 
@@ -176,64 +177,14 @@ impl Field {
         self.is_data || self.keyword() == "MERGEFIELD" || fields(&self.code).any(Self::uses_data)
     }
 
-    /// The instruction of an `IF`, split at spaces and around its comparison except between quotation
-    /// marks. Its texts are content, with formatting and paragraphs, so they have to stay tokens.
+    /// The words of its instruction, each with the formatting and the fields that it has.
     fn words(&self) -> Vec<Vec<Item>> {
         let spot = Spot {
             run: self.node,
             is_code: true,
         };
         let simple = (self.simple.clone()).map(|text| Item::Token(Token::Text(spot, text)));
-        let mut words: Vec<Vec<Item>> = Vec::new();
-        let (mut in_word, mut in_operator, mut quoted) = (false, false, None);
-        for item in simple.iter().chain(&self.code) {
-            let Item::Token(Token::Text(spot, text)) = item else {
-                let has_text = matches!(item, Item::Field(_) | Item::Token(Token::Tag(_)));
-                if has_text && (!in_word || in_operator) {
-                    words.push(Vec::new());
-                    (in_word, in_operator) = (true, false);
-                }
-                if let Some(word) = words.last_mut().filter(|_| has_text || quoted.is_some()) {
-                    word.push(item.clone());
-                }
-                continue;
-            };
-            let mut characters = text.chars().peekable();
-            while let Some(mut character) = characters.next() {
-                let is_operator = quoted.is_none() && words.len() < 4 && "=<>".contains(character);
-                match (character, quoted) {
-                    ('\\', Some(_)) => {
-                        character = characters
-                            .next_if(|it| matches!(it, '"' | '\\'))
-                            .unwrap_or('\\')
-                    }
-                    ('"' | '“' | '”' | '„', None) => {
-                        words.push(Vec::new());
-                        (in_word, in_operator, quoted) = (true, false, Some(character));
-                        continue;
-                    }
-                    ('"', Some(_)) | ('”', Some('“' | '”' | '„')) | ('“', Some('„')) => {
-                        (in_word, quoted) = (false, None);
-                        continue;
-                    }
-                    (_, None) if character.is_whitespace() => {
-                        in_word = false;
-                        continue;
-                    }
-                    (_, None) if !in_word || is_operator != in_operator => words.push(Vec::new()),
-                    _ => {}
-                }
-                (in_word, in_operator) = (true, is_operator);
-                let word = words.last_mut().expect("a word has begun");
-                match word.last_mut() {
-                    Some(Item::Token(Token::Text(own, text))) if own == spot => {
-                        text.push(character)
-                    }
-                    _ => word.push(Item::Token(Token::Text(*spot, character.into()))),
-                }
-            }
-        }
-        words
+        words::split(simple.iter().chain(&self.code))
     }
 
     /// Where its value goes: the run whose formatting Word shows.

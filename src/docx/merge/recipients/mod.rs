@@ -7,6 +7,7 @@ mod operand;
 mod query;
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
@@ -46,12 +47,35 @@ pub struct Recipients {
 
 /// Some records, as the documents that they make.
 pub struct Dealt<'a> {
+    /// The data of each document: a record, or a sheet of several.
     pub documents: Cow<'a, [Json]>,
-    /// The index of each document's first record.
-    pub firsts: Vec<usize>,
+    /// The index of each record of each document in turn. Where the data came as sheets already,
+    /// an index counts their records and not the sheets.
+    pub indexes: Vec<usize>,
     pub rejected: Vec<Rejected>,
     /// How many records the filter and `SKIPIF` left out.
     pub left_out: u64,
+}
+
+impl Dealt<'_> {
+    /// The data of each document, with the indexes of its records.
+    pub fn each(&self) -> impl Iterator<Item = (&Json, &[usize])> {
+        let mut rest = &self.indexes[..];
+        self.documents.iter().map(move |data| {
+            let own;
+            (own, rest) = rest.split_at(records_in(data));
+            (data, own)
+        })
+    }
+}
+
+/// What has become of a record that a [`Dealer`] took.
+pub enum Taken {
+    Skipped,
+    /// It is on a sheet that has room for more.
+    Waiting,
+    /// It is the last of a document, whose data this is.
+    Completed(Json),
 }
 
 /// Takes records one at a time, and gives the data of each document once that is complete.
@@ -102,7 +126,7 @@ impl Recipients {
         if self.is_plain() || records.iter().all(is_dealt) {
             return Dealt {
                 documents: records.into(),
-                firsts: (0..records.len()).collect(),
+                indexes: (0..records.iter().map(records_in).sum()).collect(),
                 rejected: Vec::new(),
                 left_out: 0,
             };
@@ -115,25 +139,40 @@ impl Recipients {
             }
         }
         chosen.sort();
-        let (mut documents, mut firsts) = (Vec::new(), Vec::new());
+        let (mut documents, mut indexes) = (Vec::new(), Vec::new());
         for (_, index) in chosen {
-            if dealer.is_between_documents() {
-                firsts.truncate(documents.len());
-                firsts.push(index);
-            }
             match dealer.take(records[index].clone(), options) {
-                Ok(document) => documents.extend(document),
+                Ok(Taken::Skipped) => {}
+                Ok(Taken::Waiting) => indexes.push(index),
+                Ok(Taken::Completed(document)) => {
+                    indexes.push(index);
+                    documents.push(document);
+                }
                 Err(error) => rejected.push((index, error)),
             }
         }
         documents.extend(dealer.finish());
-        firsts.truncate(documents.len());
         Dealt {
             documents: documents.into(),
-            firsts,
+            indexes,
             rejected,
             left_out: dealer.left_out,
         }
+    }
+
+    /// Makes a sheet of some of the records of another. They keep their numbers.
+    pub(super) fn sheet_of(&self, records: &[Json], options: MergeOptions) -> Result<Json, Error> {
+        let (mut dealer, mut sheets) = (Dealer::new(self), Vec::new());
+        for record in records {
+            record::check(record)?;
+            sheets.extend(dealer.place(record.clone(), options)?);
+        }
+        sheets.extend(dealer.finish());
+        // A `NEXTIF` can give a record more room in its new place.
+        let [sheet] = <[Json; 1]>::try_from(sheets).map_err(|_| {
+            Error::invalid_operation("a record fails, and the others do not fit without it")
+        })?;
+        Ok(sheet)
     }
 }
 
@@ -172,35 +211,44 @@ impl<'a> Dealer<'a> {
         Ok(key)
     }
 
-    pub fn is_between_documents(&self) -> bool {
-        self.sheet.is_empty()
-    }
-
     /// Takes a record that has been chosen. One that is refused is on no document.
-    pub fn take(&mut self, mut record: Json, options: MergeOptions) -> Result<Option<Json>, Error> {
+    pub fn take(&mut self, mut record: Json, options: MergeOptions) -> Result<Taken, Error> {
         if self.rules.is_plain() {
-            return Ok(Some(record));
+            return Ok(Taken::Completed(record));
         }
         self.records += 1;
         // ECMA-376 17.16.5.36 and 37: the first counts skipped records too, and the second does not.
         record[NUMBER] = self.records.into();
         record[SEQUENCE] = (self.documents + 1).into();
-        let values = record::convert(&record);
-        let find = |name: &str| record::find(&values, name);
-        let holds = |test: &Test, field| {
-            (test.holds(&find, options)).map_err(|cause| Error::invalid_operation(cause).at(field))
-        };
+        if self.skips(&record, options)? {
+            self.left_out += 1;
+            return Ok(Taken::Skipped);
+        }
+        let completed = self.place(record, options)?;
+        Ok(completed.map_or(Taken::Waiting, Taken::Completed))
+    }
+
+    fn skips(&self, record: &Json, options: MergeOptions) -> Result<bool, Error> {
+        let values = LazyCell::new(|| record::convert(record));
         for test in &self.rules.skips {
-            if holds(test, "SKIPIF")? {
-                self.left_out += 1;
-                return Ok(None);
+            let holds = test.holds(&|name| record::find(&values, name), options);
+            if holds.map_err(|cause| Error::invalid_operation(cause).at("SKIPIF"))? {
+                return Ok(true);
             }
         }
+        Ok(false)
+    }
+
+    /// Puts a record on the sheet in hand, and returns that sheet if it is then full.
+    fn place(&mut self, mut record: Json, options: MergeOptions) -> Result<Option<Json>, Error> {
+        let values = record::convert(&record);
+        let find = |name: &str| record::find(&values, name);
         let (own, mut steps) = (self.sheet.len(), Vec::new());
         for test in &self.rules.steps[self.steps.len()..] {
-            let moves_on = test
+            let holds = test
                 .as_ref()
-                .map_or(Ok(true), |test| holds(test, "NEXTIF"))?;
+                .map_or(Ok(true), |test| test.holds(&find, options));
+            let moves_on = holds.map_err(|cause| Error::invalid_operation(cause).at("NEXTIF"))?;
             steps.push(own + usize::from(moves_on));
             if moves_on {
                 break;
@@ -229,8 +277,16 @@ impl<'a> Dealer<'a> {
 }
 
 /// How many records are on a document that a [`Dealer`] gave.
-pub fn records_in(document: &Json) -> u64 {
-    1 + document[OTHERS].as_array().map_or(0, Vec::len) as u64
+pub fn records_in(document: &Json) -> usize {
+    1 + document[OTHERS].as_array().map_or(0, Vec::len)
+}
+
+/// The records of a sheet that has several.
+pub(super) fn records_of(sheet: &Json) -> Vec<Json> {
+    let mut first = sheet.clone();
+    let others = first[OTHERS].take();
+    let others = others.as_array().into_iter().flatten().cloned();
+    [first].into_iter().chain(others).collect()
 }
 
 /// The warning that some records were left out, if any were.

@@ -122,22 +122,42 @@ impl Instruction {
     }
 }
 
+/// What the next characters within the quotation marks of a code come to.
+pub enum Quoted {
+    Character(char),
+    /// The closing quotation mark.
+    End,
+}
+
+pub fn is_quote(character: char) -> bool {
+    matches!(character, '"' | '“' | '”' | '„')
+}
+
+/// Takes one character, or one escape, of a text that began with the quotation mark `opening`.
+pub fn take_quoted(characters: &mut std::str::Chars, opening: char) -> Option<Quoted> {
+    Some(match characters.next()? {
+        '\\' if characters.as_str().starts_with(['"', '\\']) => {
+            Quoted::Character(characters.next()?)
+        }
+        // Between straight quotation marks, curly ones are text.
+        mark if mark == '"' || opening != '"' && is_quote(mark) => Quoted::End,
+        other => Quoted::Character(other),
+    })
+}
+
+/// Makes a text fit to stand between straight quotation marks in a code.
+pub fn escape(text: &str) -> String {
+    text.replace('\\', "\\\\").replace('"', "\\\"")
+}
+
 /// Takes a word or a quoted text, and the white space after it, from the start of `rest`.
 fn take_word(rest: &mut &str) -> Option<String> {
-    let is_quote = |character| matches!(character, '"' | '“' | '”' | '„');
     let mut characters = rest.chars();
     let first = characters.next()?;
     let mut word = String::new();
     if is_quote(first) {
-        // Between straight quotation marks, curly ones are text.
-        let closes = |character| character == '"' || first != '"' && is_quote(character);
-        while let Some(character) = characters.next().filter(|it| !closes(*it)) {
-            let is_escape = character == '\\' && characters.as_str().starts_with(['"', '\\']);
-            word.extend(if is_escape {
-                characters.next()
-            } else {
-                Some(character)
-            });
+        while let Some(Quoted::Character(character)) = take_quoted(&mut characters, first) {
+            word.push(character);
         }
         *rest = characters.as_str().trim_start();
     } else {

@@ -16,7 +16,7 @@ mod watch;
 
 pub use compute::{Accept, Contents, Entry, Evaluator, StoredLine, is_like};
 pub use formats::general_format;
-pub use instruction::Instruction;
+pub use instruction::{Instruction, Quoted, escape, is_quote, take_quoted};
 pub use nesting::{FieldPart, Nesting, OpenField, is_locked, stored_fields};
 pub use number_picture::check_picture;
 #[cfg(test)]
