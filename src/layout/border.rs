@@ -38,7 +38,7 @@ impl Edges {
         Size::new(self.width(), self.bottom - self.top)
     }
 
-    /// With room added at its left, top, right and bottom.
+    /// The rectangle with room added at its left, top, right and bottom.
     pub fn grown(&self, [left, top, right, bottom]: [Points; 4]) -> Self {
         Self {
             left: self.left - left,
@@ -149,8 +149,8 @@ fn paint(
     }
 }
 
-/// Makes one of the rules that carry on from each other, which spares a large table most of them.
-/// Where colours differ the order of painting matters, so such borders stay as they are.
+/// Joins the rules that continue each other, which spares a large table most of them. Where colours
+/// differ, the order of painting matters, so such borders stay as they are.
 pub fn joined(borders: Frame) -> Frame {
     let color_of = |(_, item): &(Point, Item)| match item {
         Item::Rectangle(_, color) => Some(*color),

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use crate::flow::{FieldValues, Sheet};
 use crate::fonts::Fonts;
-use crate::inline::Kept;
+use crate::inline::ShapedCache;
 use crate::model::{Model, Rules};
-use crate::{Error, Options};
+use crate::{Error, Painted};
 
 /// The steps that any document may take, and those that each unit of its weight adds. Keeps, floats
 /// and balanced columns lay text out again, and nested tables multiply that.
@@ -16,12 +16,12 @@ const STEPS_PER_WEIGHT: usize = 100;
 pub struct Engine<'a> {
     pub model: &'a Model<'a>,
     pub rules: Rules,
-    pub options: Options,
+    pub painted: Painted,
     pub fonts: Fonts<'a>,
     /// The page that is being filled.
     pub sheet: Sheet,
     pub fields: FieldValues,
-    pub kept: Kept,
+    pub shaped_cache: ShapedCache,
     pub warnings: BTreeSet<&'static str>,
     steps_left: usize,
 }
@@ -31,11 +31,11 @@ impl<'a> Engine<'a> {
         Self {
             model,
             rules: model.rules,
-            options: Options::default(),
+            painted: Painted::All,
             fonts,
             sheet: Sheet::default(),
             fields: FieldValues::default(),
-            kept: Kept::default(),
+            shaped_cache: ShapedCache::default(),
             warnings: BTreeSet::new(),
             steps_left: BASE_STEPS + STEPS_PER_WEIGHT * model.weight,
         }

@@ -1,6 +1,6 @@
 //! Why a document has no pages.
 
-/// The messages may quote the document, so they are never for a log.
+/// The messages may quote the document, so they must never be logged.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// Content that this engine does not draw. Each entry names one kind, as in "a chart".
@@ -11,7 +11,7 @@ pub enum Error {
     Undrawable(String),
     #[error("{0}")]
     TooLarge(String),
-    /// The PDF that was asked for cannot be made, or not of this document.
+    /// The options of the PDF contradict each other, or this document cannot meet them.
     #[error("{0}")]
     BadOptions(String),
     #[error(transparent)]

@@ -26,24 +26,46 @@ use fonts::{Fonts, Library};
 use page::Pages;
 pub use watermark::Watermark;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Default)]
 pub struct Options {
-    /// The indices of the only pages whose text is painted, in rising order. The others have their
-    /// sizes, labels and marks, which takes much less time.
-    pub painted: Option<Vec<usize>>,
+    pub painted: Painted,
     /// Show tracked changes and comments, as Word prints all markup.
     pub markup: bool,
 }
 
+/// The pages whose text is painted. The others still get their sizes, labels and marks, which
+/// takes much less time.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Painted {
+    #[default]
+    All,
+    /// These are `count` pages, of which the first has the index `first`.
+    Some {
+        first: usize,
+        count: usize,
+    },
+    None,
+}
+
+impl Painted {
+    pub fn contains(self, index: usize) -> bool {
+        match self {
+            Self::All => true,
+            Self::Some { first, count } => index >= first && index - first < count,
+            Self::None => false,
+        }
+    }
+}
+
 /// Lays out the final view of a document: changes accepted, comments and hidden text left out.
 pub fn lay_out(document: &Document, library: &Library) -> Result<Pages, Error> {
-    lay_out_with(document, library, &Options::default())
+    lay_out_with(document, library, Options::default())
 }
 
 pub fn lay_out_with(
     document: &Document,
     library: &Library,
-    options: &Options,
+    options: Options,
 ) -> Result<Pages, Error> {
     let merged = document.with_chunks_merged()?;
     let document = merged.as_ref().map_or(document, |it| &it.document);
@@ -54,9 +76,10 @@ pub fn lay_out_with(
     };
     let model = resolve::resolve(document, view, library)?;
     let mut engine = engine::Engine::new(&model, Fonts::new(library, document));
-    engine.options = options.clone();
-    // The number of pages depends on the balloons, whose places only painting shows.
-    engine.options.painted.take_if(|_| options.markup);
+    // With markup, the number of pages depends on the balloons, whose places only painting shows.
+    if !options.markup {
+        engine.painted = options.painted;
+    }
     let mut pages = flow::paginate(&mut engine)?;
     if options.markup {
         markup::add_to(&mut pages, &mut engine)?;
@@ -69,6 +92,7 @@ pub fn lay_out_with(
     Ok(Pages {
         lacks_details: !model.omitted.is_empty(),
         pages,
+        anchors: engine.fields.facts.anchors,
         structure: model.structure,
         title: model.title,
         language: model.language,

@@ -27,15 +27,17 @@ use crate::table::{Extent, Grid};
 pub struct Model<'a> {
     pub sections: Vec<Section<'a>>,
     pub footnotes: Vec<Footnote<'a>>,
-    /// What stands above the footnotes of a page, and above one that goes on from the page before.
+    /// The separator above the footnotes of a page, and then the one above a note that continues
+    /// from the page before.
     pub separator: Vec<Block>,
     pub continuation_separator: Vec<Block>,
-    /// In the order of their anchors. Only a document that is shown with its markup has any.
+    /// The balloons in the order of their anchors. Only a document that is shown with its markup
+    /// has any.
     pub balloons: Vec<Balloon>,
     pub rules: Rules,
     pub settings: Settings<'a>,
     pub background: Option<Rgb>,
-    /// The size of the default style, by which grids and indents count characters.
+    /// The formatting of the default style, by whose size grids and indents count characters.
     pub default_format: Rc<Format>,
     pub structure: Vec<Node>,
     pub title: Option<String>,
@@ -114,7 +116,7 @@ impl Rules {
 pub struct Section<'a> {
     pub properties: SectionProperties<'a>,
     pub blocks: Vec<Block>,
-    /// By [`PageKind`](docx::wml::sections::PageKind), with those that it inherits.
+    /// The headers by [`PageKind`](docx::wml::sections::PageKind), the inherited ones included.
     pub headers: [Option<Rc<HeaderFooter>>; 3],
     pub footers: [Option<Rc<HeaderFooter>>; 3],
     pub page_borders: Borders,
@@ -150,13 +152,14 @@ pub struct Paragraph {
     pub mark: Rc<Format>,
     pub spans: Vec<Span>,
     pub label: Option<Label>,
-    /// The colour behind it, which decides that of automatic text.
+    /// The colour behind the paragraph, which decides the colour of automatic text.
     pub backdrop: Backdrop,
     pub node: NodeId,
     pub id: Option<BlockId>,
     pub ends_section: bool,
     pub has_page_fields: bool,
-    /// Its glyphs, for as long as the engine keeps them. Those with page fields are never kept.
+    /// The paragraph's glyphs, for as long as the engine's cache holds them. A paragraph with page
+    /// fields is never cached.
     pub shaped: RefCell<Weak<Shaped>>,
     /// The index of the page on which it last began.
     pub page: Cell<usize>,
@@ -170,7 +173,7 @@ pub struct Backdrop {
 }
 
 impl Backdrop {
-    /// The colour of text before it.
+    /// The colour of text that stands in front of this backdrop.
     pub fn color_of(self, text: &RunProperties) -> Rgb {
         let is_on_dark = text.shading.or(self.fill).is_some_and(Rgb::is_dark);
         let automatic = if is_on_dark { Rgb::WHITE } else { Rgb::BLACK };
@@ -180,7 +183,8 @@ impl Backdrop {
 
 /// A list item's label.
 pub struct Label {
-    /// How many of the item's spans it is: one, unless a former label stands before it.
+    /// How many of the paragraph's spans belong to the label: one, unless a former label stands
+    /// before it.
     pub spans: usize,
     pub alignment: Alignment,
     pub node: NodeId,
@@ -190,7 +194,7 @@ pub struct Label {
 pub struct Format {
     pub properties: RunProperties,
     pub style: Option<Identity>,
-    /// By [`FontSlot`](docx::wml::properties::FontSlot).
+    /// The font of each [`FontSlot`](docx::wml::properties::FontSlot), once it has been looked up.
     pub fonts: [OnceCell<FontId>; 4],
     pub reviewed: Option<Reviewed>,
 }
@@ -221,8 +225,19 @@ pub struct Span {
     pub content: Content,
 }
 
+impl Span {
+    /// Makes a span that is not a link.
+    pub fn new(format: Rc<Format>, content: Content) -> Self {
+        Self {
+            format,
+            link: None,
+            content,
+        }
+    }
+}
+
 pub enum Content {
-    /// It may hold tabs and soft hyphens.
+    /// The text may hold tabs and soft hyphens.
     Text(String),
     /// A tab to a share of the width between the margins, or between the indents.
     AlignmentTab {
@@ -239,14 +254,14 @@ pub enum Content {
     Float(Box<Float>),
     Ruby(Box<Ruby>),
     Equation(Box<Equation>),
-    /// The rule above notes, which is short unless it says so.
+    /// The rule above notes. It spans the column if `is_full`, and is short otherwise.
     Separator {
         is_full: bool,
     },
 }
 
 impl Content {
-    /// How it is aligned, if it is an equation on lines of its own.
+    /// How the content is aligned, if it is an equation on lines of its own.
     pub fn display(&self) -> Option<Display> {
         match self {
             Self::Equation(equation) => equation.display,
@@ -272,7 +287,7 @@ pub struct Float {
 pub struct Ruby {
     pub base: Paragraph,
     pub reading: Paragraph,
-    /// From the one's baseline up to the other's.
+    /// The distance from the baseline of the base up to that of the reading.
     pub raise: Points,
 }
 
@@ -297,7 +312,7 @@ pub enum PageFieldKind {
 /// Paragraphs that stand apart from the flow, such as a drop cap.
 pub struct TextFrame {
     pub blocks: Vec<Block>,
-    /// Without one, it is as wide as its text.
+    /// A frame without a width is as wide as its text.
     pub width: Option<Points>,
     pub height: Points,
     pub is_height_exact: bool,
@@ -313,7 +328,8 @@ pub struct Table {
     pub is_fixed: bool,
     pub right_to_left: bool,
     pub cell_spacing: Points,
-    /// Its outer borders, which stand apart from the cells' where those are spaced.
+    /// The table's outer borders, which stand apart from those of the cells if the cells are
+    /// spaced.
     pub borders: Borders,
     pub placement: Option<Placement>,
     /// The widths of `w:tblGrid`.
@@ -322,7 +338,7 @@ pub struct Table {
     /// How many rows are repeated at the top of each page.
     pub heading_rows: usize,
     pub extent: OnceCell<Extent>,
-    /// The columns, for the room that it last had.
+    /// The columns as they were last worked out.
     pub grid: RefCell<Option<Rc<Grid>>>,
 }
 
@@ -332,11 +348,11 @@ pub struct Row {
 }
 
 pub struct TableCell {
-    /// Its borders are those that won against its neighbours'.
+    /// The borders in this are those that won against the neighbouring cells' borders.
     pub format: CellProperties,
     pub column: usize,
     pub span: usize,
-    /// The rows that it covers. It is zero for a cell that one above covers.
+    /// How many rows the cell covers. This is zero for a cell that is merged into the one above.
     pub rows: usize,
     pub blocks: Vec<Block>,
     pub extent: OnceCell<Extent>,
@@ -351,7 +367,7 @@ impl Paragraph {
         span < self.label_spans()
     }
 
-    /// Its text, without its label and what is deleted.
+    /// The text of the wanted spans, without the label and without deleted text.
     pub fn text(&self, is_wanted: impl Fn(&Span) -> bool) -> String {
         let spans = self.spans.iter().skip(self.label_spans());
         let change = |span: &Span| span.format.reviewed?.change;
@@ -403,7 +419,7 @@ pub fn each_paragraph<'a>(blocks: &'a [Block], visit: &mut impl FnMut(&'a Paragr
 }
 
 impl Paragraph {
-    /// A line of text that is no paragraph of the document, such as a line number.
+    /// Makes a paragraph that is not one of the document's, such as a line number.
     pub fn bare(
         format: Rc<ParagraphProperties>,
         mark: Rc<Format>,

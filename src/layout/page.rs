@@ -9,13 +9,16 @@ use docx::BlockId;
 use docx::wml::color::Rgb;
 use docx::wml::units::Points;
 use kurbo::{Affine, BezPath};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::fonts::Face;
 
 /// A document that has been laid out.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Pages {
     pub pages: Vec<Page>,
+    /// The index of the page of each [anchor](Mark::Anchor) that is not in a header or a footer.
+    pub anchors: FxHashMap<Arc<str>, usize>,
     /// The logical structure. A node comes after its parent, and siblings are in reading order.
     pub structure: Vec<Node>,
     pub title: Option<String>,
@@ -23,10 +26,11 @@ pub struct Pages {
     pub language: Option<String>,
     /// Substituted fonts and absent pictures, a sentence each.
     pub warnings: Vec<String>,
-    /// Whether they lack a detail that another renderer may draw. The warnings name it.
+    /// Whether the pages lack a detail that another renderer may draw. The warnings name it.
     pub lacks_details: bool,
 }
 
+#[derive(Clone)]
 pub struct Page {
     pub width: Points,
     pub height: Points,
@@ -56,7 +60,7 @@ pub struct Size {
 #[derive(Clone)]
 pub enum Item {
     Group(Group),
-    /// Its origin is the left end of its baseline.
+    /// Some text, whose origin is the left end of its baseline.
     Text(GlyphRun),
     /// A filled rectangle, such as shading or a plain rule.
     Rectangle(Size, Rgb),
@@ -78,18 +82,19 @@ pub struct Group {
 
 #[derive(Clone)]
 pub struct Effect {
-    /// From the frame's coordinates to those whose origin is the group's place.
+    /// The transform from the frame's coordinates to those whose origin is the group's place.
     pub transform: Affine,
-    /// In the frame's coordinates.
+    /// The clip is in the frame's coordinates.
     pub clip: Option<BezPath>,
 }
 
 /// What the text and pictures of a group are in the logical structure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tag {
-    /// The same as in the group around it. At the top of a page, that is an artifact.
+    /// The content has the tag of the group around it. At the top of a page, it is an artifact.
     Inherited,
-    /// Not part of the content, as a header or a repeated row. It outranks any tag within.
+    /// The content is outside the structure, as a header or a repeated row is. This outranks any
+    /// tag within.
     Artifact,
     Node(NodeId),
 }
@@ -100,7 +105,8 @@ pub struct NodeId(pub u32);
 
 #[derive(Clone, Debug)]
 pub struct Node {
-    /// `None` is the document itself. A node may turn out to have no content on any page.
+    /// The parent, or `None` for a child of the document itself. A node may turn out to have no
+    /// content on any page.
     pub parent: Option<NodeId>,
     pub role: Role,
     /// Its language, where that is not the document's.
@@ -110,7 +116,7 @@ pub struct Node {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Role {
     Paragraph,
-    /// With a level from 1 to 9, and its text for the outline.
+    /// A heading, with a level from 1 to 9 and its text for the outline.
     Heading(u8, String),
     List,
     ListItem,
@@ -123,7 +129,7 @@ pub enum Role {
         columns: u16,
         rows: u32,
     },
-    /// With its alternative text.
+    /// A figure, with its alternative text.
     Figure(String),
     /// An equation, with its linear form.
     Formula(String),
@@ -140,20 +146,20 @@ pub struct GlyphRun {
     pub style: GlyphStyle,
     /// The characters that the glyphs stand for, in logical order.
     pub text: String,
-    /// From left to right.
+    /// The glyphs from left to right.
     pub glyphs: Vec<Glyph>,
 }
 
 /// What is done to outlines because the face lacks it, or the formatting asks for it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct GlyphStyle {
-    /// Also stroked, with a line of [`Self::EMBOLDENING`] em.
+    /// The glyphs are also stroked, with a line of [`Self::EMBOLDENING`] em.
     pub embolden: bool,
-    /// Sheared by [`Self::SLANT`].
+    /// The glyphs are sheared by [`Self::SLANT`].
     pub slant: bool,
-    /// Stroked and not filled.
+    /// The glyphs are stroked and not filled.
     pub hollow: bool,
-    /// Painted with an opacity of [`Self::TRANSLUCENCE`].
+    /// The glyphs are painted with an opacity of [`Self::TRANSLUCENCE`].
     pub translucent: bool,
 }
 
@@ -171,13 +177,14 @@ impl GlyphStyle {
     }
 }
 
-/// Sixteen bytes, since a long document has millions.
+/// A glyph takes only sixteen bytes, since a long document has millions.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Glyph {
     pub look: Look,
     /// How far the pen moves, which need not be the glyph's own advance.
     pub advance: Points,
-    /// The bytes of the run's text that its cluster stands for. A cluster's glyphs have the same.
+    /// The bytes of the run's text that the glyph's cluster stands for. All glyphs of a cluster
+    /// have the same range.
     pub text: Range<u16>,
 }
 
@@ -188,7 +195,7 @@ pub struct Look {
     pub id: u16,
     /// The factor by which the outline is widened.
     pub stretch: Fixed,
-    /// From the pen to the glyph's origin, rightward and downward, in ems.
+    /// The offset from the pen to the glyph's origin, rightward and downward, in ems.
     pub offset: [Fixed; 2],
 }
 
@@ -215,7 +222,7 @@ impl Look {
         }
     }
 
-    /// From the pen to the glyph's origin, in text of this size.
+    /// The offset from the pen to the glyph's origin, in text of this size.
     pub fn offset_at(self, size: Points) -> Point {
         Point::new(self.offset[0].get() * size, self.offset[1].get() * size)
     }
@@ -232,7 +239,7 @@ pub struct Shape {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Paint {
-    /// With its opacity, from 0 to 1.
+    /// A colour and its opacity, from 0 to 1.
     Solid(Rgb, f32),
 }
 
@@ -240,7 +247,7 @@ pub enum Paint {
 pub struct Stroke {
     pub paint: Paint,
     pub width: Points,
-    /// The lengths of dashes and gaps in turn. Empty for a solid line.
+    /// The lengths of dashes and gaps in turn. A solid line has none.
     pub dashes: Vec<Points>,
     /// Whether its ends and corners are round. Otherwise they are flat and mitred.
     pub round: bool,
@@ -265,11 +272,12 @@ pub enum Target {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Mark {
-    /// A bookmark or a note. The first of a name counts.
+    /// A bookmark or a note. If several have one name, the first counts.
     Anchor(Arc<str>),
     /// Where a paragraph begins.
     Block(BlockId),
-    /// Where one goes on, with the [signs](docx::Pagination::signs) of the text that it has there.
+    /// Where a paragraph continues, with the number of [signs](docx::Pagination::signs) that it has
+    /// there.
     Rest(BlockId, usize),
     /// The top of a line, at a place that a review has touched.
     Reviewed(ReviewMark),
@@ -281,6 +289,28 @@ pub struct ReviewMark {
     pub is_changed: bool,
     /// The index of the balloon that points here.
     pub balloon: Option<u32>,
+}
+
+impl Pages {
+    /// Estimates the memory that the pages take. The file of a picture counts once.
+    pub fn memory_bytes(&self) -> usize {
+        let mut bytes = size_of_val(&self.pages[..]) + size_of_val(&self.structure[..]);
+        let mut files = FxHashSet::default();
+        for page in &self.pages {
+            page.frame.visit(&mut |item, _, _| {
+                bytes += size_of::<(Point, Item)>();
+                bytes += match item {
+                    Item::Text(run) => run.text.len() + size_of_val(&run.glyphs[..]),
+                    Item::Shape(shape) => size_of_val(shape.path.elements()),
+                    Item::Picture(picture) if files.insert(Arc::as_ptr(&picture.file)) => {
+                        picture.file.len()
+                    }
+                    _ => 0,
+                };
+            });
+        }
+        bytes
+    }
 }
 
 impl Point {

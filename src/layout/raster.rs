@@ -17,22 +17,27 @@ use crate::outlines::Outlines;
 use crate::page::{Fixed, Frame, GlyphRun, GlyphStyle, Item, Page, Paint, Picture, Shape, Size};
 use crate::{Error, images};
 
-/// Enough for A4 at 600 dpi. Each takes four bytes while it is drawn.
+/// This is enough for A4 at 600 dpi. Each pixel takes four bytes while it is drawn.
 const MAX_PIXELS: f64 = 36e6;
 const MAX_SIDE: f64 = 16_000.0;
-/// PDF's default.
+/// This is the default of PDF, so that both outputs draw the same corners.
 const MITRE_LIMIT: f64 = 10.0;
+
+/// Refuses to draw a page at a width and height in pixels that would take too much memory.
+pub fn check_size(label: &str, width: f64, height: f64) -> Result<(), Error> {
+    if width * height > MAX_PIXELS || width.max(height) > MAX_SIDE {
+        return Err(Error::TooLarge(format!(
+            "page {label} would be {width:.0} by {height:.0} pixels; ask for a lower dpi"
+        )));
+    }
+    Ok(())
+}
 
 pub fn png(page: &Page, dpi: u16) -> Result<Vec<u8>, Error> {
     let scale = f64::from(dpi) / 72.0;
     let [width, height] =
         [page.width, page.height].map(|side| (f64::from(side) * scale).round().max(1.0));
-    if width * height > MAX_PIXELS || width.max(height) > MAX_SIDE {
-        return Err(Error::TooLarge(format!(
-            "page {} would be {width} by {height} pixels; ask for a lower dpi",
-            page.label
-        )));
-    }
+    check_size(&page.label, width, height)?;
     let mut canvas = Canvas {
         context: RenderContext::new(width as u16, height as u16),
         faces: FxHashMap::default(),
@@ -72,9 +77,10 @@ pub fn png(page: &Page, dpi: u16) -> Result<Vec<u8>, Error> {
 struct Canvas<'a> {
     context: RenderContext,
     faces: FxHashMap<*const Face, Outlines<'a>>,
-    /// By face, glyph, stretch and slant.
+    /// The outlines so far, by face, glyph, stretch and slant.
     glyphs: FxHashMap<(*const Face, u16, Fixed, bool), BezPath>,
-    /// By file, the bits of the crop and opacity, and the size on the page in pixels.
+    /// The scaled pictures so far, by file, the bits of the crop and opacity, and the size on the
+    /// page in pixels.
     pictures: FxHashMap<PictureKey, Arc<Pixmap>>,
 }
 

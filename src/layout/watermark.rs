@@ -10,16 +10,16 @@ use kurbo::Affine;
 use crate::engine::Engine;
 use crate::fonts::{Fonts, Library};
 use crate::model::Block;
-use crate::page::{Effect, Frame, GlyphStyle, Item, Page, Pages, Point, Tag};
+use crate::page::{Effect, Frame, GlyphStyle, Item, Page, Point, Tag};
 use crate::{Error, resolve};
 
-/// How much of a page's width and height it may take.
+/// How much of a page's width and height the watermark may take.
 const SHARE_OF_PAGE: f64 = 0.8;
 const MAX_HEIGHT: f64 = 180.0;
 const INK: Rgb = Rgb([96; 3]);
 
 pub struct Watermark {
-    /// With its origin at its middle.
+    /// The text, with its origin at its middle.
     line: Arc<Frame>,
     width: Points,
     height: Points,
@@ -27,8 +27,9 @@ pub struct Watermark {
 }
 
 impl Watermark {
-    /// It lies over the content and lets that show through, unless `is_under` asks for pages
-    /// without transparency. Then shading and pictures hide it, as they hide Word's.
+    /// The watermark lies over the content and lets it show through. With `is_under`, which is for
+    /// pages without transparency, it lies under the content, so shading and pictures hide it as
+    /// they hide Word's.
     pub fn new(text: &str, is_under: bool, library: &Library) -> Result<Self, Error> {
         // A document of its own gives it a font and a direction, whatever its script.
         let markdown = String::from_iter(text.trim().chars().flat_map(|character| {
@@ -67,18 +68,7 @@ impl Watermark {
         })
     }
 
-    pub fn stamp(&self, pages: &Pages) -> Pages {
-        Pages {
-            pages: pages.pages.iter().map(|page| self.on(page)).collect(),
-            structure: pages.structure.clone(),
-            title: pages.title.clone(),
-            language: pages.language.clone(),
-            warnings: pages.warnings.clone(),
-            lacks_details: pages.lacks_details,
-        }
-    }
-
-    fn on(&self, page: &Page) -> Page {
+    pub fn stamp(&self, page: &mut Page) {
         let [width, height] = [self.width, self.height].map(f64::from);
         let angle = f64::from(page.height).atan2(page.width.into());
         let (sine, cosine) = angle.sin_cos();
@@ -93,16 +83,11 @@ impl Watermark {
         let centre = Point::new(page.width / 2.0, page.height / 2.0);
         mark.push_with(centre, self.line.clone(), effect);
 
-        let mut frame = page.frame.clone();
+        let frame = &mut page.frame;
         frame.push_group(Point::ZERO, mark, Tag::Artifact);
         if self.is_under {
             let under_content = usize::from(frame.has_background(page.width));
             frame.items[under_content..].rotate_right(1);
-        }
-        Page {
-            label: page.label.clone(),
-            frame,
-            ..*page
         }
     }
 }

@@ -25,7 +25,7 @@ const PEAK_FACTOR: u64 = 4;
 const MIN_PEAK: ByteSize = ByteSize::gib(1);
 const MAX_VERDICT: usize = 4096;
 
-/// Killed and reaped when dropped. Its folder goes after that.
+/// A LibreOffice process. Dropping this kills and reaps the process, and then removes its folder.
 pub struct Child {
     process: std::process::Child,
     stream: UnixStream,
@@ -80,7 +80,7 @@ impl Child {
         matches!(self.process.try_wait(), Ok(None)).then_some(self)
     }
 
-    /// Whether a document has left something that a later one could come by.
+    /// Whether a document has left something behind that a later document could get at.
     pub fn has_remnants(&self) -> bool {
         self.scratch.has_remnants()
     }

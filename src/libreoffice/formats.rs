@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
+use docx::{Document, Imported, Limits};
 use regex::bytes::{Captures, Regex};
 
 use super::{Error, Office, Target};
-use docx::{Document, Imported, Limits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Foreign {

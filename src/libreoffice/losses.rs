@@ -2,20 +2,20 @@
 
 use std::io::{Cursor, Read};
 
-use memchr::memmem;
-
-use super::{Error, Foreign, Office, has_math, locate};
 use docx::wml::notes::NoteOptions;
 use docx::wml::sections::{self, Section};
 use docx::wml::settings::Settings;
 use docx::xml::{Element, Ns};
 use docx::{Document, FileType, Story};
+use memchr::memmem;
 
-/// An ODT file's list of its parts is far shorter.
+use super::{Error, Foreign, Office, has_math, locate};
+
+/// The list of parts in a real ODT file is far shorter than this.
 const MAX_MANIFEST: u64 = 16 << 20;
 
 impl Office {
-    /// Whether all of `document` would arrive in LibreOffice.
+    /// Refuses `document` unless all of it would arrive in LibreOffice.
     pub fn check_document(&self, document: &Document) -> Result<(), Error> {
         let mut parts = vec![document.main.as_str()];
         for kind in ["header", "footer", "footnotes", "endnotes"] {
@@ -39,7 +39,7 @@ impl Office {
         Ok(())
     }
 
-    /// The same for a file that LibreOffice is to read.
+    /// Refuses a file of which LibreOffice would not read all.
     pub(super) fn check_file(&self, file: &[u8], format: Foreign) -> Result<(), Error> {
         if self.lacks_math() && has_equations(file, format) {
             return Err(Error::NoMath);
@@ -47,7 +47,8 @@ impl Office {
         Ok(())
     }
 
-    /// Without LibreOffice at all, the conversion says so.
+    /// Whether LibreOffice is there but lacks equations. If it is not there at all, the conversion
+    /// says so.
     fn lacks_math(&self) -> bool {
         locate(self.settings()).is_ok_and(|program| !has_math(&program))
     }
@@ -68,7 +69,8 @@ fn ends_notes_early(document: &Document) -> Result<bool, Error> {
     }))
 }
 
-/// Of the kinds of file that a document can import (ECMA-376 17.17.2.1), LibreOffice reads no other.
+/// Whether an `altChunk` is a Word file. LibreOffice reads no other kind that a document can import
+/// (ECMA-376 17.17.2.1).
 fn is_word_file(document: &Document, part: &str, chunk: &Element) -> Result<bool, Error> {
     let (package, id) = (&document.package, chunk.attribute(Ns::R, "id"));
     let relations = package.relations(part)?;

@@ -41,7 +41,7 @@ pub struct Setup {
 
 pub struct Office {
     setup: Setup,
-    /// With the one owner whose documents it has seen.
+    /// The warm child, and the one owner whose documents it has seen.
     child: Option<(Child, Option<Owner>)>,
     owner: Option<Owner>,
     deadline: Option<Deadline>,
@@ -80,7 +80,7 @@ pub enum Error {
 }
 
 impl Error {
-    /// What to do about it.
+    /// What the user can do about the error.
     pub fn hint(&self) -> Option<&'static str> {
         match self {
             Self::NoMath => Some("install libreoffice-math"),
@@ -101,7 +101,7 @@ pub enum Unavailable {
     Unconfinable(std::io::Error),
 }
 
-/// LibreOffice's `program` folder, if it is installed and can be confined. Starts nothing.
+/// LibreOffice's `program` folder, if it is installed and can be confined. This starts nothing.
 pub fn locate(settings: &config::Render) -> Result<PathBuf, Unavailable> {
     let folder = install_folder(settings).ok_or(Unavailable::NotInstalled)?;
     confine::check().map_err(Unavailable::Unconfinable)?;
@@ -120,7 +120,7 @@ pub fn has_math(program: &Path) -> bool {
 }
 
 impl Office {
-    /// Also clears away what the children of killed workers left.
+    /// This starts no child, but clears away what the children of killed workers left.
     pub fn new(setup: Setup) -> Self {
         scratch::sweep(&setup.staging);
         Self {
@@ -137,11 +137,17 @@ impl Office {
         (self.owner, self.deadline) = (owner, deadline);
     }
 
+    /// Ends the child, which lists its fonts only when it starts. The next one reads `folders`.
+    pub fn replace_fonts(&mut self, folders: Vec<PathBuf>) {
+        (self.child, self.setup.fonts) = (None, folders);
+    }
+
     pub fn settings(&self) -> &config::Render {
         &self.setup.settings
     }
 
-    /// `extension` says what `file` is, and `needed_for` opens the message if there is no LibreOffice.
+    /// Converts a file, whose kind `extension` gives. `needed_for` opens the message if there is no
+    /// LibreOffice.
     pub fn convert(
         &mut self,
         (file, extension): (&[u8], &str),

@@ -11,7 +11,7 @@ use tempfile::TempDir;
 const PREFIX: &str = "libreoffice-";
 const SETTINGS: &str = include_str!("settings.xcu");
 
-/// Removed when dropped.
+/// The folder is removed when this is dropped.
 pub struct Scratch {
     folder: TempDir,
     _lock: File,
@@ -58,9 +58,10 @@ impl Scratch {
         for entry in fs::read_dir(folder)? {
             let entry = entry?;
             let path = entry.path();
-            let is_remnant = match entry.file_type()?.is_dir() {
-                true => self.holds_remnant(&path)?,
-                false => !path.strip_prefix(self.path()).is_ok_and(is_own),
+            let is_remnant = if entry.file_type()?.is_dir() {
+                self.holds_remnant(&path)?
+            } else {
+                !path.strip_prefix(self.path()).is_ok_and(is_own)
             };
             if is_remnant {
                 return Ok(true);
@@ -70,7 +71,8 @@ impl Scratch {
     }
 }
 
-/// The links to our fonts, caches, the profile, and the empty databases of its decryption library.
+/// Whether a file is one that belongs in the folder: a link to the fonts, a cache, a part of the
+/// profile, or an empty database of LibreOffice's decryption library.
 fn is_own(file: &Path) -> bool {
     let is_in = |folder: &str| file.starts_with(folder);
     let is_named = |name: &str| file.ends_with(name);
@@ -80,7 +82,8 @@ fn is_own(file: &Path) -> bool {
             .any(is_named)
 }
 
-/// What cannot be removed now goes at a later sweep, or when the router next starts.
+/// Removes the folders that have no lock. What cannot be removed now goes at a later sweep, or when
+/// the router next starts.
 pub fn sweep(staging: &Path) {
     let Ok(_turn) = File::open(staging).and_then(|turn| turn.lock().map(|()| turn)) else {
         return;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
 pub struct Task {
-    /// Of the input.
+    /// The extension of the input file.
     pub extension: String,
     pub password: Option<String>,
     pub target: Target,
@@ -37,7 +37,8 @@ pub enum Failure {
 }
 
 impl Task {
-    /// Made for one task and removed after it, with whatever LibreOffice put beside the files.
+    /// The folder that is made for one task. It is removed afterwards, with whatever LibreOffice
+    /// put beside the files.
     pub fn folder(scratch: &Path) -> PathBuf {
         scratch.join("task")
     }

@@ -4,32 +4,62 @@ use std::path::{Path, PathBuf};
 
 use layout::fonts::Library;
 
+use crate::libreoffice::Office;
 use crate::protocol::{FontFamily, FontFolder, FontListing, StandIn, Unreadable};
 
 const SYSTEM_FOLDERS: [&str; 2] = ["/usr/local/share/fonts", "/usr/share/fonts"];
 
-/// The folders besides the system's, the foremost first. Those that do not exist are left out.
-pub fn own_folders(configured: &[PathBuf]) -> Vec<PathBuf> {
-    let mut folders = configured.to_vec();
-    if let Some(home) = std::env::var_os("HOME") {
-        folders.push(Path::new(&home).join(".local/share/fonts"));
-    }
-    let real = folders.iter().filter_map(|path| path.canonicalize().ok());
+/// The folders besides the system's, in the order in which they are searched.
+fn own_folders(configured: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
+    let home = std::env::var_os("HOME").map(|home| Path::new(&home).join(".local/share/fonts"));
+    configured.iter().cloned().chain(home)
+}
+
+/// The real paths of the folders besides the system's. Those that do not exist are left out.
+pub fn font_folders(configured: &[PathBuf]) -> Vec<PathBuf> {
+    let real = own_folders(configured).filter_map(|path| path.canonicalize().ok());
     real.collect()
 }
 
-pub fn all_folders(configured: &[PathBuf]) -> Vec<PathBuf> {
-    let mut folders = own_folders(configured);
-    folders.extend(SYSTEM_FOLDERS.map(PathBuf::from));
-    folders
+/// Every folder that is searched, whether or not it exists yet.
+fn all_folders(configured: &[PathBuf]) -> Vec<PathBuf> {
+    let own = own_folders(configured).map(|path| path.canonicalize().unwrap_or(path));
+    own.chain(SYSTEM_FOLDERS.map(PathBuf::from)).collect()
+}
+
+/// A worker's fonts. They are scanned on first use, so that a worker that only edits reads no font.
+#[derive(Default)]
+pub struct Fonts {
+    library: Option<Library>,
+    /// How often the folders have been scanned. Pages from before the last scan are out of date.
+    pub scans: u32,
+    /// Whether the folders have been looked at during the command in hand.
+    pub is_checked: bool,
+}
+
+impl Fonts {
+    /// The first call in a command scans the folders again if they have changed, so that a font
+    /// is used as soon as it is installed.
+    pub fn library(&mut self, office: &mut Office) -> &Library {
+        let configured = &office.settings().font_folders;
+        let was_checked = std::mem::replace(&mut self.is_checked, true);
+        let stale = (self.library).take_if(|library| !was_checked && !library.is_current());
+        let library = self.library.get_or_insert_with(|| {
+            self.scans += 1;
+            Library::scan(&all_folders(configured))
+        });
+        if stale.is_some() {
+            office.replace_fonts(font_folders(configured));
+        }
+        library
+    }
 }
 
 pub fn listing(library: &Library, configured: &[PathBuf]) -> FontListing {
     let shown = |path: &Path| path.display().to_string();
     // A folder that was asked for is listed even if it is not there, since that is a mistake.
-    let absent = configured.iter().filter(|path| !path.exists()).cloned();
-    let usual = all_folders(configured).into_iter();
-    let folders = absent.chain(usual.filter(|path| path.exists()));
+    let is_listed = |path: &PathBuf| path.exists() || configured.contains(path);
+    let folders = all_folders(configured).into_iter().filter(is_listed);
     FontListing {
         folders: Vec::from_iter(folders.map(|path| FontFolder {
             path: shown(&path),

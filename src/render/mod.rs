@@ -6,23 +6,24 @@
 mod fonts;
 mod join;
 mod office;
+mod page_cache;
 mod pagination;
 mod protection;
 mod readback;
 mod rendered;
 
-use std::cell::LazyCell;
-use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use docx::Document;
+pub use layout::Painted;
 use layout::Watermark;
-use layout::fonts::Library;
-use layout::page::{Item, Mark, Pages};
-use layout::pdf::{Archive, Conversions};
+use layout::page::Pages;
+use layout::pdf::Conversions;
 
-pub use fonts::own_folders as font_folders;
+use fonts::Fonts;
+pub use fonts::font_folders;
 pub use join::Joiner;
+pub use page_cache::PageCache;
 pub use protection::Protection;
 use rendered::Content;
 pub use rendered::Rendered;
@@ -33,36 +34,25 @@ use crate::protocol::{FontListing, Renderer};
 /// What one worker draws pages with.
 pub struct Renderers {
     pub office: Office,
-    /// Of the command in hand, whose files may share pictures.
+    /// The pictures and glyphs that have been converted for the files of the command in hand.
     pub conversions: Conversions,
-    /// Scanned on first use, so that a worker that only edits reads no font.
-    library: LazyCell<Library, Box<dyn FnOnce() -> Library>>,
+    fonts: Fonts,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Options {
-    /// In place of the configured one.
+    /// This takes the place of the configured renderer.
     pub renderer: Option<Renderer>,
     /// Show tracked changes and comments.
     pub markup: bool,
-    /// A PDF of the pages is to be PDF/A-2b.
+    /// Whether LibreOffice is to write PDF/A-2b. The layout engine's pages serve any kind of PDF.
     pub archival: bool,
     /// The name of an option of the export that LibreOffice cannot honour.
     pub needs_builtin: Option<&'static str>,
-    pub wanted: Wanted,
+    pub painted: Painted,
 }
 
-/// The pages that will be looked at. The others need only be counted.
-#[derive(Clone, Copy, Default)]
-pub enum Wanted {
-    #[default]
-    All,
-    /// Counted from 1.
-    Only(usize),
-    None,
-}
-
-/// Why there is no file. The messages may quote the document, so they are never for a log.
+/// Why there is no file. The messages may quote the document, so they must never be logged.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// The pages would lack something or show it wrongly.
@@ -105,17 +95,22 @@ enum Attempt {
 
 impl Renderers {
     pub fn new(office: Office) -> Self {
-        let configured = office.settings().font_folders.clone();
-        let scan = move || Library::scan(&fonts::all_folders(&configured));
         Self {
             office,
             conversions: Conversions::default(),
-            library: LazyCell::new(Box::new(scan)),
+            fonts: Fonts::default(),
         }
     }
 
-    pub fn fonts(&self) -> FontListing {
-        fonts::listing(&self.library, &self.office.settings().font_folders)
+    /// Lets go of what was kept only for the command in hand.
+    pub fn end_job(&mut self) {
+        self.conversions = Conversions::default();
+        self.fonts.is_checked = false;
+    }
+
+    pub fn fonts(&mut self) -> FontListing {
+        let library = self.fonts.library(&mut self.office);
+        fonts::listing(library, &self.office.settings().font_folders)
     }
 
     fn chosen(&self, options: Options) -> Renderer {
@@ -140,60 +135,29 @@ impl Renderers {
             Attempt::LaidOut(mut pages) => Ok(Rendered {
                 renderer: Renderer::Builtin,
                 warnings: std::mem::take(&mut pages.warnings),
-                content: Content::Pages {
-                    pages,
-                    archive: options.archival.then_some(Archive::A2b),
-                },
+                content: Content::Pages(pages),
             }),
             Attempt::Declined(reason) => self.fall_back(document, options, &reason),
         }
     }
 
-    pub fn watermark(&self, text: &str, is_under: bool) -> Result<Watermark, Error> {
-        Ok(catch_panic(|| {
-            Watermark::new(text, is_under, &self.library)
-        })??)
+    pub fn watermark(&mut self, text: &str, is_under: bool) -> Result<Watermark, Error> {
+        let library = self.fonts.library(&mut self.office);
+        Ok(catch_panic(|| Watermark::new(text, is_under, library))??)
     }
 
-    /// For each bookmark, the number that its page shows, such as `7` or `iv`.
-    pub fn page_numbers(
-        &mut self,
-        document: &Document,
-    ) -> Result<HashMap<String, String>, docx::Error> {
-        let options = Options {
-            wanted: Wanted::None,
-            ..Options::default()
-        };
-        let numbers = (self.lay_out(document, options)).and_then(|attempt| match attempt {
-            Attempt::LaidOut(pages) => Ok(labels_of_anchors(&pages)),
-            Attempt::Declined(reason) => readback::page_numbers(document, |copy| {
-                self.fall_back(copy, options, &reason)?.pdf()
-            }),
-        });
-        numbers.map_err(|error| match error {
-            Error::Document(error) => error,
-            other => {
-                docx::Error::unsupported(format!("page numbers need the document's pages: {other}"))
-            }
-        })
-    }
-
-    fn lay_out(&self, document: &Document, options: Options) -> Result<Attempt, Error> {
+    fn lay_out(&mut self, document: &Document, options: Options) -> Result<Attempt, Error> {
         if self.chosen(options) == Renderer::Libreoffice {
             return Ok(Attempt::Declined(
                 "the renderer is set to libreoffice".into(),
             ));
         }
-        let painted = match options.wanted {
-            Wanted::All => None,
-            Wanted::Only(number) => Some(vec![number - 1]),
-            Wanted::None => Some(Vec::new()),
-        };
-        let wanted = layout::Options {
-            painted,
+        let library = self.fonts.library(&mut self.office);
+        let asked = layout::Options {
+            painted: options.painted,
             markup: options.markup,
         };
-        match catch_panic(|| layout::lay_out_with(document, &self.library, &wanted)) {
+        match catch_panic(|| layout::lay_out_with(document, library, asked)) {
             Ok(Err(unknown @ layout::Error::Unknown(_))) => {
                 Ok(Attempt::Declined(unknown.to_string()))
             }
@@ -212,23 +176,17 @@ impl Renderers {
         options: Options,
         reason: &str,
     ) -> Result<Rendered, Error> {
-        let view = document.with_bound_data()?.final_view()?;
         let renderer = self.chosen(options);
-        // The setting does not keep an archival copy from LibreOffice. Only a request does.
-        if renderer == Renderer::Builtin && (!options.archival || options.renderer.is_some()) {
+        if renderer == Renderer::Builtin {
             return Err(Error::Unrenderable(reason.to_owned()));
         }
         if let Some(option) = options.needs_builtin {
             let reason = reason.to_owned();
             return Err(Error::NeedsBuiltin { option, reason });
         }
-        match office::draw(
-            &view,
-            options.archival,
-            reason,
-            &mut self.office,
-            &self.library,
-        ) {
+        let view = document.with_bound_data()?.final_view()?;
+        let library = self.fonts.library(&mut self.office);
+        match office::draw(&view, options.archival, reason, &mut self.office, library) {
             Err(Error::Office(libreoffice::Error::Unavailable(both)))
                 if renderer != Renderer::Libreoffice =>
             {
@@ -237,19 +195,6 @@ impl Renderers {
             drawn => drawn,
         }
     }
-}
-
-fn labels_of_anchors(pages: &Pages) -> HashMap<String, String> {
-    let mut labels = HashMap::new();
-    for page in &pages.pages {
-        page.frame.visit(&mut |item, _, _| {
-            if let Item::Mark(Mark::Anchor(name)) = item {
-                let first = labels.entry(name.to_string());
-                first.or_insert_with(|| page.label.clone());
-            }
-        });
-    }
-    labels
 }
 
 /// A renderer changes nothing that outlives its call, so its panic need not end the worker and

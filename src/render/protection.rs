@@ -15,7 +15,7 @@ const FILTER: &[u8] = b"StdCF";
 pub struct Protection(pub EncryptionState);
 
 impl Protection {
-    /// `None` if the file is not to be encrypted.
+    /// Returns `None` if the file is not to be encrypted.
     pub fn new(asked: &Export) -> Result<Option<Self>, Error> {
         let Some(option) = asked.encrypting_option() else {
             return Ok(None);

@@ -7,27 +7,26 @@ use bytesize::ByteSize;
 use hayro::RenderCache;
 use layout::Watermark;
 use layout::page::Pages;
-use layout::pdf::{self, Archive};
+use layout::pdf;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
 use super::{Error, catch_panic, readback};
 use crate::protocol::Renderer;
 
+#[derive(Clone)]
 pub struct Rendered {
     pub(super) content: Content,
-    /// Never [`Renderer::Auto`].
+    /// The renderer that drew the pages, which is never [`Renderer::Auto`].
     pub renderer: Renderer,
     /// Substituted fonts and linked images, a sentence each.
     pub warnings: Vec<String>,
 }
 
+#[derive(Clone)]
 pub(super) enum Content {
     /// The layout engine's display list.
-    Pages {
-        pages: Pages,
-        archive: Option<Archive>,
-    },
+    Pages(Pages),
     /// Another program's finished file.
     Pdf {
         bytes: Arc<Vec<u8>>,
@@ -39,40 +38,37 @@ pub(super) enum Content {
 impl Rendered {
     pub fn page_count(&self) -> usize {
         match &self.content {
-            Content::Pages { pages, .. } => pages.pages.len(),
+            Content::Pages(pages) => pages.pages.len(),
             Content::Pdf { page_count, .. } => *page_count,
         }
     }
 
-    pub fn pdf(&self) -> Result<Vec<u8>, Error> {
-        self.pdf_of(&Vec::from_iter(1..=self.page_count()))
-    }
-
-    /// A PDF with these pages, and no text or picture of the others.
-    pub fn pdf_of(&self, numbers: &[usize]) -> Result<Vec<u8>, Error> {
-        self.pdf_with(numbers, pdf::Options::default())
-    }
-
-    /// Only the built-in renderer's pages take a watermark, or `options`. See
+    /// Only the built-in renderer's pages take a watermark. See
     /// [`Options::needs_builtin`](super::Options::needs_builtin).
     pub fn stamp(&mut self, watermark: &Watermark) {
-        if let Content::Pages { pages, .. } = &mut self.content {
-            *pages = watermark.stamp(pages);
+        if let Content::Pages(pages) = &mut self.content {
+            for page in &mut pages.pages {
+                watermark.stamp(page);
+            }
         }
     }
 
-    pub fn pdf_with(&self, numbers: &[usize], options: pdf::Options) -> Result<Vec<u8>, Error> {
-        let is_whole = numbers.len() == self.page_count();
+    /// Makes a PDF of all the pages.
+    pub fn pdf(&self, options: pdf::Options) -> Result<Vec<u8>, Error> {
+        self.pdf_of(&Vec::from_iter(1..=self.page_count()), options)
+    }
+
+    /// Makes a PDF with these pages, and no text or picture of the others. LibreOffice has written
+    /// its file already, so `options` apply only to the built-in renderer's pages.
+    pub fn pdf_of(&self, numbers: &[usize], mut options: pdf::Options) -> Result<Vec<u8>, Error> {
         match &self.content {
-            Content::Pages { pages, archive } => {
-                let options = pdf::Options {
-                    pages: (!is_whole).then(|| numbers.iter().map(|number| number - 1).collect()),
-                    archive: options.archive.or(*archive),
-                    ..options
-                };
+            Content::Pages(pages) => {
+                options.pages = Some(numbers.iter().map(|number| number - 1).collect());
                 Ok(catch_panic(|| pdf::write(pages, &options))??)
             }
-            Content::Pdf { bytes, .. } if is_whole => Ok(bytes.to_vec()),
+            Content::Pdf { bytes, page_count } if numbers.len() == *page_count => {
+                Ok(bytes.to_vec())
+            }
             Content::Pdf { bytes, .. } => readback::select_pages(bytes, numbers),
         }
     }
@@ -115,7 +111,7 @@ impl Rendered {
         mut take: impl FnMut(usize, Vec<u8>) -> Result<(), Error>,
     ) -> Result<(), Error> {
         match &self.content {
-            Content::Pages { pages, .. } => numbers.iter().try_for_each(|&number| {
+            Content::Pages(pages) => numbers.iter().try_for_each(|&number| {
                 let draw = || layout::raster::png(&pages.pages[number - 1], dpi);
                 take(number, catch_panic(draw)??)
             }),

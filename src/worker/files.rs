@@ -1,5 +1,6 @@
 //! Between files and documents: what comes in through staging and what goes out as an export.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::fs;
 use std::path::Path;
@@ -10,7 +11,7 @@ use super::editing::{compose, decode, decode_images};
 use super::pdf_options;
 use crate::libreoffice::{self, Foreign, Office, Target};
 use crate::protocol::{Archive, Code, Error, Export, Exported, Format, Open, Pages};
-use crate::render::{self, Protection, Rendered, Renderers, Wanted};
+use crate::render::{self, PageCache, Painted, Protection, Rendered, Renderers};
 use crate::store;
 use docx::{Document, EditContext, FileType, Imported, Limits, ReadFormat, Review, View, WordType};
 
@@ -106,20 +107,23 @@ fn import_bytes(
     Ok(imported?)
 }
 
+/// `cache` is given if the document is a session's own.
 pub fn export(
     document: &Document,
+    cache: Option<&mut PageCache>,
     asked: &Export,
     output: &Path,
     max_output: u64,
     renderers: &mut Renderers,
 ) -> Result<Exported, Error> {
-    let (bytes, exported) = write(document, asked, max_output, renderers)?;
+    let (bytes, exported) = write(document, cache, asked, max_output, renderers)?;
     fs::write(output, bytes).map_err(store::Error::Io)?;
     Ok(exported)
 }
 
 pub fn write(
     document: &Document,
+    cache: Option<&mut PageCache>,
     asked: &Export,
     max_output: u64,
     renderers: &mut Renderers,
@@ -168,21 +172,27 @@ pub fn write(
         Format::Pdf | Format::Pdfa | Format::Png | Format::PngZip => {
             let (mut pdf, protection) = (pdf_options::of(asked)?, Protection::new(asked)?);
             pdf.conversions = renderers.conversions.clone();
+            let first = asked.pages.as_ref().map_or(1, Pages::first) - 1;
             let options = render::Options {
                 renderer: asked.renderer,
                 markup,
                 archival: pdf.archive.is_some(),
                 needs_builtin: asked.builtin_option(),
-                wanted: match format {
-                    Format::Png => Wanted::Only(asked.pages.as_ref().map_or(1, Pages::first)),
-                    _ => Wanted::All,
+                painted: match format {
+                    Format::Png => Painted::Some { first, count: 1 },
+                    _ => Painted::All,
                 },
             };
-            let mut rendered = renderers.draw(document, options)?;
+            let mut rendered = match cache.filter(|_| format == Format::Png && partial.is_none()) {
+                Some(cache) => Cow::Borrowed(cache.with_page(first, document, options, renderers)?),
+                None => Cow::Owned(renderers.draw(document, options)?),
+            };
             if let Some(text) = &asked.watermark {
                 // PDF/A-1 has no transparency.
                 let is_under = asked.pdfa == Some(Archive::A1b);
-                rendered.stamp(&renderers.watermark(text, is_under)?);
+                rendered
+                    .to_mut()
+                    .stamp(&renderers.watermark(text, is_under)?);
             }
             exported.renderer = Some(rendered.renderer);
             exported.page_count = Some(rendered.page_count());
@@ -190,7 +200,7 @@ pub fn write(
             if let Some(protection) = protection {
                 bytes = protection.apply(&bytes)?;
             }
-            (bytes, rendered.warnings)
+            (bytes, rendered.warnings.clone())
         }
     };
     check_size(bytes.len(), max_output)?;
@@ -225,7 +235,7 @@ fn pages(
             return Err(invalid("a png holds one page").with_hint(hint));
         }
         (Format::PngZip, _) => rendered.png_zip(&chosen, dpi, max)?,
-        _ => rendered.pdf_with(&chosen, pdf)?,
+        _ => rendered.pdf_of(&chosen, pdf)?,
     })
 }
 

@@ -1,5 +1,6 @@
 //! A document in memory, with the log that says whether it is still the stored one.
 
+use crate::render::PageCache;
 use crate::store::{self, Contents, Folder, Log};
 use docx::{Change, Document};
 
@@ -8,6 +9,8 @@ pub struct Hot {
     pub log: Log,
     /// A closed session has none.
     pub document: Option<Document>,
+    /// What is known of the pages of the document as it is now.
+    pub pages: PageCache,
     /// The bytes that its file can still grow by, at least, if that is known.
     pub headroom: Option<u64>,
     /// How much of the log's unapplied bytes a checkpoint has been asked for.
@@ -19,6 +22,7 @@ impl Hot {
         Self {
             log,
             document,
+            pages: PageCache::default(),
             headroom: None,
             requested: 0,
         }
@@ -30,7 +34,8 @@ impl Hot {
     }
 
     pub fn memory_bytes(&self) -> u64 {
-        self.log.memory_bytes() + self.document.as_ref().map_or(0, Document::memory_bytes)
+        let document = self.document.as_ref().map_or(0, Document::memory_bytes);
+        self.log.memory_bytes() + document + self.pages.memory_bytes()
     }
 
     /// Whether replay has grown enough to be worth a checkpoint; true once for each such growth.

@@ -6,6 +6,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 use std::time::SystemTime;
 
+use layout::pdf::Conversions;
 use serde_json::Value;
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
@@ -36,6 +37,8 @@ pub struct Loaded {
     digest: [u8; 32],
     template: Template,
     warnings: Vec<String>,
+    /// A batch sends a few records at a time, and all of its requests share these.
+    conversions: Conversions,
 }
 
 /// The most recently used is last.
@@ -70,6 +73,7 @@ impl Templates {
                     digest,
                     template,
                     warnings: imported.warnings,
+                    conversions: Conversions::default(),
                 }
             }
         };
@@ -78,7 +82,9 @@ impl Templates {
     }
 
     pub fn trim(&mut self) {
-        let memory = |all: &[Loaded]| all.iter().map(|it| it.template.memory_bytes()).sum::<u64>();
+        let bytes =
+            |loaded: &Loaded| loaded.template.memory_bytes() + loaded.conversions.memory_bytes();
+        let memory = |all: &[Loaded]| all.iter().map(bytes).sum::<u64>();
         while self.0.len() > MAX_TEMPLATES || memory(&self.0) > MAX_MEMORY {
             self.0.remove(0);
         }
@@ -116,6 +122,7 @@ impl Merger<'_> {
         let (template, merge) = (&self.loaded.template, self.merge);
         merge.check(merge.data.as_array().map_or(1, Vec::len), merge.split)?;
         template.inspection().verdict()?;
+        self.renderers.borrow_mut().conversions = self.loaded.conversions.clone();
         let context = EditContext {
             images: &decode_images(&merge.images)?,
             paginate: &|document| self.renderers.borrow_mut().page_numbers(document),
@@ -140,6 +147,7 @@ impl Merger<'_> {
             let asked = attacher.export(&merge.data, 0)?;
             files::export(
                 &document,
+                None,
                 &asked,
                 output,
                 self.max_output,
@@ -154,7 +162,7 @@ impl Merger<'_> {
                     Some(Renderer::Builtin)
                 },
                 markup: merge.options.markup,
-                wanted: render::Wanted::None,
+                painted: render::Painted::None,
                 ..render::Options::default()
             };
             let count: CountPages = &|it| match self.renderers.borrow_mut().draw(it, options) {
@@ -172,6 +180,7 @@ impl Merger<'_> {
             let asked = attacher.export(&dealt.documents[0], dealt.indexes[0])?;
             files::export(
                 &document,
+                None,
                 &asked,
                 output,
                 self.max_output,
@@ -209,7 +218,7 @@ impl Merger<'_> {
             let index = indexes[0];
             match attacher.export(record, index).and_then(|asked| {
                 let renderers = &mut self.renderers.borrow_mut();
-                files::write(&document, &asked, self.max_output, renderers)
+                files::write(&document, None, &asked, self.max_output, renderers)
             }) {
                 Ok((bytes, one)) => {
                     all.bytes += one.bytes;

@@ -55,7 +55,6 @@ pub fn of(asked: &Export) -> Result<pdf::Options, Error> {
             subject: asked.subject.clone(),
             keywords: asked.keywords.clone(),
             language: asked.language.clone(),
-            ..pdf::Metadata::default()
         },
         attachments: attachments.collect::<Result<_, _>>()?,
         factur_x,

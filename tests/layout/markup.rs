@@ -17,7 +17,7 @@ fn marked(draft: Draft) -> Laid {
         markup: true,
         ..Default::default()
     };
-    Laid::of(layout::lay_out_with(&draft.document(), &BARE, &options).unwrap())
+    Laid::of(layout::lay_out_with(&draft.document(), &BARE, options).unwrap())
 }
 
 fn by(kind: &str, author: &str, text: &str) -> String {

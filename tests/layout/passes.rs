@@ -1,6 +1,6 @@
 //! Work that the engine spares itself gives the same pages.
 
-use layout::Options;
+use layout::{Options, Painted};
 
 use crate::laid::*;
 
@@ -53,9 +53,9 @@ fn a_page_that_is_painted_alone_is_the_same() {
         let all = Laid::new(&document, &BARE);
         let options = Options {
             markup: false,
-            painted: Some(vec![1]),
+            painted: Painted::Some { first: 1, count: 1 },
         };
-        let one = Laid::of(layout::lay_out_with(&document, &BARE, &options).unwrap());
+        let one = Laid::of(layout::lay_out_with(&document, &BARE, options).unwrap());
         let (all, one) = (all.lines(), one.lines());
         assert_eq!((one.len(), &one[1]), (all.len(), &all[1]));
         assert!(one[0].len() <= 1 && all[0].len() > 1);

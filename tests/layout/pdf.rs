@@ -416,3 +416,26 @@ fn the_same_pages_give_the_same_bytes() {
     };
     assert!(report(&first).pdf().bytes == report(&second).pdf().bytes);
 }
+
+#[test]
+fn a_file_is_the_same_whatever_shared_its_conversions_before() {
+    use crate::laid::{self, p, r};
+
+    let formats = ["", "<b/>", "<i/>", "<w val=80/>"];
+    let text = |format| laid::laid(p("", &r(format, &format!("Dear Ada {}", str::len(format)))));
+    let picture = |name| laid::Laid::new(&crate::packages::open_case(name), &laid::BARE);
+    let pictures = ["pages/crop.docx", "pages/letterhead.docx"].map(picture);
+    let documents = Vec::from_iter(formats.map(text).into_iter().chain(pictures));
+    let shared = Options::default();
+    let mut remembered = Vec::new();
+    for _ in 0..2 {
+        for document in &documents {
+            let write = |options: &Options| layout::pdf::write(&document.pages, options).unwrap();
+            let fresh = Options::default();
+            assert!(write(&shared) == write(&fresh));
+        }
+        remembered.push(shared.conversions.memory_bytes());
+    }
+    // The second round has converted nothing.
+    assert!(remembered[0] > 0 && remembered[0] == remembered[1]);
+}

@@ -2,7 +2,6 @@
 
 use std::process::Command;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
 
 use docx::wml::color::Rgb;
 use image::{ImageFormat, RgbaImage};
@@ -41,16 +40,12 @@ fn attachment(name: &str) -> Attachment {
 }
 
 fn metadata() -> Metadata {
-    let time = |seconds| Some(SystemTime::UNIX_EPOCH + Duration::from_secs(seconds));
     Metadata {
         title: Some("Prices\u{1}<2>".into()),
         author: Some("Zoë Oak, Ada Elm".into()),
         subject: Some("Terms\r\n& fees".into()),
         keywords: Some("one, two".into()),
         language: None,
-        creator: Some("Billing".into()),
-        created: time(1_700_000_000),
-        modified: time(1_800_000_000),
     }
 }
 
@@ -245,7 +240,7 @@ fn metadata_and_attachments_can_be_read_back() {
         attachments: vec![attachment("zahlen-ä.csv"), attachment("a.csv")],
         ..Options::default()
     });
-    let information = pdf.ask("pdfinfo -isodates out.pdf");
+    let information = pdf.ask("pdfinfo out.pdf");
     let values = information
         .lines()
         .map(|line| line.split_once(':').unwrap().1.trim());
@@ -254,12 +249,9 @@ fn metadata_and_attachments_can_be_read_back() {
         "Terms  & fees",
         "one, two",
         "Zoë Oak, Ada Elm",
-        "Billing",
         "docworker",
-        "2023-11-14T22:13:20Z",
-        "2027-01-15T08:00:00Z",
     ];
-    assert_eq!(values.take(8).collect::<Vec<_>>(), expected);
+    assert_eq!(values.take(5).collect::<Vec<_>>(), expected);
     pdf.ask("pdfdetach -saveall out.pdf");
     for name in ["a.csv", "zahlen-ä.csv"] {
         assert_eq!(

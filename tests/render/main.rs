@@ -14,5 +14,6 @@ mod numbers;
 mod office;
 mod omissions;
 mod packages;
+mod page_cache;
 mod pages;
 mod view;

@@ -61,6 +61,20 @@ fn only_what_the_builtin_renderer_does_not_know_goes_to_libreoffice() {
 }
 
 #[test]
+fn the_setting_builtin_keeps_every_kind_of_pdf_from_libreoffice() {
+    with_office(Renderer::Builtin, |renderers| {
+        for archival in [false, true] {
+            let options = Options {
+                archival,
+                ..Options::default()
+            };
+            let drawn = renderers.draw(&open(File::new(UNKNOWN).bytes()), options);
+            assert!(matches!(drawn, Err(Error::Unrenderable(_))));
+        }
+    });
+}
+
+#[test]
 fn libreoffice_may_draw_a_field_in_its_own_way() {
     with_office(Renderer::Libreoffice, |renderers| {
         let count = format!(
@@ -237,7 +251,7 @@ fn chosen_pages_hold_nothing_of_the_others() {
                 .unwrap();
             assert_eq!(whole.page_count(), 3);
             let part = |pages: &[usize]| Pdf {
-                bytes: whole.pdf_of(pages).unwrap(),
+                bytes: whole.pdf_of(pages, Default::default()).unwrap(),
                 renderer,
                 warnings: Vec::new(),
             };

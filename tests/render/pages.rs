@@ -52,7 +52,7 @@ pub fn with_office(renderer: Renderer, test: impl FnOnce(&mut Renderers)) {
     }
 }
 
-fn renderers(renderer: Renderer, staging: &Path) -> Renderers {
+pub fn renderers(renderer: Renderer, staging: &Path) -> Renderers {
     Renderers::new(Office::new(Setup {
         settings: config::Render {
             renderer,
@@ -72,7 +72,10 @@ pub fn draw(
 ) -> Result<Pdf, Error> {
     let rendered = renderers.draw(document, options)?;
     Ok(Pdf {
-        bytes: rendered.pdf()?,
+        bytes: rendered.pdf(layout::pdf::Options {
+            archive: options.archival.then_some(layout::pdf::Archive::A2b),
+            ..Default::default()
+        })?,
         renderer: rendered.renderer,
         warnings: rendered.warnings,
     })

@@ -99,3 +99,30 @@ fn the_listing_is_the_workers_and_names_a_folder_that_it_cannot_read() {
         assert!(findings.contains(&complaint), "{findings}");
     }
 }
+
+#[test]
+fn a_font_is_used_as_soon_as_it_is_installed() {
+    let Some(source) = folder_with_quokkas().filter(|_| have_libreoffice()) else {
+        return;
+    };
+    let service = Service::start("workers = 1\n[render]\nfont-folders = [\"$DIR/later\"]");
+    let session = service.create("Text");
+    let ops = json!([{"op": "format", "find": "Text", "format": {"font": "Quokkas"}}]);
+    ok(&service.call(crate::service::edit(&session, ops)));
+    let export = |format: &str, renderer: &str| {
+        let payload = json!({"format": format, "renderer": renderer, "inline": true});
+        service.call(json!({"command": "export", "session": session, "payload": payload}))
+    };
+    let has_font = || {
+        let pdf = crate::formats::file_of(&export("pdf", "libreoffice"));
+        let objects = lopdf::Document::load_mem(&pdf).unwrap().objects;
+        [
+            ok(&export("png", "builtin"))["result"]["warnings"] == json!([]),
+            format!("{objects:?}").contains("+Quokkas"),
+        ]
+    };
+    assert_eq!(has_font(), [false; 2]);
+    fs::create_dir(service.path("later")).unwrap();
+    fs::copy(source.path().join("own.ttf"), service.path("later/own.ttf")).unwrap();
+    assert_eq!(has_font(), [true; 2]);
+}

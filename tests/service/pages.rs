@@ -123,3 +123,52 @@ fn changes_and_comments_can_be_asked_for_separately() {
         "markup"
     );
 }
+
+#[test]
+fn pages_that_are_asked_for_one_at_a_time_follow_the_options_and_the_edits() {
+    let service = Service::start("");
+    let paragraphs = String::from_iter((1..=10).map(|number| format!("Page {number}.\n\n")));
+    let session = &service.create(&paragraphs);
+    let change = |op: Value| _ = ok(&service.call(edit(session, json!([op]))));
+    change(json!({"op": "format", "story": "body", "format": {"page_break_before": true}}));
+    let export = |options| {
+        let options = with(json!({"inline": true, "dpi": 30}), options);
+        file_of(&ask(&service, session, "export", options))
+    };
+    let check = |last_page: &str| {
+        for options in [json!({}), json!({"watermark": "Draft"}), json!({})] {
+            let all = export(with(json!({"format": "png_zip"}), options.clone()));
+            let mut all = zip::ZipArchive::new(std::io::Cursor::new(all)).unwrap();
+            for page in [1, 2, 3, 10, 9] {
+                let mut expected = Vec::new();
+                std::io::copy(&mut all.by_index(page - 1).unwrap(), &mut expected).unwrap();
+                let one = json!({"format": "png", "pages": page.to_string()});
+                assert!(
+                    export(with(one, options.clone())) == expected,
+                    "{page} {options}"
+                );
+            }
+        }
+        let read = ask(
+            &service,
+            session,
+            "read",
+            json!({"format": "text", "page": 10}),
+        );
+        assert_eq!(
+            ok(&read)["result"]["content"].as_str().unwrap().trim(),
+            last_page
+        );
+    };
+    check("Page 10.");
+    change(json!({"op": "format", "find": "Page 2.", "format": {"size": 400}}));
+    let found = ask(
+        &service,
+        session,
+        "find",
+        json!({"text": "Page 3.", "pages": true}),
+    );
+    let moved_to = ok(&found)["result"]["matches"][0]["page"].as_u64().unwrap();
+    assert!(moved_to > 3);
+    check(&format!("Page {}.", 13 - moved_to));
+}

@@ -5,7 +5,6 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashMap;
 use unicode_normalization::char::is_combining_mark;
 
-use crate::package::Remembered;
 use crate::story::Units;
 use crate::xml::Element;
 use crate::{BlockId, Document, Error};
@@ -26,14 +25,13 @@ pub struct Pagination {
     paths: OnceLock<FxHashMap<usize, Paths>>,
 }
 
-impl Remembered for Pagination {
-    fn memory_bytes(&self) -> usize {
+impl Pagination {
+    /// An estimate of the memory that it holds.
+    pub fn memory_bytes(&self) -> usize {
         const BYTES_PER_PAGE: usize = 256;
         self.starts.capacity() * size_of::<(BlockId, usize)>() + self.page_count * BYTES_PER_PAGE
     }
-}
 
-impl Pagination {
     /// How many characters of a text take room and leave ink. Stored text and drawn text agree in
     /// this, though not in their spaces, hyphenation and accents.
     pub fn signs(text: &str) -> usize {

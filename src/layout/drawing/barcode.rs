@@ -13,7 +13,7 @@ use crate::page::NodeId;
 /// The height of the line of text under the bars, for each point of its size.
 const LINE_HEIGHT: f64 = 1.25;
 
-/// Any text under it is set in `font`.
+/// Draws a barcode. Any text under it is set in `font`.
 pub fn barcode(code: &Barcode, font: &RunProperties, node: NodeId) -> Graphic {
     let (width, height) = (f64::from(code.width), f64::from(code.height));
     let text_size = if code.shows_text { font.size } else { 0.0 };

@@ -6,9 +6,9 @@ use docx::wml::color::Rgb;
 use docx::xml::{Element, Ns};
 use kurbo::{Affine, BezPath, Insets, Rect, Shape as _, Size};
 
-use super::chain::Link;
 use super::color::Color;
 use super::layers::{Layers, page_size, push_shape};
+use super::linked_boxes::Link;
 use super::shape::{Fill, Shape, is_within_reach};
 use super::{Graphic, Layer, TextBox};
 use crate::Error;
@@ -16,7 +16,7 @@ use crate::model::{Backdrop, Block};
 use crate::page::{NodeId, Role};
 use crate::resolve::Resolver;
 
-/// It keeps the display list of a document's drawings under about half a gigabyte.
+/// This bound keeps the display list of a document's drawings under about half a gigabyte.
 pub const MOST_WORK: usize = 8_000_000;
 
 pub struct Canvas<'r, 'a> {
@@ -36,7 +36,7 @@ pub struct Canvas<'r, 'a> {
 /// How text is set in a shape.
 pub struct TextBody {
     pub insets: Insets,
-    /// Clockwise, from the shape's own direction.
+    /// The quarter turns of the text, clockwise from the shape's own direction.
     pub quarter_turns: i8,
     /// Whether it stays level when the shape is turned.
     pub is_upright: bool,
@@ -53,7 +53,8 @@ pub fn too_intricate() -> Error {
 }
 
 impl<'r, 'a> Canvas<'r, 'a> {
-    /// For the drawing `root`. Boxes and lines that have no description are no figure.
+    /// Begins a canvas for the drawing `root`. Boxes and lines that have no description are not
+    /// tagged as a figure.
     pub fn new(
         resolver: &'r mut Resolver<'a>,
         root: &Element,
@@ -182,7 +183,8 @@ impl<'r, 'a> Canvas<'r, 'a> {
         Backdrop { fill, text }
     }
 
-    /// Sets a `w:txbxContent` in a shape. Of linked boxes, only the first has one.
+    /// Sets a `w:txbxContent` in a shape. In a chain of linked boxes, only the first has such
+    /// content.
     pub fn text_box(
         &mut self,
         shape: &Shape,

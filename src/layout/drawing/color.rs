@@ -23,7 +23,7 @@ impl Color {
         Paint::Solid(self.rgb, self.opacity)
     }
 
-    /// Mixed with white, or for a negative amount with black.
+    /// The colour mixed with white, or with black if `amount` is negative.
     pub fn lit(self, amount: f32) -> Self {
         let light = if amount < 0.0 { Rgb::BLACK } else { Rgb::WHITE };
         let rgb = self.rgb.mixed(light, amount.abs());

@@ -32,12 +32,13 @@ pub struct Gradient {
 
 #[derive(Clone, Copy)]
 pub enum Form {
-    /// Clockwise from the right. A scaled angle is that which it would have in a square.
+    /// The angle is clockwise from the right. A scaled angle is the one that the gradient would
+    /// have in a square.
     Linear {
         degrees: f64,
         is_scaled: bool,
     },
-    /// Outward from a focus, which is given in shares of the box.
+    /// The colours run outward from a focus, which is given in shares of the box.
     Circular(Point),
     Rectangular(Rect),
 }
@@ -166,7 +167,7 @@ fn is_inked(name: &str, x: u32, y: u32) -> bool {
     }
 }
 
-/// A tile of a named pattern, and its side in points.
+/// Makes a tile of a named pattern.
 pub fn pattern(name: &str, ink: Color, ground: Color) -> Result<Image, Error> {
     let pixel = |x, y| if is_inked(name, x, y) { ink } else { ground }.pixel();
     let mut image = Image::new(Arc::new(encode(

@@ -8,9 +8,9 @@ use docx::wml::properties::{ParagraphProperties, RunProperties};
 use docx::wml::units::Points;
 use kurbo::{Affine, BezPath, Point, Shape as _};
 
-use super::chain::Link;
 use super::chart::Chart;
 use super::color::Color;
+use super::linked_boxes::Link;
 use super::shape::is_within_reach;
 use crate::model::{Block, Content, Format, Paragraph, Span};
 use crate::page::{self, Effect, Frame, Item, NodeId, Size, Stroke, Tag};
@@ -34,12 +34,12 @@ pub struct Group {
 
 /// Text within a shape. It is laid out with the pages, since it may hold page fields.
 pub struct TextBox {
-    /// Empty in a linked box, whose chain has the text.
+    /// This is empty in a linked box, whose chain has the text.
     pub blocks: Vec<Block>,
     pub link: Option<Link>,
     /// The room for text, within the insets.
     pub size: Size,
-    /// From that room to the graphic.
+    /// The transform from the room for text to the graphic.
     pub transform: Affine,
     /// The share of the spare height that goes above the text.
     pub vertical_share: f32,
@@ -56,15 +56,15 @@ pub struct Lettering {
 }
 
 pub enum Setting {
-    /// As text, about the origin.
+    /// The line is set as text, about the origin.
     Text {
-        /// The advance of each character. Empty for the font's own.
+        /// The advance of each character. If this is empty, the font's own advances are used.
         advances: Vec<Points>,
         /// The share of its width that lies before the origin.
         share_before: f32,
         level: Level,
     },
-    /// As outlines, stretched over a box.
+    /// The glyphs are drawn as outlines, and stretched over a box.
     Outlines {
         size: Size,
         /// Whether the box holds only their ink, and not the whole height of the line.
@@ -95,11 +95,7 @@ impl Lettering {
     pub fn new(text: String, mut font: RunProperties, transform: Affine, setting: Setting) -> Self {
         (font.size, font.complex_size) = (Self::EM, Self::EM);
         let format = Format::new(font, None);
-        let span = Span {
-            format: format.clone(),
-            link: None,
-            content: Content::Text(text),
-        };
+        let span = Span::new(format.clone(), Content::Text(text));
         let mut line = ParagraphProperties::default();
         (line.space_beside_letters, line.space_beside_digits) = (false, false);
         Self {
@@ -110,11 +106,11 @@ impl Lettering {
     }
 }
 
-/// Layers in the making.
+/// Collects layers in the order of painting.
 #[derive(Default)]
 pub struct Layers {
     done: Vec<Layer>,
-    /// What has been painted since the last of those.
+    /// What has been painted since the last finished layer.
     pub art: Frame,
 }
 

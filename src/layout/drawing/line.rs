@@ -16,19 +16,20 @@ const LEAST_ARROW_UNIT: f64 = 2.0;
 pub struct Line {
     pub color: Color,
     pub width: f64,
-    /// The lengths of dashes and gaps in turn, in widths.
+    /// The lengths of dashes and gaps in turn, as multiples of the width.
     pub dashes: Vec<f64>,
     pub is_round: bool,
-    /// The lines side by side that make it up: the distance outward of each, and its width, in widths.
+    /// The parallel strokes that make up the line. Each has its distance outward and its own width,
+    /// as shares of the line's width.
     pub strands: &'static [(f64, f64)],
-    /// At its start and at its end.
+    /// The arrowheads at the line's start and at its end.
     pub arrows: [Option<Arrow>; 2],
 }
 
 #[derive(Clone, Copy)]
 pub struct Arrow {
     head: Head,
-    /// In widths of the line.
+    /// The width and the length are multiples of the width of the line.
     width: f64,
     length: f64,
 }
@@ -42,7 +43,7 @@ enum Head {
     Open,
 }
 
-/// A dash style by its name in either language (ECMA-376 20.1.10.49).
+/// The dashes of a style, by its name in DrawingML or VML (ECMA-376 20.1.10.49).
 pub fn dashes(name: &str) -> Vec<f64> {
     let name = name.to_ascii_lowercase();
     let name = name.replace("short", "sys").replace("long", "lg");
@@ -62,7 +63,7 @@ pub fn dashes(name: &str) -> Vec<f64> {
     lengths.to_vec()
 }
 
-/// A compound line by its name in either language (ECMA-376 20.1.10.15).
+/// The strands of a compound line, by its name in DrawingML or VML (ECMA-376 20.1.10.15).
 pub fn strands(name: &str) -> &'static [(f64, f64)] {
     const THIRD: f64 = 1.0 / 3.0;
     match name {
@@ -75,7 +76,7 @@ pub fn strands(name: &str) -> &'static [(f64, f64)] {
 }
 
 impl Arrow {
-    /// From the names that either language gives to its kind and its sizes.
+    /// Makes an arrowhead from the names that DrawingML or VML gives to its kind and its sizes.
     pub fn named(kind: &str, width: &str, length: &str) -> Option<Self> {
         let size = |name| match name {
             "sm" | "narrow" | "short" => 2.0,
@@ -98,7 +99,8 @@ impl Arrow {
         })
     }
 
-    /// Its outline, pointing right to the origin, and how far before that the line must stop.
+    /// The outline of the head, pointing right with its tip at the origin, and how far before the
+    /// tip the line must stop.
     fn outline(self, line_width: f64) -> (BezPath, f64) {
         let unit = line_width.max(LEAST_ARROW_UNIT);
         let (long, half) = (self.length * unit, self.width * unit / 2.0);
@@ -159,6 +161,18 @@ fn cut_near_end(segments: &mut Vec<PathSeg>, distance: f64) -> Point {
 }
 
 impl Line {
+    /// Makes a solid line with flat ends and no arrowheads.
+    pub fn plain(color: Color, width: f64) -> Self {
+        Self {
+            color,
+            width,
+            dashes: Vec::new(),
+            is_round: false,
+            strands: strands(""),
+            arrows: [None; 2],
+        }
+    }
+
     pub fn stroke(&self) -> Stroke {
         // Round ends lengthen each dash by a width.
         let ends = if self.is_round { 1.0 } else { 0.0 };
@@ -172,7 +186,7 @@ impl Line {
         }
     }
 
-    /// Paints it along a path of the box `area`, moved outward by `outset`.
+    /// Paints the line along a path of the box `area`, moved outward by `outset`.
     pub fn paint(&self, curve: &BezPath, area: Rect, outset: f64, frame: &mut Frame) {
         let has_arrows = self.arrows.iter().any(Option::is_some);
         for &(offset, share) in if has_arrows {

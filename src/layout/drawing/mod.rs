@@ -5,7 +5,6 @@
 
 mod barcode;
 mod canvas;
-mod chain;
 mod chart;
 mod color;
 mod dml;
@@ -13,11 +12,12 @@ mod gradient;
 mod layers;
 mod lettering;
 mod line;
+mod linked_boxes;
 mod metafile;
+mod paint_shape;
 mod picture;
 mod pixels;
 mod placement;
-mod plain;
 mod shape;
 mod svg;
 mod vml;
@@ -30,8 +30,8 @@ use docx::xml::{Element, Ns};
 use rustc_hash::FxHashMap;
 
 pub use barcode::barcode;
-pub use chain::Link;
 pub use layers::{Layer, TextBox};
+pub use linked_boxes::Link;
 pub use placement::{Axis, Base, Placement, Position, Wrap};
 
 use crate::Error;
@@ -46,11 +46,12 @@ pub struct Graphic {
     pub effects: [Points; 4],
     /// How far its bottom lies under the baseline, when it stands in a line.
     pub depth: Points,
-    /// Whether it is a rule that takes this share of its line, whatever its size says.
+    /// For a horizontal rule, the share of its line that it takes, whatever its size says.
     pub share_of_line: Option<f32>,
-    /// In the order of painting.
+    /// The layers in the order of painting.
     pub layers: Vec<Layer>,
-    /// A box that takes the size of its text, which is then the only layer. It is painted under that.
+    /// The shape of a box that takes the size of its text. The text is then the only layer, and the
+    /// shape is painted under it.
     pub fitted: Option<Box<shape::Shape>>,
     pub node: NodeId,
 }
@@ -72,8 +73,9 @@ impl Graphic {
 pub struct Shared<'a> {
     /// The `v:shapetype` elements of each part, by their ids.
     shape_types: FxHashMap<&'a str, FxHashMap<String, &'a Element>>,
-    chains: chain::Chains<'a>,
-    /// What has been made of a file of [`Resolver::files`], by a description of the making.
+    chains: linked_boxes::Chains<'a>,
+    /// The recoloured bitmaps, and then the played vector pictures. The key is a file of
+    /// [`Resolver::files`] and a description of what was done to it.
     recolored: FxHashMap<(*const Vec<u8>, String), Arc<Vec<u8>>>,
     vectors: FxHashMap<(*const Vec<u8>, String), metafile::Played>,
     /// The work so far on what a small file can multiply: metafiles, diagrams, tiles and gradients.

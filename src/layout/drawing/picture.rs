@@ -30,7 +30,8 @@ pub struct Image {
     pub crop: [f64; 4],
     pub opacity: f32,
     pub recolors: Vec<Recolor>,
-    /// If it is repeated and not stretched, the factors for its own width and height.
+    /// If the picture is tiled and not stretched, these are the factors for its own width and
+    /// height.
     pub tiles: Option<Vec2>,
 }
 
@@ -222,7 +223,8 @@ impl<'a> Canvas<'_, 'a> {
         Ok(self.resolver.files[name].clone())
     }
 
-    /// Nothing is noted of a picture that `is_spare`, because an SVG picture is drawn in its place.
+    /// Reads a picture other than SVG. If it `is_spare`, an SVG picture is drawn in its place, so
+    /// its absence causes no warning.
     fn plain_picture(
         &mut self,
         reference: &Element,

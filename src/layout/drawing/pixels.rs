@@ -9,11 +9,11 @@ use image::{DynamicImage, ImageFormat, RgbaImage};
 use super::color::Color;
 use crate::{Error, images};
 
-/// ECMA-376 20.1.8.
+/// A change to the colours of a picture (ECMA-376 20.1.8).
 #[derive(Clone, Copy, Debug)]
 pub enum Recolor {
     Gray,
-    /// White from this brightness on, and black below it.
+    /// Colours become white from this brightness on, and black below it.
     Threshold(f32),
     /// A factor for the contrast, and a brightness from -1 to 1.
     Levels {

@@ -1,12 +1,12 @@
 //! Where a floating object stands, and how text goes round it (ECMA-376 20.4.2, 17.3.1.11, 17.4.57).
 
 use docx::wml::sections::Section;
+use docx::wml::units::Emu;
 use docx::wml::units::Points;
 use docx::xml::{Element, Ns, on_off};
 
 use super::vml_style::VmlStyle;
 use crate::page::Point;
-use docx::wml::units::Emu;
 
 /// The units of a wrapping polygon across its object.
 const POLYGON_UNITS: f32 = 21_600.0;
@@ -18,10 +18,11 @@ pub struct Placement {
     pub wrap: Wrap,
     /// How far text keeps from its left, top, right and bottom.
     pub distances: [Points; 4],
-    /// The outline that text follows, in shares of its size. Empty for its rectangle.
+    /// The outline that text follows, in shares of the object's size. If this is empty, text
+    /// follows the object's rectangle.
     pub outline: Vec<Point>,
     pub is_behind_text: bool,
-    /// Of two objects, that with the greater is painted later.
+    /// An object with a greater depth is painted later.
     pub depth: i64,
     /// Whether, in a table, it is placed within its cell.
     pub stays_in_cell: bool,
@@ -56,7 +57,7 @@ pub enum Position {
     Offset(Points),
     /// An offset as a share of the base.
     Share(f32),
-    /// The share of the spare room that comes before it.
+    /// The object is aligned, and this share of the spare room comes before it.
     Aligned(f32),
     Inside,
     Outside,
@@ -64,7 +65,7 @@ pub enum Position {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wrap {
-    /// Text ignores it.
+    /// Text ignores the object.
     None,
     BothSides,
     Left,
@@ -212,7 +213,7 @@ impl Placement {
         }
     }
 
-    /// From a `wp:anchor`.
+    /// Reads the placement of a `wp:anchor`.
     pub fn of_anchor(anchor: &Element) -> Self {
         let flag = |name, usual| {
             anchor
@@ -264,7 +265,7 @@ impl Placement {
         }
     }
 
-    /// From a VML shape, if it floats.
+    /// Reads the placement of a VML shape, if it floats.
     pub fn of_vml(shape: &Element, style: &VmlStyle, origin: Point) -> Option<Self> {
         style
             .get("position")
@@ -323,7 +324,7 @@ impl Placement {
         })
     }
 
-    /// From the attributes of a `w:framePr`.
+    /// Reads the placement of a frame, from the attributes of its `w:framePr`.
     pub fn of_frame<'a>(
         get: impl Fn(&str) -> Option<&'a str>,
         length: impl Fn(&str) -> Option<Points>,
@@ -347,7 +348,7 @@ impl Placement {
         )
     }
 
-    /// From a `w:tblpPr`.
+    /// Reads the placement of a floating table, from its `w:tblpPr`.
     pub fn of_table(position: &Element) -> Self {
         let get = |name| position.w_attribute(name);
         let distances = [

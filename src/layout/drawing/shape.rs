@@ -16,7 +16,7 @@ pub struct Shape {
     pub place: Place,
     pub geometry: Geometry,
     pub fill: Option<Fill>,
-    /// Painted over the fill.
+    /// A picture that is painted over the fill.
     pub image: Option<Image>,
     pub line: Option<Line>,
     /// How far outside the outline the middle of the line runs.
@@ -41,7 +41,7 @@ pub struct Shadow {
     pub blur: f64,
 }
 
-/// In points from the shape's top left.
+/// The outline of a shape, in points from its top left.
 #[derive(Clone)]
 pub struct Geometry {
     pub paths: Vec<Path>,
@@ -51,7 +51,8 @@ pub struct Geometry {
 #[derive(Clone)]
 pub struct Path {
     pub curve: BezPath,
-    /// How much lighter or darker than the fill it is, from -1 to 1. Without that it is hollow.
+    /// How much lighter or darker than the fill the path is, from -1 to 1. A path without this is
+    /// not filled.
     pub lighting: Option<f32>,
     pub is_stroked: bool,
 }
@@ -67,7 +68,7 @@ pub struct Place {
 /// How a shape is mirrored and then turned, about its centre.
 #[derive(Clone, Copy, Default)]
 pub struct Turn {
-    /// Clockwise.
+    /// The clockwise angle.
     pub degrees: f64,
     pub flips_across: bool,
     pub flips_down: bool,
@@ -77,7 +78,7 @@ pub struct Turn {
 #[derive(Clone, Copy)]
 pub struct Space {
     origin: Point,
-    /// The points to one unit.
+    /// The number of points in one unit.
     scale: Vec2,
     transform: Affine,
 }
@@ -166,7 +167,7 @@ impl Geometry {
 }
 
 impl Fill {
-    /// The one colour that stands for it, behind text or along a line.
+    /// The one colour that stands for the fill, behind text or along a line.
     pub fn color(&self) -> Option<Color> {
         match self {
             Self::Solid(color) | Self::Pattern(_, color) => Some(*color),

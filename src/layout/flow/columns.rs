@@ -1,5 +1,8 @@
 //! Fills the columns of a section, and balances the last ones.
 
+use docx::wml::sections::Column;
+use docx::wml::units::Points;
+
 use super::pages::Paginator;
 use super::sheet::LEAST_ROOM;
 use super::{Area, Container, Cursor, Filled, MAX_REFILLS, NoteRoom, Obstacle, fill};
@@ -7,8 +10,6 @@ use crate::Error;
 use crate::border::Edges;
 use crate::model::{Break, Section};
 use crate::page::{Item, Point, Size};
-use docx::wml::sections::Column;
-use docx::wml::units::Points;
 
 /// Balanced columns are as short as they can be, to within this.
 const BALANCE_PRECISION: Points = 0.5;
@@ -33,7 +34,7 @@ impl<'a> Paginator<'_, 'a> {
             if section.properties.is_on("bidi") {
                 columns.reverse();
             }
-            let mut bottom = self.draft().furniture.bottom;
+            let mut bottom = self.draft().header_footer.bottom;
             if columns.len() > 1 && self.foresee_intruders(section, &columns, &cursor)? && runs_on {
                 bottom = self.balanced_bottom(section, &columns, &cursor)?;
             }
@@ -88,7 +89,7 @@ impl<'a> Paginator<'_, 'a> {
         draft.text.push(Point::new(x - 0.375, top), rule);
     }
 
-    /// Tries a column. Nothing is kept until [`Self::take`].
+    /// Fills a column as a trial. Nothing is kept until [`Self::take`] is called.
     pub(super) fn fill_column(
         &mut self,
         section: &Section,
@@ -105,20 +106,19 @@ impl<'a> Paginator<'_, 'a> {
             draft.notes_height = engine.height_due(&self.due, width)?;
             (draft.notes_under.left, draft.notes_under.right) = (left, left + width);
         }
-        let is_fresh = draft.top <= draft.furniture.top;
+        let is_fresh = draft.top <= draft.header_footer.top;
         let area = Area {
             edges: Edges {
                 left,
                 top: draft.top,
                 right: left + width,
-                bottom: bottom.min(draft.furniture.bottom - draft.notes_height),
+                bottom: bottom.min(draft.header_footer.bottom - draft.notes_height),
             },
             container: Container::Body,
             // Notes that fill a page go first, and the text waits for them.
             must_advance: is_fresh && draft.notes_height == 0.0,
             gap_above: self.gap_above,
-            is_seen: (engine.options.painted.as_ref())
-                .is_none_or(|pages| pages.binary_search(&draft.sheet.index).is_ok()),
+            is_painted: engine.painted.contains(draft.sheet.index),
             line_pitch: engine.sheet.grid.line_pitch,
             obstacles: &draft.obstacles,
             notes: Some(NoteRoom {
@@ -160,7 +160,7 @@ impl<'a> Paginator<'_, 'a> {
         Ok(())
     }
 
-    /// What the first paragraph of the area after this one has above it.
+    /// The [space above](Area::gap_above) of the area that follows `filled`.
     pub(super) fn gap_after(&self, filled: &Filled) -> Option<Points> {
         match (filled.ended_by, &filled.rest) {
             (None, Some(_)) => None,
@@ -178,7 +178,7 @@ impl<'a> Paginator<'_, 'a> {
         columns: &[Column],
         start: &Cursor,
     ) -> Result<bool, Error> {
-        let bottom = self.draft().furniture.bottom;
+        let bottom = self.draft().header_footer.bottom;
         for _ in 0..MAX_REFILLS {
             let Trial {
                 fits,
@@ -239,7 +239,7 @@ impl<'a> Paginator<'_, 'a> {
         columns: &[Column],
         start: &Cursor,
     ) -> Result<Points, Error> {
-        let (mut short, mut enough) = (self.draft().top, self.draft().furniture.bottom);
+        let (mut short, mut enough) = (self.draft().top, self.draft().header_footer.bottom);
         while enough - short > BALANCE_PRECISION {
             let middle = (short + enough) / 2.0;
             if self.try_columns(section, columns, start, middle)?.fits {

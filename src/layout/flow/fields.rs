@@ -40,7 +40,7 @@ pub struct FieldValues {
 
 pub struct Given {
     field: Rc<PageField>,
-    /// The page that it was for.
+    /// The page for which the result was worked out.
     pub sheet: Sheet,
     value: String,
 }
@@ -56,7 +56,8 @@ impl Engine<'_> {
         value
     }
 
-    /// The index of the last page with a result that is wrong, now that the facts are this pass's.
+    /// The index of the last page on which a field was given a result that this pass's facts
+    /// contradict.
     pub(super) fn last_wrong_page(&mut self, given: &[Given]) -> Option<usize> {
         let is_wrong = |given: &&Given| self.evaluate(&given.field, given.sheet) != given.value;
         given
@@ -108,7 +109,8 @@ impl Engine<'_> {
         value.unwrap_or_else(|| field.stored.clone())
     }
 
-    /// ECMA-376 17.16.5.59: the first on the page, else the last before it, else the first after it.
+    /// The result of a `STYLEREF` field: the first text in the style on the page, or else the last
+    /// one before the page, or else the first one after it (ECMA-376 17.16.5.59).
     fn text_in_style(&mut self, field: &PageField, style: Identity, page: usize) -> Option<String> {
         if self.fields.facts.sheets.is_empty() {
             return None;

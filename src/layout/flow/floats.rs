@@ -2,8 +2,8 @@
 
 use docx::wml::units::Points;
 
-use super::obstacles::{Obstacle, owner_of};
 use super::paragraph::Setting;
+use super::wrapping::{Obstacle, owner_of};
 use super::{Checkpoint, Container, Filler, SLACK};
 use crate::Error;
 use crate::border::Edges;

@@ -13,7 +13,7 @@ use crate::page::{Effect, Frame, Point, Size, Tag};
 const OVERHANG: Points = 12.0;
 
 impl Engine<'_> {
-    /// What a drawing shows, and the size that it turns out to have.
+    /// Paints a drawing. Also returns the size that it turns out to have.
     pub fn paint_graphic(&mut self, graphic: &Graphic) -> Result<(Frame, Size), Error> {
         let tag = Tag::Node(graphic.node);
         let (Some(shape), [Layer::Text(text_box)]) = (&graphic.fitted, &graphic.layers[..]) else {
@@ -85,7 +85,7 @@ impl Engine<'_> {
         Ok(start)
     }
 
-    /// The text of a box, and its height.
+    /// Lays out the text of a box. Also returns its height.
     fn fill_text_box(&mut self, text_box: &TextBox) -> Result<(Frame, Points), Error> {
         let (mut blocks, mut start, mut is_last) = (&text_box.blocks[..], Cursor::default(), true);
         if let Some(link) = &text_box.link {

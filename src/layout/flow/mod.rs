@@ -4,20 +4,22 @@
 //! text box. It changes nothing but its result, so a caller can try again with another area.
 //! All its coordinates are the page's.
 
-mod bands;
 mod columns;
 mod fields;
 mod floats;
 mod frames;
-mod furniture;
 mod graphics;
+mod header_footer;
+mod line_numbers;
+mod lines;
 mod notes;
-mod obstacles;
+mod page_border;
 mod pages;
 mod paragraph;
 mod passes;
 mod sheet;
 mod spacing;
+mod wrapping;
 
 use std::rc::Rc;
 
@@ -26,9 +28,9 @@ use docx::wml::units::Points;
 pub use fields::FieldValues;
 pub use floats::{Anchor, Floating};
 pub use notes::NoteRoom;
-pub use obstacles::Obstacle;
 pub use passes::paginate;
 pub use sheet::Sheet;
+pub use wrapping::Obstacle;
 
 use crate::Error;
 use crate::border::Edges;
@@ -53,7 +55,7 @@ pub enum Container {
 
 #[derive(Clone, Copy)]
 pub struct Area<'o> {
-    /// The bottom may be infinite.
+    /// The edges of the area. Its bottom may be infinite.
     pub edges: Edges,
     pub container: Container,
     /// Whether something is put in even if it does not fit, because no other area would be better.
@@ -63,10 +65,10 @@ pub struct Area<'o> {
     pub gap_above: Option<Points>,
     pub line_pitch: Option<Points>,
     pub obstacles: &'o [Obstacle],
-    /// Where footnotes take their room from its bottom.
+    /// This is set if footnotes take their room from the bottom of the area.
     pub notes: Option<NoteRoom>,
     /// Whether its lines are painted, and not only counted.
-    pub is_seen: bool,
+    pub is_painted: bool,
 }
 
 impl Area<'_> {
@@ -85,7 +87,7 @@ impl Area<'_> {
             line_pitch: None,
             obstacles: &[],
             notes: None,
-            is_seen: true,
+            is_painted: true,
         }
     }
 }
@@ -115,10 +117,10 @@ pub struct Filled {
     /// The space that its last paragraph wants after it.
     pub gap_below: Points,
     pub floats: Vec<Floating>,
-    /// Its own floating objects, as text has to avoid them.
+    /// The floating objects that were placed in the area, which text has to avoid.
     pub obstacles: Vec<Obstacle>,
     pub notes: Vec<NoteId>,
-    /// The height that those notes need.
+    /// The height that `notes` need.
     pub notes_height: Points,
     /// The baselines of the lines that are counted for line numbers.
     pub baselines: Vec<Points>,
@@ -155,7 +157,7 @@ pub struct Filler<'f, 'a> {
     ignores_obstacles: bool,
 }
 
-/// Enough to take back whatever is placed afterwards.
+/// The lengths and positions from which a filler can take back whatever it places afterwards.
 #[derive(Clone, Copy)]
 pub struct Checkpoint {
     items: usize,
@@ -224,7 +226,8 @@ pub fn fill(
 }
 
 impl Filler<'_, '_> {
-    /// Returns early with a block and its object if that displaces earlier text.
+    /// Places blocks until the area is full. Returns early with a block and its floating object if
+    /// that object displaces earlier text.
     fn run(
         &mut self,
         start: &Cursor,
@@ -300,7 +303,8 @@ impl Filler<'_, '_> {
         Ok(rest)
     }
 
-    /// With `holds_back`, the block's end is left for the next area even if it fits.
+    /// Places one block. With `holds_back`, the block's end is left for the next area even if it
+    /// fits.
     fn place(&mut self, cursor: &Cursor, holds_back: bool) -> Result<Placed, Error> {
         self.engine.step()?;
         match &self.blocks[cursor.block] {
@@ -370,7 +374,7 @@ impl Filled {
         self.bottom + self.gap_below
     }
 
-    /// Its text with its floating objects behind and in front.
+    /// The text of the area, with its floating objects behind it and in front of it.
     pub fn into_frame(self) -> Frame {
         floats::layered(self.frame, self.floats)
     }

@@ -106,7 +106,8 @@ impl<'a> Engine<'a> {
 }
 
 impl Filler<'_, '_> {
-    /// The least and the full height of the notes if these join those that take `height` now.
+    /// Adds `notes` to those that take `height` so far. Returns the least height in which all of
+    /// them can begin, and their full height.
     pub fn room_for_notes(
         &mut self,
         notes: &[NoteId],

@@ -7,7 +7,7 @@ use docx::wml::sections::SectionStart;
 use docx::wml::units::Points;
 use rustc_hash::FxHashMap;
 
-use super::furniture::HeaderAndFooter;
+use super::header_footer::HeaderAndFooter;
 use super::notes::Due;
 use super::passes::{Opening, Pass};
 use super::{Floating, Obstacle, Sheet};
@@ -23,7 +23,7 @@ const MAX_PAGES: usize = 100_000;
 pub(super) struct Draft {
     pub sheet: Sheet,
     pub opening: Option<Opening>,
-    pub furniture: Rc<HeaderAndFooter>,
+    pub header_footer: Rc<HeaderAndFooter>,
     pub text: Frame,
     pub floats: Vec<Floating>,
     pub obstacles: Vec<Obstacle>,
@@ -39,10 +39,11 @@ pub(super) struct Draft {
 pub(super) struct Paginator<'p, 'a> {
     pub engine: &'p mut Engine<'a>,
     pub drafts: Vec<Draft>,
-    /// Headers and footers without page fields, by section, kind of page and side.
-    pub known: FxHashMap<(usize, usize, bool), Rc<HeaderAndFooter>>,
+    /// The headers and footers that have been laid out, by section, kind of page and whether the
+    /// page is even.
+    pub laid_headers: FxHashMap<(usize, usize, bool), Rc<HeaderAndFooter>>,
     pub due: Due,
-    /// What the next area's first paragraph has above it.
+    /// The [space above](super::Area::gap_above) of the next area.
     pub gap_above: Option<Points>,
     /// The space after the last paragraph so far.
     pub last_gap: Points,
@@ -131,13 +132,14 @@ impl<'a> Paginator<'_, 'a> {
         self.begin_page(index, Some(number))
     }
 
-    /// The page that Word puts in so that the next is on the right side. It has no header.
+    /// Adds the page that Word puts in so that the next one is on the correct side. It has no
+    /// header.
     fn add_blank_page(&mut self, section: usize) -> Result<(), Error> {
         self.begin_page(section, None)?;
         let draft = self.draft();
-        let (top, bottom) = (draft.furniture.top, draft.furniture.bottom);
+        let (top, bottom) = (draft.header_footer.top, draft.header_footer.bottom);
         let (frame, obstacles) = Default::default();
-        draft.furniture = Rc::new(HeaderAndFooter {
+        draft.header_footer = Rc::new(HeaderAndFooter {
             frame,
             top,
             bottom,
@@ -195,30 +197,30 @@ impl<'a> Paginator<'_, 'a> {
             self.engine.page_kind() as usize,
             sheet.number % 2 == 0,
         );
-        let furniture = match self.known.get(&key) {
+        let header_footer = match self.laid_headers.get(&key) {
             Some(known) if !known.has_page_fields || self.engine.fields.facts.sheets.is_empty() => {
                 known.clone()
             }
             _ => Rc::new(self.engine.header_and_footer()?),
         };
-        self.known.insert(key, furniture.clone());
+        self.laid_headers.insert(key, header_footer.clone());
         self.restart_line_count(own, &["newPage"]);
         self.drafts.push(Draft {
             sheet,
             opening: None,
             text: Frame::default(),
             floats: Vec::new(),
-            obstacles: furniture.obstacles.clone(),
-            top: furniture.top,
-            bottom: furniture.top,
+            obstacles: header_footer.obstacles.clone(),
+            top: header_footer.top,
+            bottom: header_footer.top,
             has_text: false,
             notes_height: 0.0,
             notes_under: Edges {
-                top: furniture.top,
-                bottom: furniture.bottom,
+                top: header_footer.top,
+                bottom: header_footer.bottom,
                 ..sheet.text
             },
-            furniture,
+            header_footer,
         });
         Ok(())
     }
@@ -226,7 +228,7 @@ impl<'a> Paginator<'_, 'a> {
     pub(super) fn end_page(&mut self) -> Result<(), Error> {
         let model = self.engine.model;
         let text_bottom = self.draft().bottom;
-        let notes = self.set_notes(text_bottom)?;
+        let (notes, notes_height) = self.set_notes(text_bottom)?;
         let draft = self.draft();
         let properties = model.sections[draft.sheet.section].properties;
         let share = match properties
@@ -238,14 +240,14 @@ impl<'a> Paginator<'_, 'a> {
             Some("bottom") => 1.0,
             _ => 0.0,
         };
-        let shift = share * (draft.furniture.bottom - notes.1 - draft.bottom).max(0.0);
+        let shift = share * (draft.header_footer.bottom - notes_height - draft.bottom).max(0.0);
         if shift > 0.0 {
             let text = std::mem::take(&mut draft.text);
             draft
                 .text
                 .push_group(Point::new(0.0, shift), text, Tag::Inherited);
         }
-        draft.text.items.extend(notes.0.items);
+        draft.text.items.extend(notes.items);
         Ok(())
     }
 

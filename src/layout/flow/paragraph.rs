@@ -5,7 +5,7 @@ use std::rc::Rc;
 use docx::wml::properties::{Border, Side};
 use docx::wml::units::Points;
 
-use super::bands::{Band, notes_in};
+use super::lines::{Band, notes_in};
 use super::spacing::End;
 use super::{Container, Cursor, Filler, Placed, Within};
 use crate::Error;
@@ -23,7 +23,8 @@ pub(super) struct Setting<'p> {
     /// The first atom that goes in this area.
     pub from: usize,
     pub is_start: bool,
-    /// The space that its first line keeps above it, from an object as from text.
+    /// The space that the paragraph's first line keeps above it, from a floating object as well as
+    /// from text.
     pub gap_above: Points,
 }
 
@@ -144,7 +145,8 @@ impl Filler<'_, '_> {
         }
     }
 
-    /// The atom after the first page or column break, or the end.
+    /// The atom before which floating objects are anchored on this page: the one after the first
+    /// page or column break, or else the paragraph's end.
     fn end_of_page_text(&self, setting: &Setting) -> usize {
         let has_floats = setting
             .paragraph
@@ -204,7 +206,7 @@ impl Filler<'_, '_> {
             for line in &band.lines {
                 let top_left = Point::new(edges.left, band.top);
                 mark_anchors(paragraph, shaped, line, top_left, &mut frame);
-                if !self.area.is_seen {
+                if !self.area.is_painted {
                     continue;
                 }
                 paint_line(
@@ -225,11 +227,9 @@ impl Filler<'_, '_> {
         self.filled
             .frame
             .push_group(Point::ZERO, frame, Tag::Node(paragraph.node));
-        (
-            self.filled.bottom,
-            self.filled.gap_below,
-            self.filled.has_advanced,
-        ) = (bottom, below.gap, true);
+        self.filled.bottom = bottom;
+        self.filled.gap_below = below.gap;
+        self.filled.has_advanced = true;
         Ok(())
     }
 

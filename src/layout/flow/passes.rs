@@ -28,7 +28,8 @@ pub(super) struct Pass {
     settled_from: usize,
 }
 
-/// All that decides a page and those after it, for a page that begins with a whole block and no notes.
+/// The state in which a page begins, if it begins with a whole block and no notes are due. This
+/// alone decides that page and those after it.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Opening {
     section: usize,
@@ -54,7 +55,7 @@ fn run(engine: &mut Engine, earlier: Pass) -> Result<Pass, Error> {
     let mut paginator = Paginator {
         engine,
         drafts: Vec::new(),
-        known: FxHashMap::default(),
+        laid_headers: FxHashMap::default(),
         due: Due::new(),
         gap_above: Some(0.0),
         last_gap: 0.0,
@@ -74,11 +75,11 @@ fn run(engine: &mut Engine, earlier: Pass) -> Result<Pass, Error> {
     let mut settled_from = engine.last_wrong_page(&given).map_or(0, |page| page + 1);
     for draft in drafts
         .iter_mut()
-        .filter(|draft| draft.furniture.has_page_fields)
+        .filter(|draft| draft.header_footer.has_page_fields)
     {
         engine.sheet = draft.sheet;
-        let old = std::mem::replace(&mut draft.furniture, engine.header_and_footer()?.into());
-        let new = &draft.furniture;
+        let old = std::mem::replace(&mut draft.header_footer, engine.header_and_footer()?.into());
+        let new = &draft.header_footer;
         if (old.top - new.top).abs() + (old.bottom - new.bottom).abs() >= 0.1 {
             settled_from = settled_from.max(draft.sheet.index + 1);
         }
@@ -165,7 +166,11 @@ fn finish(engine: &mut Engine, draft: Draft) -> Page {
     if let Some(color) = engine.model.background {
         frame.push(Point::ZERO, Item::Rectangle(draft.sheet.size, color));
     }
-    frame.push_group(Point::ZERO, draft.furniture.frame.clone(), Tag::Artifact);
+    frame.push_group(
+        Point::ZERO,
+        draft.header_footer.frame.clone(),
+        Tag::Artifact,
+    );
     frame
         .items
         .append(&mut layered(draft.text, draft.floats).items);

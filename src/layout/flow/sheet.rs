@@ -12,7 +12,7 @@ pub const LEAST_ROOM: Points = 7.2;
 
 #[derive(Clone, Copy, Default)]
 pub struct Sheet {
-    /// Its place among the pages, from 0.
+    /// The index of the page, from 0.
     pub index: usize,
     /// The number that it shows.
     pub number: i64,
@@ -23,7 +23,7 @@ pub struct Sheet {
     /// The area within its margins.
     pub text: Edges,
     pub grid: Grid,
-    /// Whether no text is on it before the column that is being filled.
+    /// Whether the page has no text before the column that is being filled.
     pub is_blank: bool,
     pub column_width: Points,
 }

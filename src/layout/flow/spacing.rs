@@ -1,13 +1,13 @@
 //! The space and the borders above and below a paragraph, which depend on its neighbours.
 
+use docx::wml::properties::ParagraphProperties;
 use docx::wml::properties::{Border, Gap, Side};
 use docx::wml::units::Points;
 
 use super::{Container, Filler};
 use crate::model::{Block, Paragraph};
-use docx::wml::properties::ParagraphProperties;
 
-/// The space that Word gives a paragraph when it is automatic, as in HTML.
+/// The space before or after a paragraph that asks for automatic spacing, as in HTML.
 const AUTOMATIC_GAP: Points = 14.0;
 
 /// One end of a paragraph.

@@ -15,10 +15,10 @@ pub type FontFile = Arc<dyn AsRef<[u8]> + Send + Sync>;
 /// The bits of the OS/2 table for the Japanese, Chinese and Korean code pages.
 const EAST_ASIAN_CODE_PAGES: u32 = 0b1_1111 << 17;
 
-/// Two pointers to faces are equal exactly when the faces are the same.
+/// One face of a font file. Each is made only once, so faces can be compared by their addresses.
 pub struct Face {
     pub(crate) file: FontFile,
-    /// Its place in a collection.
+    /// The index of the face in a collection of fonts.
     pub index: u32,
     shaper: OnceLock<Option<harfrust::Font>>,
 }
@@ -61,7 +61,9 @@ impl Face {
     /// Returns `None` if the file holds no such face.
     pub fn new(file: FontFile, index: u32) -> Option<Self> {
         let font = FontRef::from_index((*file).as_ref(), index).ok()?;
-        has_plain_outlines(&font).then_some(())?;
+        if !has_plain_outlines(&font) {
+            return None;
+        }
         let shaper = OnceLock::new();
         Some(Self {
             file,

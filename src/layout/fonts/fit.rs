@@ -42,7 +42,7 @@ impl Fonts<'_> {
             None => self.fit(id, character),
         };
         let font = &mut self.fonts[id.0 as usize];
-        if matches!(character, ' '..='~') && !font.is_symbolic && set.drawn == font.primary.0 {
+        if matches!(character, ' '..='~') && !font.is_symbolic && set.drawn == font.primary {
             font.plain[character as usize] = Some(Plain {
                 look: set.look(1.0),
                 advance: set.advance,
@@ -51,7 +51,9 @@ impl Fonts<'_> {
         }
         match font.latin.get_mut(character as usize) {
             Some(known) => *known = Some(set),
-            None => drop(font.others.insert(character, set)),
+            None => {
+                font.others.insert(character, set);
+            }
         }
         set
     }
@@ -62,15 +64,13 @@ impl Fonts<'_> {
         let has_it = match font.measured {
             _ if font.is_symbolic || character.is_ascii() => true,
             _ if is_symbol_code(character) => {
-                self.drawn(font.primary.0).0.glyph(character).is_some() && font.is_original
+                self.face(font.primary).glyph(character).is_some() && font.is_original
             }
             Some(measured) if measured.advance(character).is_some() => true,
             Some(measured) if measured.is_complete() => {
                 !is_east_asian(character) && character.is_alphabetic()
             }
-            _ => {
-                !is_east_asian(character) || self.drawn(font.primary.0).0.glyph(character).is_some()
-            }
+            _ => !is_east_asian(character) || self.face(font.primary).glyph(character).is_some(),
         };
         let (style, region) = (font.style, font.region);
         let has_character = |name: &&&str| {
@@ -89,20 +89,21 @@ impl Fonts<'_> {
         character: char,
     ) -> Option<(DrawnId, Rc<str>, (u16, f32))> {
         let font = self.font(id);
-        let (primary, style) = (font.primary.clone(), font.style);
+        let (primary, primary_family, style) =
+            (font.primary, font.primary_family.clone(), font.style);
         let meaning = self.meaning(id, character);
         let own = match symbols::code_of(character) {
             _ if font.is_original => character,
-            Some(code) if meaning != '□' && &*primary.1 == SYMBOL_CLONE => code.into(),
+            Some(code) if meaning != '□' && &*primary_family == SYMBOL_CLONE => code.into(),
             _ => meaning,
         };
         // A Latin face's quotation marks and signs are too narrow for an East Asian font's.
         let is_wide = font
             .measured
             .is_some_and(|it| it.is_east_asian && it.advance(own) == Some(1.0));
-        let glyph = self.drawn(primary.0).0.glyph(own);
+        let glyph = self.face(primary).glyph(own);
         if let Some(glyph) = glyph.filter(|_| font.is_original || !is_wide) {
-            return Some((primary.0, primary.1, glyph));
+            return Some((primary, primary_family, glyph));
         }
         // What another font has at a private code is something else.
         if matches!(meaning, '\u{E000}'..='\u{F8FF}' | '\u{F0000}'..) {
@@ -130,14 +131,14 @@ impl Fonts<'_> {
         }
         let font = self.font(id);
         let (drawn, drawn_name, (glyph, own)) = found.unwrap_or_else(|| {
-            let (drawn, name) = font.primary.clone();
+            let (drawn, name) = (font.primary, font.primary_family.clone());
             (
                 drawn,
                 name,
-                self.drawn(drawn).0.glyph(' ').unwrap_or((0, 0.25)),
+                self.face(drawn).glyph(' ').unwrap_or((0, 0.25)),
             )
         });
-        let is_primary = drawn == font.primary.0;
+        let is_primary = drawn == font.primary;
         let code = match u32::from(character) {
             code @ 0x20..=0xFF if font.is_symbolic => char::from_u32(0xF000 + code),
             _ => None,
@@ -150,8 +151,7 @@ impl Fonts<'_> {
             let is_emboldened = font.style.bold && !measured.style.bold && measured.is_east_asian;
             Some(advance? + if is_emboldened { 1.0 / 256.0 } else { 0.0 })
         });
-        let zoom =
-            measured.and_then(|measured| script_zoom(measured, &self.drawn(drawn).0, character));
+        let zoom = measured.and_then(|measured| script_zoom(measured, self.face(drawn), character));
         let wanted = wanted.filter(|_| zoom.is_none());
         let usual = if is_primary { font.stretch } else { 1.0 };
         let advance = wanted.filter(|_| own > 0.0).unwrap_or(own * usual);

@@ -17,7 +17,7 @@ pub struct FontTable<'a> {
 }
 
 impl<'a> FontTable<'a> {
-    /// Word opens a file whose font table it cannot use.
+    /// Returns `None` if the font table is missing or damaged, since Word opens such a file too.
     pub fn of(document: &'a Document) -> Option<Self> {
         let part = *document
             .package

@@ -3,22 +3,22 @@
 /// What a font's tables give, in its own units and without signs.
 pub struct VerticalTables {
     pub units_per_em: f32,
-    /// Ascent, descent and gap.
+    /// The ascent, the descent and the gap.
     pub hhea: [f32; 3],
     pub win: Option<[f32; 2]>,
-    /// Only if the font asks for these to be used.
+    /// The same from the OS/2 table, if the font asks for those to be used.
     pub typo: Option<[f32; 3]>,
     pub is_east_asian: bool,
     pub script_size: Option<f32>,
-    /// Position and thickness.
+    /// The position and the thickness of an underline.
     pub underline: Option<[f32; 2]>,
     pub strike: Option<f32>,
 }
 
-/// In em.
+/// The vertical measures of a font, in em.
 #[derive(Clone, Copy, Debug)]
 pub struct Heights {
-    /// With the gap between lines, which Word puts above the text.
+    /// The ascent includes the gap between lines, which Word puts above the text.
     pub ascent: f32,
     pub descent: f32,
     /// The size of a superscript or subscript.

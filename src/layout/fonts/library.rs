@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs::File;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -17,10 +18,20 @@ pub const BUILT_IN_MONOSPACED: &str = "DejaVu Sans Mono";
 
 /// The installed families. A file is mapped when one of its faces is first used.
 pub struct Library {
-    /// By name in lower case.
+    /// The families by their names in lower case.
     families: BTreeMap<String, Family>,
     /// The font files and the inner folders that could not be read, and why.
     pub unreadable: Vec<(PathBuf, String)>,
+    /// The folders and the unreadable files, each with its last change before it was read.
+    watched: Vec<(PathBuf, Option<ChangeTime>)>,
+}
+
+/// A file's `ctime`, in seconds and nanoseconds. Unlike `mtime`, it also follows permissions.
+type ChangeTime = (i64, i64);
+
+fn change_time(path: &Path) -> Option<ChangeTime> {
+    let metadata = path.metadata().ok()?;
+    Some((metadata.ctime(), metadata.ctime_nsec()))
 }
 
 pub struct Family {
@@ -48,6 +59,7 @@ impl Library {
         let mut library = Self {
             families: BTreeMap::new(),
             unreadable: Vec::new(),
+            watched: Vec::new(),
         };
         let mut seen = HashSet::new();
         for folder in folders {
@@ -64,7 +76,14 @@ impl Library {
         library
     }
 
+    /// Whether no font has been installed or removed since the scan. It costs a system call for
+    /// each folder.
+    pub fn is_current(&self) -> bool {
+        (self.watched.iter()).all(|(path, time)| change_time(path) == *time)
+    }
+
     fn add_folder(&mut self, folder: &Path, seen: &mut HashSet<PathBuf>) {
+        self.watched.push((folder.to_owned(), change_time(folder)));
         // Links between font folders are common and may form a loop.
         if !folder.canonicalize().is_ok_and(|real| seen.insert(real)) {
             return;
@@ -75,7 +94,10 @@ impl Library {
         for path in paths {
             let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
             if matches!(ending.to_str(), Some("ttf" | "otf" | "ttc" | "otc")) {
+                let time = change_time(&path);
                 if self.add_file(&path).is_none() {
+                    // The file may have been only half copied.
+                    self.watched.push((path.clone(), time));
                     let cause = File::open(&path).err().map(|error| error.to_string());
                     (self.unreadable).push((path, cause.unwrap_or("it is no sound font".into())));
                 }
@@ -121,7 +143,7 @@ impl Library {
         self.families.get(&name.to_lowercase())
     }
 
-    /// In the order of their names.
+    /// The families in the order of their names.
     pub fn families(&self) -> impl Iterator<Item = &Family> {
         self.families.values()
     }

@@ -32,7 +32,7 @@ static FAMILIES: LazyLock<(Vec<Family>, FxHashMap<String, usize>)> = LazyLock::n
 });
 
 pub struct Family {
-    /// In English.
+    /// The family's English name.
     pub name: &'static str,
     faces: Vec<(&'static str, OnceLock<Measured>)>,
 }
@@ -160,7 +160,8 @@ impl Measured {
         self.advances.get(&character).copied().or_else(block)
     }
 
-    /// For a character that was not measured: the advance of its base letter, or of another digit.
+    /// Guesses the advance of a character that was not measured, from its base letter or from
+    /// another digit.
     pub fn likely_advance(&self, character: char) -> Option<f32> {
         let mut base = None;
         decompose_canonical(character, |part| base = base.or(Some(part)));
@@ -171,7 +172,8 @@ impl Measured {
         }
     }
 
-    /// Whether so much of it was measured that it lacks what is not listed.
+    /// Whether so much of the face was measured that a character which is not listed must be
+    /// missing from it.
     pub fn is_complete(&self) -> bool {
         self.advances.len() > 200
     }

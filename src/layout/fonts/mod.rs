@@ -66,22 +66,23 @@ pub(crate) struct Set {
     pub drawn: DrawnId,
     pub glyph: u16,
     pub advance: f32,
-    /// From the pen to the glyph, which stands in the middle of its room.
+    /// The distance from the pen to the glyph, which stands in the middle of its room.
     pub shift: f32,
     pub stretch: f32,
-    /// The factor on the size of the text. A script that is shaped is fitted by this alone.
+    /// The factor on the size of the text. A script that is shaped is fitted by this factor alone.
     pub zoom: f32,
     /// Whether the advance is the face's own, so that its kerning and ligatures hold.
     pub is_native: bool,
 }
 
 impl Set {
-    /// Its glyph, in text that is widened by `scale`.
+    /// The look of the glyph, in text that is widened by `scale`.
     pub fn look(&self, scale: f32) -> Look {
         Look::new(self.glyph, self.stretch * scale, [self.shift * scale, 0.0])
     }
 
-    /// Gives it another advance, and stretches its glyph as far as that still looks right.
+    /// Gives the character another advance, and stretches its glyph as far as that still looks
+    /// right.
     pub fn fit_to(&mut self, advance: f32) {
         let inked = self.advance - 2.0 * self.shift;
         if inked > 0.0 && advance != self.advance {
@@ -92,7 +93,8 @@ impl Set {
     }
 }
 
-/// A printable ASCII character that its font's primary face draws as itself. Most text is such.
+/// A printable ASCII character that its font's primary face draws as itself. Most text consists of
+/// these.
 #[derive(Clone, Copy)]
 pub(crate) struct Plain {
     pub look: Look,
@@ -107,8 +109,9 @@ struct Font {
     region: Region,
     heights: Heights,
     measured: Option<&'static Measured>,
-    /// The face that draws most of its characters, with its family's name.
-    primary: (DrawnId, Rc<str>),
+    /// The face that draws most of its characters.
+    primary: DrawnId,
+    primary_family: Rc<str>,
     /// Whether the primary face is the font itself, or its twin.
     is_original: bool,
     is_symbolic: bool,
@@ -186,7 +189,7 @@ impl Library {
             let east_asian = east_asian.filter(|_| family.face(Style::default()).is_east_asian);
             Substitution {
                 family: family.name,
-                drawn_with: east_asian.unwrap_or_else(|| font.primary.1.to_string()),
+                drawn_with: east_asian.unwrap_or_else(|| font.primary_family.to_string()),
             }
         };
         missing.map(describe).collect()
@@ -222,6 +225,11 @@ impl<'a> Fonts<'a> {
 
     pub fn drawn(&self, id: DrawnId) -> &(Arc<Face>, GlyphStyle) {
         &self.drawn[id.0 as usize]
+    }
+
+    fn face(&self, id: DrawnId) -> &Face {
+        let (face, _) = self.drawn(id);
+        face
     }
 
     /// The glyphs of a word of one script, in logical order.
@@ -313,7 +321,8 @@ impl<'a> Fonts<'a> {
             region: Region::of_family(usual).unwrap_or(region),
             heights: measured.map_or_else(|| face.heights(), |it| it.heights),
             measured,
-            primary: (self.intern(face, own, style), drawn_name),
+            primary: self.intern(face, own, style),
+            primary_family: drawn_name,
             is_original,
             is_symbolic: symbols::is_symbol_font(name),
             stretch: stretch.unwrap_or(1.0),
@@ -348,11 +357,11 @@ impl<'a> Fonts<'a> {
         known.unwrap_or_else(|| self.remember(id, character))
     }
 
-    /// The plain characters that have been set so far, by their codes, if they can follow `set`
-    /// in its run.
+    /// The table of the plain characters that have been set so far, by their codes. Returns `None`
+    /// if they cannot share a run with `set`.
     pub fn plain_after(&self, set: &Set) -> Option<&[Option<Plain>; 128]> {
         let font = self.font(set.font);
-        (set.drawn == font.primary.0 && set.zoom == 1.0).then_some(&font.plain)
+        (set.drawn == font.primary && set.zoom == 1.0).then_some(&font.plain)
     }
 
     /// A sentence for each font that was substituted, or an error if a character had no font.

@@ -16,7 +16,7 @@ pub struct Features {
     pub ligatures: bool,
 }
 
-/// Lengths are in em.
+/// A glyph as the shaper placed it. Lengths are in em.
 #[derive(Clone, Copy)]
 pub struct ShapedGlyph {
     pub id: u16,
@@ -24,7 +24,7 @@ pub struct ShapedGlyph {
     pub cluster: u32,
     pub advance: f32,
     pub x_offset: f32,
-    /// Upward.
+    /// This offset is upward.
     pub y_offset: f32,
 }
 

@@ -229,7 +229,8 @@ pub fn for_character(character: char, design: Design, region: Region) -> Vec<Str
     families
 }
 
-/// It has Symbol's shapes, its large bullet among them, and lists them by Symbol's own codes.
+/// This family has Symbol's shapes, its large bullet among them, and lists them by Symbol's own
+/// codes.
 pub const SYMBOL_CLONE: &str = "Standard Symbols PS";
 
 /// Whether a character is in the part of the private use area where symbol fonts have theirs.

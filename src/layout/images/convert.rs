@@ -1,12 +1,8 @@
 //! Converts the pictures that a PDF cannot hold as they are.
 
-use std::fmt;
-use std::sync::{Arc, Mutex};
-
 use image::DynamicImage;
 use image::codecs::jpeg::JpegEncoder;
 use image::codecs::png::FilterType;
-use rustc_hash::FxHashMap;
 
 use super::jpeg::is_jpeg;
 use super::planes::{self, Planes};
@@ -14,55 +10,24 @@ use super::png::{self, Png};
 use crate::page::Picture;
 use crate::{Error, images};
 
-/// For a JPEG file that has to be encoded again.
+/// The quality of a JPEG file that has to be encoded again.
 const JPEG_QUALITY: u8 = 90;
-/// The files whose conversions are remembered may add up to this.
-const MAX_REMEMBERED: usize = 8 << 20;
 
 pub(crate) enum Converted {
     Jpeg(Vec<u8>),
     Planes(Planes),
 }
 
-/// The pictures that were converted last. Clones share them, so that a logo is converted once for
-/// many letters.
-#[derive(Clone, Default)]
-pub struct Conversions(Arc<Mutex<Remembered>>);
-
-#[derive(Default)]
-struct Remembered {
-    by_source: FxHashMap<Source, Arc<Converted>>,
-    bytes: usize,
-}
-
-/// A file, and the bits of its crop.
-type Source = (Arc<Vec<u8>>, [u32; 4]);
-
-impl fmt::Debug for Conversions {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("Conversions")
+impl Converted {
+    pub fn memory_bytes(&self) -> usize {
+        match self {
+            Self::Jpeg(file) => file.len(),
+            Self::Planes(planes) => planes.colors.len() + planes.alpha.as_ref().map_or(0, Vec::len),
+        }
     }
 }
 
-impl Conversions {
-    pub(crate) fn of(&self, picture: &Picture) -> Result<Arc<Converted>, Error> {
-        let remembered = || self.0.lock().expect("nothing panics while it is held");
-        let source = (picture.file.clone(), picture.crop.map(f32::to_bits));
-        if let Some(known) = remembered().by_source.get(&source) {
-            return Ok(known.clone());
-        }
-        let converted = Arc::new(convert(picture)?);
-        let mut remembered = remembered();
-        if remembered.bytes > MAX_REMEMBERED {
-            *remembered = Remembered::default();
-        }
-        remembered.bytes += picture.file.len();
-        remembered.by_source.insert(source, converted.clone());
-        Ok(converted)
-    }
-}
-
-fn convert(picture: &Picture) -> Result<Converted, Error> {
+pub(crate) fn convert(picture: &Picture) -> Result<Converted, Error> {
     if let Some(png) = Png::read(&picture.file)
         && png.has_alpha
         && images::is_whole(png.width, png.height, picture.crop)

@@ -16,7 +16,8 @@ pub(crate) struct Jpeg<'a> {
     pub is_portable: bool,
     /// Adobe's programs store CMYK inverted, and leave a segment of their own.
     pub is_adobe: bool,
-    /// What decoding needs. That leaves out thumbnails, and the camera's record of time and place.
+    /// The segments that decoding needs. Thumbnails and the camera's record of time and place are
+    /// left out.
     pub segments: Vec<&'a [u8]>,
 }
 

@@ -22,7 +22,7 @@ pub(crate) struct Planes {
     pub height: u32,
     pub is_grey: bool,
     pub colors: Vec<u8>,
-    /// `None` if the picture is opaque.
+    /// This is `None` if the picture is opaque.
     pub alpha: Option<Vec<u8>>,
 }
 

@@ -10,7 +10,7 @@ const SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
 pub(crate) struct Png<'a> {
     pub width: u32,
     pub height: u32,
-    /// Of one sample.
+    /// The number of bits in one sample.
     pub bits: u8,
     pub colors: Colors<'a>,
     pub has_alpha: bool,
@@ -22,7 +22,7 @@ pub(crate) struct Png<'a> {
 pub(crate) enum Colors<'a> {
     Grey,
     Rgb,
-    /// Three bytes for each colour.
+    /// The palette has three bytes for each colour.
     Palette(&'a [u8]),
 }
 
@@ -61,7 +61,7 @@ impl<'a> Png<'a> {
         }
     }
 
-    /// Alpha does not count.
+    /// The number of channels, not counting alpha.
     pub fn channels(&self) -> u8 {
         match self.colors {
             Colors::Rgb => 3,

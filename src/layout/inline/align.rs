@@ -1,11 +1,13 @@
 //! Moves a line between its indents, or justifies it.
 
+use std::ops::Range;
+
+use docx::wml::properties::Alignment;
+use docx::wml::units::Points;
+
 use super::{Class, Ending, Line, Shaped};
 use crate::engine::Engine;
 use crate::model::{Break, Paragraph};
-use docx::wml::properties::Alignment;
-use docx::wml::units::Points;
-use std::ops::Range;
 
 /// The advances of a line's atoms once its tabs are sized and it is justified.
 pub(super) struct Advances {

@@ -8,8 +8,9 @@ use super::Atom;
 use super::{Class, Run, Shaped};
 use crate::model::Paragraph;
 
-/// Gives each run its level, splitting those that have several. There is an atom for each character.
-/// `contextual` lists the runs to be shaped, to which those that need mirroring are added.
+/// Gives each run its embedding level, and splits those that have several. There must still be an
+/// atom for each character. `contextual` lists the runs to be shaped, and those that need mirroring
+/// are added to it.
 pub fn split_by_level(shaped: &mut Shaped, paragraph: &Paragraph, contextual: &mut Vec<u32>) {
     let is_marked = |run: &Run| paragraph.spans[run.span].format.properties.right_to_left;
     let is_strong = |character| {

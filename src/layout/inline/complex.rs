@@ -20,7 +20,8 @@ pub fn needs_shaping(character: char) -> bool {
         || is_combining_mark(character)
 }
 
-/// `runs` are in rising order. Until now there is an atom for each character.
+/// Shapes the words of `runs`, which are in rising order. There must still be an atom for each
+/// character.
 pub fn reshape(engine: &mut Engine, shaped: &mut Shaped, paragraph: &Paragraph, runs: &[u32]) {
     if runs.is_empty() {
         return;

@@ -14,12 +14,12 @@ const TWIP: Points = 0.05;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Height {
-    /// From its top to the top of the next line.
+    /// The distance from the top of the line to the top of the next.
     pub total: Points,
-    /// How much of that has to fit above the bottom margin.
+    /// How much of the total has to fit above the bottom margin.
     pub needed: Points,
     pub baseline: Points,
-    /// Those of its text, before spacing.
+    /// The ascent and the descent of the line's text, before line spacing is applied.
     pub ascent: Points,
     pub descent: Points,
 }

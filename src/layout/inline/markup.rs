@@ -7,7 +7,7 @@ use super::{Height, Run};
 use crate::model::{Content, Span};
 use crate::page::{Frame, Item, Mark, Point, ReviewMark, Size};
 
-/// `at` is where some atoms of `run` begin on the baseline.
+/// Marks some atoms of `run`, which begin at `at` on the baseline, if a review has touched them.
 pub fn mark(
     span: &Span,
     run: &Run,

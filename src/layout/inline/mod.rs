@@ -2,13 +2,13 @@
 
 mod align;
 mod bidi;
+mod break_opportunities;
+mod cache;
 mod complex;
 pub mod decorate;
-mod fit;
 mod height;
-mod kept;
+mod line_breaking;
 mod markup;
-mod opportunities;
 mod paint;
 mod shape;
 mod signs;
@@ -22,9 +22,9 @@ use docx::wml::properties::{Indent, Leader};
 use docx::wml::sections::Grid;
 use docx::wml::units::Points;
 
-pub use fit::{Measure, fit_line};
+pub use cache::ShapedCache;
 pub use height::Height;
-pub use kept::Kept;
+pub use line_breaking::{Measure, fit_line};
 pub use paint::{mark_anchors, paint_line};
 
 use crate::Error;
@@ -67,7 +67,8 @@ pub enum Class {
     Space,
     Tab,
     SoftHyphen,
-    /// It takes no room and paints no glyph, as a bookmark or a floating object's anchor.
+    /// An atom that takes no room and paints no glyph, such as a bookmark or a floating object's
+    /// anchor.
     Invisible,
     /// What a run's [`Object`] shows.
     Object,
@@ -83,7 +84,7 @@ pub struct Run {
     size: Points,
     /// How far its baseline is above the line's.
     raise: Points,
-    /// What its font asks of the line.
+    /// The ascent and the descent that the run's font asks of the line.
     ascent: Points,
     descent: Points,
     /// Its bidirectional embedding level. An odd one runs from right to left.
@@ -105,7 +106,7 @@ pub struct Line {
     /// Where its first atom begins, and where the last visible one ends, before alignment.
     start: Points,
     end: Points,
-    /// Where it may end.
+    /// How far the line may reach.
     limit: Points,
     tabs: Vec<TabWidth>,
 }
@@ -194,7 +195,7 @@ impl Engine<'_> {
         }
         let shaped = Rc::new(shape::shape(self, paragraph, grid)?);
         if !paragraph.has_page_fields {
-            paragraph.shaped.replace(self.kept.keep(&shaped));
+            paragraph.shaped.replace(self.shaped_cache.keep(&shaped));
         }
         Ok(shaped)
     }
@@ -263,7 +264,8 @@ impl Engine<'_> {
         Ok(extent)
     }
 
-    /// A paragraph on one line, painted with its origin at the start of its baseline, and its width.
+    /// Paints a paragraph on one line, with its origin at the start of its baseline. Also returns
+    /// its width and height.
     pub fn single_line(&mut self, paragraph: &Paragraph) -> Result<(Frame, Points, Height), Error> {
         let shaped = self.shaped(paragraph, Grid::default())?;
         let measure = Measure::endless(self.indents(paragraph, Grid::default()), true);

@@ -14,7 +14,7 @@ use crate::fonts::DrawnId;
 use crate::model::{Content, Paragraph};
 use crate::page::{Effect, Frame, Glyph, GlyphRun, GlyphStyle, Item, Mark, Point, Size, Tag};
 
-/// A glyph counts the bytes of its run's text in sixteen bits.
+/// A glyph refers to the bytes of its run's text with sixteen bits, so a longer run is split.
 const MAX_RUN_BYTES: u32 = 60_000;
 
 /// Paints `line`. `place` has the point on its baseline at the column's left, and the column's width.
@@ -145,11 +145,11 @@ impl Painter<'_, '_> {
             Some(object) => (object.ascent, object.descent),
             None => (self.height.ascent, self.height.descent),
         };
-        let area = (
+        let (corner, size) = (
             Point::new(at.x, at.y - ascent),
             Size::new(width, ascent + descent),
         );
-        decorate::background(properties, area, self.frame);
+        decorate::background(properties, (corner, size), self.frame);
         let raised = Point::new(at.x, at.y - run.raise);
         if let Some(object) = &run.object {
             let at = Point::new(at.x, at.y - properties.position);
@@ -221,7 +221,7 @@ impl Painter<'_, '_> {
         }
         markup::mark(span, run, (at, width), self.height, self.frame);
         if let Some(target) = span.link.as_ref().filter(|_| width > 0.0) {
-            self.frame.push(area.0, Item::Link(area.1, target.clone()));
+            self.frame.push(corner, Item::Link(size, target.clone()));
         }
         width
     }
@@ -318,7 +318,7 @@ impl Painter<'_, '_> {
         }
     }
 
-    /// Paints a character some times over, as a sign that is no part of the text.
+    /// Paints a character `count` times, as a decoration that is not part of the text.
     fn repeat(&mut self, run: &Run, character: char, count: usize, at: Point) {
         let set = self.engine.fonts.set(run.font, character);
         let length = character.len_utf8() as u16;

@@ -9,7 +9,7 @@ use docx::wml::units::Points;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-use super::{Atom, Class, Object, Run, Shaped, bidi, complex, opportunities};
+use super::{Atom, Class, Object, Run, Shaped, bidi, break_opportunities, complex};
 use crate::Error;
 use crate::drawing::Graphic;
 use crate::engine::Engine;
@@ -62,9 +62,9 @@ pub fn shape(engine: &mut Engine, paragraph: &Paragraph, grid: Grid) -> Result<S
         mut contextual,
         ..
     } = builder;
-    opportunities::mark(&mut shaped, paragraph);
+    break_opportunities::mark(&mut shaped, paragraph);
     if engine.rules.half_width_spaces {
-        opportunities::widen_spaces(&mut shaped);
+        break_opportunities::widen_spaces(&mut shaped);
     }
     bidi::split_by_level(&mut shaped, paragraph, &mut contextual);
     complex::reshape(engine, &mut shaped, paragraph, &contextual);
@@ -399,7 +399,8 @@ impl Builder<'_, '_> {
         taken.len()
     }
 
-    /// `previous` is the character before in this span: itself, how it was set, and whether it was small.
+    /// Adds one character. `previous` holds the character before it in this span, how that was set,
+    /// and whether it was a small capital.
     #[inline]
     fn character(
         &mut self,

@@ -9,7 +9,8 @@ use crate::model::Paragraph;
 use crate::page::Target;
 
 impl Shaped {
-    /// The marks of notes do not count, since they are not stored as text.
+    /// Counts the [signs](Pagination::signs) that some atoms show. The marks of notes do not count,
+    /// since they are not stored as text.
     pub fn signs(&self, paragraph: &Paragraph, atoms: Range<usize>) -> usize {
         let (mut spans, mut signs) = (self.spans(atoms.clone()).peekable(), 0);
         while let Some((span, start)) = spans.next() {

@@ -3,7 +3,7 @@
 use docx::wml::properties::{TabKind, TabStop};
 use docx::wml::units::Points;
 
-use super::fit::Measure;
+use super::line_breaking::Measure;
 use crate::model::{Content, Paragraph, Rules};
 
 /// Positions are whole twips, so a stop is ahead only if it is by more than a rounding error.

@@ -12,7 +12,7 @@ use crate::flow::{Area, Cursor, Sheet, fill};
 use crate::model::{Block, Content, Paragraph, Span};
 use crate::page::{Effect, Frame, Item, Page, Paint, Point, Shape, Size, Stroke, Tag};
 
-/// These count from the right edge of the text.
+/// These distances count from the right edge of the text.
 const BEND: Points = 4.5;
 const PANE_START: Points = 9.0;
 const BALLOON_START: Points = 31.5;
@@ -29,7 +29,7 @@ struct Set {
     height: Points,
 }
 
-/// `anchors` has an entry for each balloon.
+/// Adds the margin to every page, if there is any balloon. `anchors` has an entry for each balloon.
 pub fn add_to(pages: &mut Vec<Page>, anchors: &[Anchor], engine: &mut Engine) -> Result<(), Error> {
     if anchors.is_empty() {
         return Ok(());
@@ -53,7 +53,7 @@ pub fn add_to(pages: &mut Vec<Page>, anchors: &[Anchor], engine: &mut Engine) ->
     add_overflow(pages, &overflow, engine)
 }
 
-/// Returns the balloons whose text is not in the margin.
+/// Paints the balloons of one page. Returns those whose text had no room in the margin.
 fn fill_margin<'b>(
     balloons: &[(&'b Balloon, Anchor)],
     engine: &mut Engine,
@@ -121,7 +121,8 @@ fn set_stub(balloon: &Balloon, engine: &mut Engine) -> Result<Set, Error> {
     })
 }
 
-/// `at` has the right edge of the text, and the top of the balloon.
+/// Paints a balloon and its leader line. `at.x` is the right edge of the text, and `at.y` the top
+/// of the balloon.
 fn paint(balloon: &Balloon, anchor: Anchor, set: Set, at: Point, margin: &mut Frame) {
     let shape = |path, fill: Option<Rgb>, dashes: &[Points]| {
         Item::Shape(Box::new(Shape {
@@ -198,11 +199,7 @@ fn add_overflow(
     area.edges.top = Points::INFINITY;
     for (label, balloon) in overflow {
         let stub = &balloon.stub;
-        let span = Span {
-            format: stub.mark.clone(),
-            link: None,
-            content: Content::Text(format!("Page {label}")),
-        };
+        let span = Span::new(stub.mark.clone(), Content::Text(format!("Page {label}")));
         let heading = Paragraph::bare(
             stub.format.clone(),
             stub.mark.clone(),

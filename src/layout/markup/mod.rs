@@ -30,7 +30,7 @@ pub struct Reviewed {
 #[derive(Clone, Copy)]
 pub struct Change {
     pub kind: Revision,
-    /// Its author's.
+    /// The colour of the change's author.
     pub color: Rgb,
 }
 
@@ -48,7 +48,7 @@ pub struct Balloon {
     pub color: Rgb,
     pub is_comment: bool,
     pub blocks: Vec<Block>,
-    /// The one line that stands for it in a margin that is too full.
+    /// The one line that stands for the balloon in a margin that is too full.
     pub stub: Paragraph,
 }
 
@@ -57,7 +57,7 @@ pub struct Balloon {
 struct Anchor {
     page: usize,
     top: Points,
-    /// A reply has none of its own.
+    /// Where the leader line begins. A reply has no line of its own.
     foot: Option<Point>,
 }
 
@@ -92,7 +92,7 @@ pub fn add_to(pages: &mut Vec<Page>, engine: &mut Engine) -> Result<(), Error> {
     margin::add_to(pages, &anchors, engine)
 }
 
-/// `changed` has the top and the bottom of lines.
+/// Paints change bars at `x`. `changed` has the top and the bottom of each changed line.
 fn add_bars(page: &mut Page, mut changed: Vec<(Points, Points)>, x: Points) {
     changed.sort_by(|left, right| left.0.total_cmp(&right.0));
     changed.dedup_by(|(top, bottom), (_, above)| {

@@ -6,12 +6,12 @@ use kurbo::Affine;
 
 use crate::page::{Effect, Frame, Item, Point, Size, Tag};
 
-/// Some of an equation, with its origin at the left end of its baseline.
+/// A piece of an equation, with its origin at the left end of its baseline.
 #[derive(Default)]
 pub struct MathBox {
     pub frame: Frame,
     pub width: Points,
-    /// How far its ink reaches.
+    /// How far the ink reaches above the baseline, and then below it.
     pub ascent: Points,
     pub descent: Points,
     /// How much of its width a subscript may be tucked under.

@@ -26,7 +26,7 @@ use symbols::Alphabet;
 const LEADING: f32 = 0.11;
 
 pub struct Equation {
-    /// Only a display has more than one.
+    /// Only a display equation has more than one line.
     pub lines: Vec<Vec<Term>>,
     /// Whether its fractions and operators are set large.
     pub is_large: bool,
@@ -47,7 +47,7 @@ pub enum Term {
     Symbol(char, Alphabet, Rc<Format>),
     /// Words, which are set as in any paragraph.
     Text(Box<Paragraph>),
-    /// With the formatting of its rules and signs.
+    /// An object, with the formatting of its rules and signs.
     Object(Box<Object>, Rc<Format>),
     /// A place that lines up with those of the other rows.
     AlignmentPoint,
@@ -93,7 +93,7 @@ pub enum Object {
         base: Argument,
     },
     Delimited {
-        /// The opening one, the separator and the closing one.
+        /// The opening sign, the separator and the closing sign.
         signs: [Option<char>; 3],
         grows: bool,
         is_centered: bool,
@@ -111,7 +111,8 @@ pub enum Object {
     },
     Box(Argument),
     Bordered {
-        /// Each from one place to another, as shares of the width and the height.
+        /// Each line runs from one point to another, which are given as shares of the width and the
+        /// height.
         lines: Vec<[f64; 4]>,
         base: Argument,
     },

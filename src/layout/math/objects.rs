@@ -21,7 +21,7 @@ const PLAIN_DELIMITER: f32 = 1.2;
 const RADICALS: [f32; 5] = [0.96, 1.24, 2.23, 3.33, 4.46];
 const ROW_PITCH: f32 = 1.172;
 
-/// The setter, with the formatting and the size of one object.
+/// The setter, with the formatting and the size of the object that is being set.
 struct Context<'s, 'e, 'a> {
     setter: &'s mut Setter<'e, 'a>,
     format: &'s Format,
@@ -109,7 +109,8 @@ impl Context<'_, '_, '_> {
         (self.setter).symbol(sign, Alphabet::PLAIN, self.format, self.size)
     }
 
-    /// A sign of some height about a level: its path if it has one, or else its glyph enlarged.
+    /// Sets a sign of some height, centred on `level`. It is the path `drawn` if there is one, or
+    /// else the enlarged glyph.
     fn stretched(
         &mut self,
         sign: char,
@@ -180,7 +181,7 @@ impl Context<'_, '_, '_> {
         fraction
     }
 
-    /// The lower and the upper one.
+    /// Sets the lower script and the upper one.
     fn both(&mut self, scripts: &Scripts) -> Result<[Option<MathBox>; 2], Error> {
         let size = self.size.smaller(1);
         let mut set = |script: &Option<Argument>, size| {
@@ -438,7 +439,8 @@ impl Context<'_, '_, '_> {
         Ok(self.pile(set, column, anchor))
     }
 
-    /// `column` gives the share of the spare width that goes before an entry, and the gap after it.
+    /// Sets rows of cells one under another. For each column, `column` gives the share of the spare
+    /// width that goes before an entry, and the gap after it.
     fn pile(
         &self,
         rows: Vec<Vec<MathBox>>,

@@ -51,7 +51,7 @@ impl Size {
         }
     }
 
-    /// That of a numerator, or of a row in a pile.
+    /// The size of a numerator, or of a row in a pile.
     pub fn compact(self) -> Self {
         let is_large = false;
         Self { is_large, ..self }
@@ -67,7 +67,7 @@ impl Size {
 pub struct Part {
     set: MathBox,
     gap: Points,
-    /// An alignment point has none.
+    /// An alignment point has no class.
     class: Option<Class>,
 }
 
@@ -132,8 +132,8 @@ fn classes(term: &Term) -> Option<[Class; 2]> {
     Some(classes.unwrap_or([Class::Ordinary; 2]))
 }
 
-/// The classes of a row's terms, where a sign with nothing to join is no binary operator, and a
-/// comma within a number no punctuation.
+/// The classes of a row's terms. A sign that has nothing to join is not a binary operator, and a
+/// comma within a number is not punctuation.
 fn classes_in_context(terms: &[Term]) -> Vec<Option<[Class; 2]>> {
     use Class::*;
     let is_digit = |index: usize| matches!(terms.get(index), Some(Term::Symbol('0'..='9', ..)));
@@ -286,7 +286,7 @@ impl<'e, 'a> Setter<'e, 'a> {
         symbol
     }
 
-    /// A blank that is copied as a sign which a path draws.
+    /// Adds a blank glyph to a sign that a path draws, so that the sign can be copied as text.
     pub fn stand_for(&mut self, sign: char, drawn: &mut MathBox, format: &Format, em: Points) {
         let fonts = &mut self.engine.fonts;
         let font = fonts.select(FAMILY, Style::default(), Region::default());

@@ -67,7 +67,7 @@ impl Pen {
         (self.drawn.frame).push(Point::ZERO, Item::Shape(Box::new(shape)));
     }
 
-    /// A line through some points, whose second coordinate grows upward.
+    /// Draws a line through some points, whose second coordinate grows upward.
     pub fn line(&mut self, points: &[(Points, Points)], width: f32) {
         let mut path = BezPath::new();
         path.move_to((points[0].0, -points[0].1));
@@ -169,7 +169,8 @@ impl Pen {
         self.drawn
     }
 
-    /// The sign of a root, whose bar goes on over a base of some width. Also gives its own width.
+    /// Draws the sign of a root, whose bar goes on over a base of some width. Also returns the
+    /// sign's own width.
     pub fn radical(mut self, base: Points, height: Points) -> (MathBox, Points) {
         let em = self.em;
         let width = 0.66 * em + 0.09 * (height - em).clamp(0.0, em);

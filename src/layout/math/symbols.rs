@@ -56,7 +56,8 @@ impl Class {
         }
     }
 
-    /// The space between two classes, in em. Scripts keep only that around operators.
+    /// The space between two classes, in em. Within a script, only operators have space around
+    /// them.
     pub fn gap(self, next: Self, is_script: bool) -> f32 {
         use Class::*;
         let eighteenths = match (self, next) {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use docx::limits::MAX_ELEMENTS;
 use docx::xml::{Element, parse_document};
 use pdf_writer::writers::{Catalog, EmbeddingParams, FileSpec};
-use pdf_writer::{Date, Name, Ref, Str, TextStr};
+use pdf_writer::{Name, Ref, Str, TextStr};
 
 use super::file::File;
 use super::syntax::within_limit;
@@ -21,7 +21,7 @@ pub struct Invoice {
 }
 
 impl Invoice {
-    /// This does not validate the invoice beyond its form and its profile.
+    /// Reads the profile of an invoice. Nothing but the XML's form and its profile is checked.
     pub fn read(xml: &Arc<Vec<u8>>) -> Result<Self, Error> {
         let refuse = |reason: &str| Error::BadOptions(format!("the Factur-X invoice {reason}"));
         let text = str::from_utf8(xml).map_err(|_| refuse("is not in UTF-8"))?;
@@ -87,7 +87,7 @@ pub struct Attached(BTreeMap<Vec<u8>, Ref>);
 impl Attached {
     pub fn write<'a>(
         attachments: impl Iterator<Item = &'a Attachment>,
-        modified: Option<Date>,
+
         file: &mut File,
     ) -> Result<Self, Error> {
         let mut attached = BTreeMap::new();
@@ -99,10 +99,7 @@ impl Attached {
                 let units = [0xFEFF].into_iter().chain(name.encode_utf16());
                 units.flat_map(u16::to_be_bytes).collect()
             };
-            if attached
-                .insert(key, attachment.write(modified, file)?)
-                .is_some()
-            {
+            if attached.insert(key, attachment.write(file)?).is_some() {
                 return Err(Error::BadOptions(format!(
                     "two attachments are named {name:?}"
                 )));
@@ -154,7 +151,7 @@ impl Attachment {
         Ok(())
     }
 
-    fn write(&self, modified: Option<Date>, file: &mut File) -> Result<Ref, Error> {
+    fn write(&self, file: &mut File) -> Result<Ref, Error> {
         self.check()?;
         let (name, media_type) = (self.name.as_str(), self.media_type());
         let stream = file.add_deflated(&self.bytes, |stream| {
@@ -162,16 +159,11 @@ impl Attachment {
             stream.pair(Name(b"Subtype"), Name(media_type.as_bytes()));
             let mut parameters = stream.insert(Name(b"Params")).start::<EmbeddingParams>();
             parameters.size(self.bytes.len() as i32);
-            if let Some(modified) = modified {
-                parameters.modification_date(modified);
-            }
         });
         let relationship = match self.relationship {
-            Relationship::Source => "Source",
             Relationship::Data => "Data",
             Relationship::Alternative => "Alternative",
             Relationship::Supplement => "Supplement",
-            Relationship::Unspecified => "Unspecified",
         };
         Ok(file.add(|object| {
             let plain_name = name.replace(|character: char| !character.is_ascii(), "_");

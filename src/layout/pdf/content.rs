@@ -17,7 +17,7 @@ pub struct Painter<'a, 'b> {
     shared: &'b mut Shared<'a>,
     space: Space,
     state: State,
-    /// Within a text object, the start of its current line in hundredths.
+    /// The start of the current line in hundredths, while a text object is open.
     line: Option<(i32, i32)>,
     /// The open sequence of marked content. It belongs to a node, or is an artifact.
     marked: Option<Option<NodeId>>,
@@ -28,7 +28,7 @@ pub struct Painter<'a, 'b> {
 /// an effect scales its frame, so that two decimals are always enough.
 #[derive(Clone, Copy)]
 struct Space {
-    /// Units to one of the frame's. Its y is also turned upward.
+    /// The number of these units in one of the frame's. Unlike the frame's, their y grows upward.
     scale: f64,
     to_page: Affine,
 }
@@ -39,7 +39,8 @@ struct State {
     fill: Rgb,
     stroke: Rgb,
     opacity: Opacity,
-    /// The width in hundredths, and whether it is round. Unknown at first, and after dashes.
+    /// The width of a solid line in hundredths, and whether it is round. This is unknown at first,
+    /// and after a dashed line.
     solid_line: Option<(i32, bool)>,
     font: Option<(usize, i32)>,
     text_mode: u8,
@@ -291,7 +292,9 @@ impl<'a, 'b> Painter<'a, 'b> {
         self.marked = Some(node);
         match node {
             Some(node) => self.shared.structure.begin_content(node, self.out),
-            None => _ = self.out.word("/Artifact BMC\n"),
+            None => {
+                self.out.word("/Artifact BMC\n");
+            }
         }
     }
 
@@ -328,7 +331,8 @@ impl<'a, 'b> Painter<'a, 'b> {
         }
     }
 
-    /// Rounded upward, so that readers that truncate get the same byte as those that round.
+    /// Writes a colour. Its channels are rounded upward, so that readers that truncate get the same
+    /// byte as those that round.
     fn color(&mut self, color: Rgb) -> &mut Syntax {
         for channel in color.0 {
             (self.out).fixed::<3>((u32::from(channel) * 1000).div_ceil(255) as i32);

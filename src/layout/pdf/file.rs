@@ -17,9 +17,9 @@ pub const MAX_ARRAY: usize = 8191;
 
 pub struct File {
     out: Syntax,
-    /// By object number.
+    /// Where each object is, by its number.
     places: Vec<Place>,
-    /// `None` in PDF 1.4, which has no object streams.
+    /// This is `None` in PDF 1.4, which has no object streams.
     pack: Option<Pack>,
     deflater: Compress,
     deflated: Vec<u8>,
@@ -101,7 +101,7 @@ impl File {
         }
     }
 
-    /// A stream of `pieces`, as they are.
+    /// Adds a stream that consists of `pieces`, without compressing them.
     pub fn add_stream(&mut self, pieces: &[&[u8]], entries: impl FnOnce(&mut Dict)) -> Ref {
         let id = self.reserve();
         self.put_stream(id, pieces, entries);
@@ -135,7 +135,9 @@ impl File {
                 })
             })
             .collect();
-        self.add(|object| _ = object.start::<NumberTree<Ref>>().kids().items(leaves))
+        self.add(|object| {
+            object.start::<NumberTree<Ref>>().kids().items(leaves);
+        })
     }
 
     fn put_stream(&mut self, id: Ref, pieces: &[&[u8]], entries: impl FnOnce(&mut Dict)) {
@@ -221,7 +223,7 @@ impl File {
         Ok(self.out.0)
     }
 
-    /// ISO 32000-1, 7.5.4.
+    /// Writes the cross-reference table (ISO 32000-1, 7.5.4).
     fn put_table(&mut self, trailer: impl FnOnce(&mut Dict)) {
         self.out.word("xref\n0 ").integer(self.places.len() as i64);
         self.out.word("\n");
@@ -236,7 +238,8 @@ impl File {
         self.out.word("\n");
     }
 
-    /// ISO 32000-1, 7.5.8. Each row is stored as its difference from the one before.
+    /// Writes the cross-reference stream (ISO 32000-1, 7.5.8). Each row is stored as its difference
+    /// from the one before.
     fn put_table_stream(&mut self, id: Ref, trailer: impl FnOnce(&mut Dict)) {
         const PNG_FILTER_UP: u8 = 2;
         self.places[id.get() as usize] = Place::At(self.out.0.len());

@@ -13,21 +13,12 @@ use rustc_hash::FxHashMap;
 
 use crate::images::jpeg::is_jpeg;
 use crate::images::png::Png;
-use crate::page::{Frame, Group, Item, Page, Pages, Paint, Picture, Shape, Size};
+use crate::page::{Frame, Group, Item, Pages, Paint, Picture, Shape, Size};
 use crate::{Error, images};
 
 /// Only the pages at `indices` are flattened.
 pub fn flatten(pages: &Pages, indices: &[usize]) -> Result<Pages, Error> {
-    let copy = |page: &Page| Page {
-        label: page.label.clone(),
-        frame: page.frame.clone(),
-        ..*page
-    };
-    let mut flat = Pages {
-        pages: pages.pages.iter().map(copy).collect(),
-        structure: pages.structure.clone(),
-        ..Pages::default()
-    };
+    let mut flat = pages.clone();
     let mut flattener = Flattener::default();
     for &index in indices {
         flattener.painted.clear();
@@ -44,7 +35,8 @@ struct Flattener {
     page_number: usize,
     /// The bounds of what is on the page so far, each with its colour if that fills them.
     painted: Vec<(Rect, Option<Rgb>)>,
-    /// By file, the bits of the crop and opacity, and ground. `None` for an opaque picture.
+    /// The flattened pictures, by their file, the bits of their crop and opacity, and the colour
+    /// under them. An opaque picture has `None`.
     pictures: FxHashMap<PictureKey, Option<Arc<Vec<u8>>>>,
 }
 

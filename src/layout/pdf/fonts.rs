@@ -15,6 +15,7 @@ use skrifa::instance::{LocationRef, Size};
 use skrifa::metrics::Metrics;
 use skrifa::string::StringId;
 
+use super::Conversions;
 use super::file::File;
 use super::syntax::{Syntax, nearest};
 use super::text::Recent;
@@ -27,7 +28,8 @@ pub const MAX_PARTS: usize = 32;
 /// A form with this many widths gets another only if none is near. Justified spaces have a width
 /// for each line, which is not worth a code.
 const ENOUGH_WIDTHS: usize = 4;
-/// In thousandths of an em. Readers take a correction of 100 for a space between words.
+/// Two widths are near if they differ by this many thousandths of an em. Readers take a correction
+/// of 100 for a space between words.
 const NEAR: u16 = 50;
 
 #[derive(Default)]
@@ -40,22 +42,22 @@ pub struct Fonts<'a> {
 pub struct Font<'a> {
     pub id: Ref,
     pub face: &'a Arc<Face>,
-    /// The units to an em in the embedded program.
+    /// The number of units in an em of the embedded program.
     pub em: u16,
     metrics: Metrics,
-    /// By code. The first is `.notdef`, which is never shown.
+    /// The codes by their numbers. The first is `.notdef`, which is never shown.
     codes: Vec<Code>,
     forms: Vec<Form>,
     by_form: FxHashMap<Box<[Part]>, FxHashMap<char, u16>>,
     pub recent: Recent,
-    /// No less than the number of glyphs in the program.
+    /// An upper bound on the number of glyphs in the program.
     glyph_count: usize,
 }
 
 #[derive(Clone, Copy)]
 pub struct Code {
     pub number: u16,
-    /// In thousandths of an em. Several readers round a fraction away.
+    /// The width in whole thousandths of an em, since several readers round a fraction away.
     pub width: u16,
     form: u16,
 }
@@ -79,8 +81,8 @@ impl<'a> Fonts<'a> {
         self.fonts.len() - 1
     }
 
-    pub fn write(&self, file: &mut File) -> Result<(), Error> {
-        (self.fonts.iter()).try_for_each(|font| font.write(file))
+    pub fn write(&self, conversions: &Conversions, file: &mut File) -> Result<(), Error> {
+        (self.fonts.iter()).try_for_each(|font| font.write(conversions, file))
     }
 }
 
@@ -151,14 +153,14 @@ impl<'a> Font<'a> {
         code
     }
 
-    fn write(&self, file: &mut File) -> Result<(), Error> {
+    fn write(&self, conversions: &Conversions, file: &mut File) -> Result<(), Error> {
         let glyphs: Vec<_> = (self.codes.iter())
             .map(|code| truetype::Glyph {
                 parts: &self.forms[usize::from(code.form)].parts,
                 advance: nearest(f64::from(code.width) * f64::from(self.em) / 1000.0) as u16,
             })
             .collect();
-        let program = truetype::program(self.face, &self.metrics, self.em, &glyphs)?;
+        let program = truetype::program(self.face, &self.metrics, self.em, &glyphs, conversions)?;
         let name = self.name(&program.bytes);
         let name = Name(name.as_bytes());
         let stream = file.add_deflated(&program.bytes, |stream| {
@@ -232,7 +234,7 @@ impl<'a> Font<'a> {
             .stem_v((weight / 5.0).round());
     }
 
-    /// ISO 32000-1, 9.10.3.
+    /// Makes the `ToUnicode` map (ISO 32000-1, 9.10.3).
     fn character_map(&self) -> Syntax {
         let mut map = Syntax::default();
         map.word(

@@ -2,6 +2,7 @@
 
 mod attachments;
 mod content;
+mod conversions;
 mod file;
 mod flatten;
 mod fonts;
@@ -22,6 +23,7 @@ use pdf_writer::{Name, Rect, Ref, TextStr};
 pub use self::attachments::check_invoice;
 use self::attachments::{Attached, Invoice};
 use self::content::Painter;
+pub use self::conversions::Conversions;
 use self::file::File;
 use self::fonts::Fonts;
 use self::metadata::{Claims, Description};
@@ -33,7 +35,6 @@ use self::structure::Structure;
 use self::syntax::Syntax;
 pub use self::truetype::GlyphPool;
 use crate::Error;
-pub use crate::images::convert::Conversions;
 use crate::page::{NodeId, Page, Pages, Target};
 
 /// What the pages of one file have in common.
@@ -53,7 +54,7 @@ struct Body {
     labels: Option<Ref>,
 }
 
-/// The same pages and options always give the same bytes.
+/// Writes a PDF. The same pages and options always give the same bytes.
 pub fn write(pages: &Pages, options: &Options) -> Result<Vec<u8>, Error> {
     let indices = selection(pages, options)?;
     let invoice = options.factur_x.as_ref().map(Invoice::read).transpose()?;
@@ -62,7 +63,7 @@ pub fn write(pages: &Pages, options: &Options) -> Result<Vec<u8>, Error> {
         is_accessible: options.accessible,
         invoice: invoice.as_ref(),
     };
-    let description = Description::new(pages, &options.metadata)?;
+    let description = Description::new(pages, &options.metadata);
     if claims.is_accessible {
         description.check_accessible()?;
     }
@@ -85,7 +86,7 @@ pub fn write(pages: &Pages, options: &Options) -> Result<Vec<u8>, Error> {
         .map(|invoice| &invoice.attachment)
         .into_iter())
     .chain(&options.attachments);
-    let attached = Attached::write(attachments, description.last_change(), &mut file)?;
+    let attached = Attached::write(attachments, &mut file)?;
     let information = description.write_dictionary(&mut file);
     let has_claims = claims.archive.is_some() || claims.is_accessible;
     let xmp = has_claims.then(|| description.write_xmp(&claims, &mut file));
@@ -162,7 +163,7 @@ fn write_body(
     file.put(page_tree, |object| {
         (object.start::<writers::Pages>().count(ids.len() as i32)).kids(ids);
     });
-    shared.fonts.write(&mut file)?;
+    shared.fonts.write(conversions, &mut file)?;
     let body = Body {
         page_tree,
         structure: shared.structure.write(claims.is_accessible, &mut file)?,

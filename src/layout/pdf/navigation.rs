@@ -17,9 +17,9 @@ const ESCAPED: &AsciiSet = &CONTROLS.add(b' ');
 
 /// Where links and the outline lead.
 pub struct Places<'a> {
-    /// `None` for an anchor on a page that is left out.
+    /// The place of each anchor, or `None` if its page is left out.
     anchors: FxHashMap<&'a str, Option<Place<'a>>>,
-    /// In reading order.
+    /// The headings in reading order.
     headings: Vec<Heading<'a>>,
 }
 

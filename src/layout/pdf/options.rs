@@ -1,7 +1,6 @@
 //! What a caller may ask of a PDF.
 
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use super::Conversions;
 use crate::Error;
@@ -12,21 +11,22 @@ pub struct Options {
     /// them. Nothing of the other pages is in the file.
     pub pages: Option<Vec<usize>>,
     pub archive: Option<Archive>,
-    /// PDF/UA-1. It needs a title, a language, and an alternative text for every figure.
+    /// Whether the file is to be PDF/UA-1. That needs a title, a language, and an alternative text
+    /// for every figure.
     pub accessible: bool,
     pub metadata: Metadata,
-    /// Of the archival kinds, only PDF/A-3 may have any.
+    /// Of the parts of PDF/A, only PDF/A-3 may have attachments.
     pub attachments: Vec<Attachment>,
     /// The XML of a Factur-X or ZUGFeRD invoice, to attach and declare. It implies PDF/A-3b.
     pub factur_x: Option<Arc<Vec<u8>>>,
-    /// Give the same to files that have pictures in common.
+    /// Files that have pictures or fonts in common should share this, to convert those only once.
     pub conversions: Conversions,
 }
 
 /// A part of PDF/A (ISO 19005), at level B.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Archive {
-    /// It has no transparency, so what is translucent must lie on a plain ground.
+    /// This part has no transparency, so what is translucent must lie on a plain ground.
     A1b = 1,
     A2b = 2,
     A3b = 3,
@@ -34,18 +34,13 @@ pub enum Archive {
 
 #[derive(Clone, Debug, Default)]
 pub struct Metadata {
-    /// In place of the document's own.
+    /// This takes the place of the document's own title.
     pub title: Option<String>,
     pub author: Option<String>,
     pub subject: Option<String>,
     pub keywords: Option<String>,
-    /// In place of the document's own, as a BCP 47 tag.
+    /// A BCP 47 tag that takes the place of the document's own language.
     pub language: Option<String>,
-    /// The program that made the document.
-    pub creator: Option<String>,
-    /// The writer never reads the clock, so a file has only the dates that are given here.
-    pub created: Option<SystemTime>,
-    pub modified: Option<SystemTime>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -53,7 +48,7 @@ pub struct Attachment {
     /// A file name, without a folder.
     pub name: String,
     pub bytes: Arc<Vec<u8>>,
-    /// Such as `text/csv`. `None` is `application/octet-stream`.
+    /// A type such as `text/csv`. `None` stands for `application/octet-stream`.
     pub media_type: Option<String>,
     pub description: Option<String>,
     pub relationship: Relationship,
@@ -62,15 +57,12 @@ pub struct Attachment {
 /// What an attachment is to the document (ISO 19005-3, annex E).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Relationship {
-    /// What it was made from.
-    Source,
     /// The figures that it shows.
     Data,
     /// The same content in another form.
     Alternative,
-    Supplement,
     #[default]
-    Unspecified,
+    Supplement,
 }
 
 impl Options {

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use pdf_writer::{Dict, Name, Ref, Str};
 use rustc_hash::FxHashMap;
 
+use super::Conversions;
 use super::file::File;
 use crate::Error;
-use crate::images::convert::{Conversions, Converted};
+use crate::images::convert::Converted;
 use crate::images::is_whole;
 use crate::images::jpeg::Jpeg;
 use crate::images::png::{Colors, Png};
@@ -63,7 +64,7 @@ impl<'a> Pictures<'a> {
         {
             return Ok(add_png(&png, file, |_| {}));
         }
-        Ok(match &*self.conversions.of(picture)? {
+        Ok(match &*self.conversions.picture(picture)? {
             Converted::Jpeg(bytes) => {
                 add_jpeg(&Jpeg::read(bytes).expect("it was encoded here"), file)
             }

@@ -17,7 +17,7 @@ pub struct Resources {
     pub annotations: Vec<Ref>,
 }
 
-/// In per cent.
+/// The opacities of fills and of strokes, in per cent.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Opacity {
     fill: u8,

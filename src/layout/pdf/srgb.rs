@@ -14,7 +14,9 @@ const GREEN: [f64; 3] = [0.38515, 0.71687, 0.09708];
 const BLUE: [f64; 3] = [0.14307, 0.06061, 0.71410];
 
 pub fn write_output_intent(file: &mut File) -> Ref {
-    let profile = file.add_deflated(&profile(), |stream| _ = stream.pair(Name(b"N"), 3));
+    let profile = file.add_deflated(&profile(), |stream| {
+        stream.pair(Name(b"N"), 3);
+    });
     file.add(|object| {
         (object
             .start::<OutputIntent>()

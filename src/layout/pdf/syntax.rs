@@ -38,13 +38,13 @@ impl Syntax {
         self
     }
 
-    /// Without a space after it.
+    /// Writes an integer, without a space after it.
     #[inline]
     pub fn integer(&mut self, value: impl Into<i64>) -> &mut Self {
         self.word(itoa::Buffer::new().format(value.into()))
     }
 
-    /// `value` divided by 10 to the power of `PLACES`, and a space.
+    /// Writes `value` divided by 10 to the power of `PLACES`, and then a space.
     #[inline]
     pub fn fixed<const PLACES: u32>(&mut self, value: i32) -> &mut Self {
         let mut unit = 10_u32.pow(PLACES);
@@ -66,7 +66,7 @@ impl Syntax {
         self.word(" ")
     }
 
-    /// To a hundredth of a point, and a space.
+    /// Writes a length to a hundredth of a point, and then a space.
     #[inline]
     pub fn length(&mut self, points: f64) -> &mut Self {
         self.fixed::<2>(hundredths(points))
@@ -88,7 +88,7 @@ impl Syntax {
         self.0.truncate(end);
     }
 
-    /// UTF-16 or character codes, as a hexadecimal string.
+    /// Writes UTF-16 or character codes as a hexadecimal string.
     pub fn hex(&mut self, units: impl IntoIterator<Item = u16>) -> &mut Self {
         self.word("<");
         for unit in units {
@@ -98,7 +98,7 @@ impl Syntax {
         self.word(">")
     }
 
-    /// A text string (ISO 32000-1, 7.9.2.2).
+    /// Writes a text string (ISO 32000-1, 7.9.2.2).
     pub fn text(&mut self, text: &str) -> &mut Self {
         let text = within_limit(text);
         let is_plain = |byte| matches!(byte, b' '..=b'~') && !b"()\\".contains(&byte);
@@ -115,13 +115,14 @@ pub fn within_limit(text: &str) -> &str {
     &text[..text.floor_char_boundary(16_000)]
 }
 
-/// Kept within the range that every reader takes, which is far beyond any page.
+/// A length in hundredths of a point. It is kept within the range that every reader takes, which is
+/// far beyond any page.
 #[inline]
 pub fn hundredths(points: f64) -> i32 {
     nearest(points * 100.0).clamp(-1_600_000, 1_600_000)
 }
 
-/// `f64::round` is a call into the C library on the baseline x86-64.
+/// Rounds a number without `f64::round`, which is a call into the C library on the baseline x86-64.
 #[inline]
 pub fn nearest(value: f64) -> i32 {
     (value + 0.5_f64.copysign(value)) as i32

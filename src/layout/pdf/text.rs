@@ -15,8 +15,9 @@ use crate::page::{Fixed, Glyph, GlyphRun, Look};
 const TOLERANCE: f64 = 0.03;
 /// The widest drawing and the widest code, in ems.
 const MAX_WIDTH: f64 = 7.0;
-/// In ems. Poppler may split a word at a narrower character. MuPDF ignores the width of a combining
-/// mark, and sees a space in a gap of 0.15, so a cluster's marks get no width if there are several.
+/// The width of a lone combining mark, in ems. Poppler may split a word at a narrower character.
+/// MuPDF ignores the width of a combining mark, and sees a space in a gap of 0.15, so a cluster's
+/// marks get no width if there are several.
 const MARK_WIDTH: f64 = 0.105;
 
 /// Writes one run, from the start of a line in a text object.
@@ -31,7 +32,7 @@ pub struct Typesetter<'a, 'b> {
     pub run: &'a GlyphRun,
     /// The size in hundredths of the current unit.
     pub size: i32,
-    /// Ems in one of the run's points.
+    /// The number of ems in one of the run's points.
     pub ems: f64,
 }
 
@@ -149,7 +150,7 @@ impl Typesetter<'_, '_> {
         ])
     }
 
-    /// A glyph whose pen is `x` points into a drawing.
+    /// Makes a glyph into a part of a drawing, with its pen `x` points into that drawing.
     fn part(&self, pen: &Pen, glyph: &Glyph, x: f64) -> Part {
         let units = f64::from(self.fonts.fonts[pen.font].em);
         let [right, down] = glyph.look.offset.map(|ems| f64::from(ems.get()));
@@ -210,7 +211,7 @@ impl Typesetter<'_, '_> {
         }
     }
 
-    /// `advance` is in ems.
+    /// Writes the code of one character. `advance` is in ems.
     fn show(&mut self, pen: &mut Pen, parts: &[Part], character: char, advance: f64) -> Shown {
         if self.fonts.fonts[pen.font].is_full() {
             self.out.word(")]TJ\n");
@@ -245,7 +246,8 @@ impl Typesetter<'_, '_> {
     }
 }
 
-/// The character that the first of `glyphs` stands for, if each is alone in their cluster.
+/// The character that the first of `glyphs` stands for, if its cluster has just that glyph and one
+/// character.
 #[inline(always)]
 fn lone_character(run: &GlyphRun, glyphs: &[Glyph]) -> Option<char> {
     let (glyph, rest) = glyphs.split_first()?;

@@ -4,6 +4,8 @@
 
 mod pool;
 
+use std::sync::Arc;
+
 use kurbo::{Affine, BezPath, CubicBez, PathEl, Point};
 use rustc_hash::FxHashMap;
 use skrifa::MetadataProvider;
@@ -11,6 +13,7 @@ use skrifa::metrics::Metrics;
 use skrifa::string::StringId;
 
 pub use self::pool::GlyphPool;
+use super::Conversions;
 use super::syntax::nearest;
 use crate::Error;
 use crate::fonts::Face;
@@ -43,14 +46,15 @@ pub struct Glyph<'a> {
 pub struct Program {
     pub bytes: Vec<u8>,
     pub glyph_count: usize,
-    /// Left, bottom, right and top.
+    /// The left, bottom, right and top of all the glyphs.
     pub bounds: [i16; 4],
 }
 
 /// An entry of the `glyf` table.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-struct Entry {
-    /// What follows the number of contours and the bounds. Empty if nothing is drawn.
+pub struct Entry {
+    /// The bytes that follow the number of contours and the bounds. There are none if nothing is
+    /// drawn.
     data: Vec<u8>,
     is_composite: bool,
     bounds: [i16; 4],
@@ -66,7 +70,7 @@ struct Node {
     is_on_curve: bool,
 }
 
-/// Limited so that the sum or difference of two still fits.
+/// Rounds a coordinate, and limits it so that the sum or the difference of two still fits.
 #[inline]
 pub fn coordinate(units: f64) -> i16 {
     nearest(units).clamp(-16_383, 16_383) as i16
@@ -74,10 +78,11 @@ pub fn coordinate(units: f64) -> i16 {
 
 /// The program's glyphs begin with `glyphs`. Outlines that are only used as parts follow them.
 pub fn program(
-    face: &Face,
+    face: &Arc<Face>,
     metrics: &Metrics,
     em: u16,
     glyphs: &[Glyph],
+    conversions: &Conversions,
 ) -> Result<Program, Error> {
     let outlines = Outlines::new(face);
     let mut entries = vec![Entry::default(); glyphs.len()];
@@ -88,8 +93,10 @@ pub fn program(
             let outline = part.outline;
             let mut holder = holders.get(&outline).copied();
             if holder.is_none() {
-                let path = outlines.path(outline.glyph, outline.stretch, outline.slant)?;
-                let entry = Entry::simple(&(Affine::scale(em.into()) * path));
+                let entry = conversions.glyph(face, outline, || {
+                    let path = outlines.path(outline.glyph, outline.stretch, outline.slant)?;
+                    Ok(Entry::simple(&(Affine::scale(em.into()) * path)))
+                })?;
                 if matches!(glyph.parts, [Part { x: 0, y: 0, .. }]) {
                     entries[index] = entry;
                     holders.insert(outline, index);
@@ -118,6 +125,10 @@ pub fn program(
 }
 
 impl Entry {
+    pub fn memory_bytes(&self) -> usize {
+        size_of::<Self>() + self.data.len()
+    }
+
     fn simple(path: &BezPath) -> Self {
         const REPEAT: u8 = 8;
         let (nodes, ends) = contours(path);
@@ -242,7 +253,7 @@ fn union(boxes: impl Iterator<Item = [i16; 4]>) -> [i16; 4] {
     boxes.reduce(around).unwrap_or_default()
 }
 
-/// Signed or unsigned values of 16 bits.
+/// Encodes signed or unsigned values in 16 bits each.
 fn words(values: impl IntoIterator<Item = i32>) -> Vec<u8> {
     (values.into_iter())
         .flat_map(|value| (value as u16).to_be_bytes())
@@ -251,7 +262,7 @@ fn words(values: impl IntoIterator<Item = i32>) -> Vec<u8> {
 
 type Table = (&'static [u8; 4], Vec<u8>);
 
-/// In the order of their tags. ISO 32000-1, 9.9, lists those that a PDF needs.
+/// Makes the tables that a PDF needs (ISO 32000-1, 9.9), in the order of their tags.
 fn tables(
     names: Vec<u8>,
     [ascent, descent]: [i32; 2],

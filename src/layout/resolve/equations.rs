@@ -23,7 +23,8 @@ fn lines_of(terms: Vec<Term>) -> Vec<Vec<Term>> {
 }
 
 impl<'a> Resolver<'a> {
-    /// `is_alone` is whether the paragraph has nothing else, which makes any equation a display.
+    /// Adds an equation. `is_alone` says that the paragraph has nothing else, which makes any
+    /// equation a display.
     pub(super) fn equation(
         &mut self,
         (element, view): (&'a Element, View),

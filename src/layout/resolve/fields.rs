@@ -13,7 +13,7 @@ use crate::drawing;
 use crate::model::{Content, Format, PageField, PageFieldKind};
 use crate::page::Role;
 
-/// A field whose result is being read. Only a page field's is held back.
+/// A field whose result is being read. Only the result of a page field is held back.
 pub struct OpenField {
     pending: Option<Pending>,
     is_in_contents: bool,
@@ -118,7 +118,8 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    /// A number stands for the heading of that level (ECMA-376 17.16.5.59).
+    /// Finds the style that a `STYLEREF` field names. A number stands for the heading of that level
+    /// (ECMA-376 17.16.5.59).
     fn style_named(&self, name: &str) -> Option<Identity> {
         let name = match name.parse::<u8>() {
             Ok(level) => format!("heading {level}"),
@@ -141,7 +142,7 @@ impl<'a> Resolver<'a> {
             .map(Element::identity)
     }
 
-    /// Returns false unless the text is part of a page field's stored result.
+    /// Takes the text if it is part of a page field's stored result, and returns whether it did.
     pub(super) fn take_as_stored_result(&mut self, text: &str, spans: &Spans) -> bool {
         let Some(pending) = self
             .open_fields

@@ -19,11 +19,11 @@ pub struct TableLayers(usize);
 pub struct ParagraphFormat {
     pub properties: Rc<ParagraphProperties>,
     pub style: Option<Identity>,
-    /// What its runs start from.
+    /// The formatting that the paragraph's runs start from.
     text: Rc<RunProperties>,
 }
 
-/// Direct formatting is told apart by its XML.
+/// The formats that have been worked out. Direct formatting is told apart by its XML.
 #[derive(Default)]
 pub struct Formats<'a> {
     layers: Vec<Vec<&'a Element>>,
@@ -124,7 +124,8 @@ impl<'a> Resolver<'a> {
             .clone()
     }
 
-    /// A label looks like its paragraph's mark, though not underlined, under its level's own formatting.
+    /// A label is formatted as its paragraph's mark is, but not underlined or shaded. Its level's
+    /// own formatting goes over that.
     pub(super) fn label_format(&mut self, mark: &Rc<Format>, level: &'a Element) -> Rc<Format> {
         let own = level.w("rPr");
         let make = || {

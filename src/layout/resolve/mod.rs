@@ -37,7 +37,7 @@ const MOST_NAMED: usize = 8;
 
 pub struct Resolver<'a> {
     pub document: &'a Document,
-    /// For the text of SVG pictures.
+    /// The fonts for the text of SVG pictures.
     pub library: &'a Library,
     pub cascade: Cascade<'a>,
     /// The part that holds what is being resolved.
@@ -55,7 +55,7 @@ pub struct Resolver<'a> {
     pub section: Section<'a>,
     notes: notes::Notes<'a>,
     open_fields: Vec<fields::OpenField>,
-    /// Absent unless tracked changes and comments are shown.
+    /// This is `None` unless tracked changes and comments are shown.
     markup: Option<markup::Markup<'a>>,
     structure: Vec<Node>,
     unknown: BTreeSet<String>,

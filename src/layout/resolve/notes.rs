@@ -28,7 +28,7 @@ pub struct Notes<'a> {
     pub footnotes: Vec<Footnote<'a>>,
     /// The text of the endnotes that are not yet placed.
     endnotes: Vec<Block>,
-    /// The numbered footnotes and endnotes since each count started.
+    /// How many footnotes, and how many endnotes, have been numbered since each count started.
     counts: [usize; 2],
     /// The notes that have not been referred to yet, by id.
     unused: [Option<FxHashMap<i64, &'a Element>>; 2],
@@ -56,7 +56,7 @@ impl<'a> Resolver<'a> {
         NoteOptions::new(story, self.section, self.cascade.settings)
     }
 
-    /// Starts the counts again that the current section starts again.
+    /// Restarts the counts of the kinds of note that are numbered anew in each section.
     pub(super) fn restart_notes(&mut self) {
         for story in [Story::Footnote, Story::Endnote] {
             if self.note_options(story).restart == Restart::EachSection {
@@ -128,7 +128,7 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    /// The mark at the start of a note's own text.
+    /// Adds the mark at the start of a note's own text.
     pub(super) fn own_note_mark(&mut self, spans: &mut Spans) {
         if let Some((mark, anchor)) = self.notes.current.clone() {
             spans.push(Content::Anchor(anchor));
@@ -167,13 +167,12 @@ impl<'a> Resolver<'a> {
             }
         }
         let (format, node) = (self.default_format(), self.node(None, Role::Paragraph));
-        let rule = Span {
-            format: format.clone(),
-            link: None,
-            content: Content::Separator {
+        let rule = Span::new(
+            format.clone(),
+            Content::Separator {
                 is_full: kind != "separator",
             },
-        };
+        );
         let paragraph = Paragraph::bare(
             Rc::new(ParagraphProperties::default()),
             format,

@@ -29,7 +29,7 @@ pub struct Spans {
     is_in_body: bool,
     /// Whether the paragraph has no label, and one piece besides its bookmarks.
     has_one_piece: bool,
-    /// How many spans at the start no text may be joined to.
+    /// How many spans at the start belong to the label. No text may be joined to those.
     sealed: usize,
 }
 
@@ -85,11 +85,7 @@ fn set_apart(spans: &mut Vec<Span>, start: usize) {
             Content::Text(text) if has_display && text.trim_matches(' ').is_empty() => {}
             _ => {
                 if last.is_some_and(|was_alone| was_alone || stands_alone(&span)) {
-                    spans.push(Span {
-                        format: span.format.clone(),
-                        link: None,
-                        content: Content::Break(Break::Line),
-                    });
+                    spans.push(Span::new(span.format.clone(), Content::Break(Break::Line)));
                 }
                 last = Some(stands_alone(&span));
             }
@@ -111,11 +107,7 @@ fn combine_lines(spans: &mut Spans) {
         let half = text.char_indices().nth(text.chars().count().div_ceil(2));
         let (upper, lower) = text.split_at(half.map_or(text.len(), |(index, _)| index));
         let [reading, base] = [upper, lower].map(|text| {
-            let line = Span {
-                format: format.clone(),
-                link: None,
-                content: Content::Text(text.to_owned()),
-            };
+            let line = Span::new(format.clone(), Content::Text(text.to_owned()));
             Paragraph::bare(Rc::default(), format.clone(), vec![line], spans.node)
         });
         span.content = Content::Ruby(Box::new(Ruby {
@@ -134,7 +126,7 @@ pub fn target(address: &str) -> Option<Target> {
 }
 
 impl<'a> Resolver<'a> {
-    /// `list` is the node of the list that the paragraph before is in.
+    /// Resolves a paragraph. `list` is the node of the list that the paragraph before it is in.
     pub(super) fn paragraph(
         &mut self,
         source: &story::Paragraph<'a>,
@@ -291,7 +283,7 @@ impl<'a> Resolver<'a> {
         Ok(picture.map(|picture| (part, picture)))
     }
 
-    /// Gives a paragraph's node what only its text can tell.
+    /// Gives a paragraph's node its language, and its text if it is a heading.
     fn describe(&mut self, paragraph: &Paragraph, heading: Option<u8>) {
         let node = &mut self.structure[paragraph.node.0 as usize];
         let first = paragraph
@@ -432,11 +424,7 @@ impl<'a> Resolver<'a> {
                         Format::new(properties, None),
                         Content::Text(piece.text.into()),
                     );
-                    inner.push(Span {
-                        format,
-                        link: None,
-                        content,
-                    });
+                    inner.push(Span::new(format, content));
                 }
             }
             Ok(Paragraph::bare(

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use docx::wml::color::Rgb;
 use docx::wml::properties::Borders;
 use docx::wml::sections::{self, PageKind};
+use docx::wml::tables::TextDirection;
 use docx::xml::Element;
 use docx::{Story, story};
 use rustc_hash::FxHashMap;
@@ -12,7 +13,6 @@ use rustc_hash::FxHashMap;
 use super::{Resolver, Surroundings};
 use crate::Error;
 use crate::model::{Backdrop, HeaderFooter, Section};
-use docx::wml::tables::TextDirection;
 
 impl<'a> Resolver<'a> {
     pub(super) fn sections(

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use docx::story;
+use docx::wml::properties::Borders;
 use docx::wml::properties::{Border, Gap, Side};
 use docx::wml::tables::{
     CellProperties, Merge, Position, RowProperties, TableProperties, TableStyle,
@@ -14,7 +15,6 @@ use crate::Error;
 use crate::drawing::Placement;
 use crate::model::{Backdrop, Block, Row, Table, TableCell};
 use crate::page::{NodeId, Role};
-use docx::wml::properties::Borders;
 
 /// A cell that may cover the one below it.
 struct Open {

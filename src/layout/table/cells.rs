@@ -1,24 +1,25 @@
 //! Fills the cells of a row, and those that are merged down from earlier rows.
 
-use super::rows::{LaidCell, OpenCell, RowSetter};
+use docx::wml::properties::Side;
+use docx::wml::tables::TextDirection;
+use docx::wml::units::Points;
+use kurbo::Affine;
+
+use super::rows::{CellPlace, LaidCell, OpenCell, RowSetter};
 use crate::Error;
 use crate::border::Edges;
 use crate::flow::{Area, Container, Cursor, Filled, NoteRoom, Within, fill};
 use crate::model::Block;
 use crate::model::TableCell;
 use crate::page::{Effect, Frame, Point};
-use docx::wml::properties::Side;
-use docx::wml::tables::TextDirection;
-use docx::wml::units::Points;
-use kurbo::Affine;
 
 impl<'r> RowSetter<'r, '_, '_> {
-    pub(super) fn cell(&self, (row, index): (usize, usize)) -> &'r TableCell {
-        &self.table.rows[row].cells[index]
+    pub(super) fn cell(&self, place: CellPlace) -> &'r TableCell {
+        &self.table.rows[place.row].cells[place.cell]
     }
 
-    /// The distances from a cell's top and bottom to its text.
-    pub(super) fn padding(&self, (row, _): (usize, usize)) -> (Points, Points) {
+    /// The distances from the top and the bottom of a row's cells to their text.
+    pub(super) fn padding(&self, row: usize) -> (Points, Points) {
         let (row, spacing) = (&self.table.rows[row], self.table.cell_spacing);
         let own_border = if spacing > 0.0 {
             row.border(Side::Bottom)
@@ -38,7 +39,7 @@ impl<'r> RowSetter<'r, '_, '_> {
         bottom: Points,
         is_forced: bool,
     ) -> Result<Filled, Error> {
-        let (cell, (above, below)) = (self.cell(open.place), self.padding(open.place));
+        let (cell, (above, below)) = (self.cell(open.place), self.padding(open.place.row));
         let (left, right) = self.grid.sides(self.table, cell);
         let mut insets = [Side::Start, Side::End].map(|side| cell.inset(side));
         if self.table.right_to_left {
@@ -70,7 +71,7 @@ impl<'r> RowSetter<'r, '_, '_> {
                 .line_pitch
                 .filter(|_| filler.engine.rules.grid_in_tables),
             obstacles: &[],
-            is_seen: filler.area.is_seen,
+            is_painted: filler.area.is_painted,
             notes: filler.area.notes.map(|room| NoteRoom {
                 has_separator: room.has_separator || has_notes,
                 ..room
@@ -85,7 +86,7 @@ impl<'r> RowSetter<'r, '_, '_> {
         let is_unmarked = cell.format.hides_mark
             && matches!(&cell.blocks[..], [Block::Paragraph(only)] if only.is_empty());
         if is_unmarked
-            && self.table.rows[open.place.0]
+            && self.table.rows[open.place.row]
                 .cells
                 .iter()
                 .all(|it| it.format.hides_mark)
@@ -143,7 +144,8 @@ impl<'r> RowSetter<'r, '_, '_> {
         let cell = self.cell(open.place);
         let (left, right) = self.grid.sides(self.table, cell);
         let x = self.fragment.at.x;
-        let spare = self.y - self.padding(open.place).1 - content.end();
+        let (_, padding_below) = self.padding(open.place.row);
+        let spare = self.y - padding_below - content.end();
         let is_aligned = cell.format.direction == TextDirection::Across && content.rest.is_none();
         self.fragment.cells.push(LaidCell {
             place: open.place,

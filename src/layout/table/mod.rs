@@ -22,7 +22,7 @@ use crate::model::{Block, Row, Table};
 use crate::page::{Point, Size};
 use rows::Fragment;
 
-/// A table that begins nearer than this to the bottom margin has no room above that.
+/// A table that begins nearer than this to the bottom margin has no room for its first part.
 const LEAST_FIRST_PART: Points = 36.0;
 
 impl Row {

@@ -10,12 +10,12 @@ use crate::model::Table;
 use crate::model::TableCell;
 use crate::page::{Effect, Frame, Item, Paint, Point, Shape, Size, Stroke, Tag};
 
-/// Takes the cells out of the fragment, and leaves their floating objects in it.
+/// Paints a fragment. Its cells are taken out of it, and their floating objects are left in it.
 pub fn paint(table: &Table, grid: &Grid, fragment: &mut Fragment) -> Frame {
     let (mut frame, mut texts, mut borders) = <(Frame, Frame, Frame)>::default();
     for mut laid in std::mem::take(&mut fragment.cells) {
-        let row = &table.rows[laid.place.0];
-        let format = &row.cells[laid.place.1].format;
+        let row = &table.rows[laid.place.row];
+        let format = &row.cells[laid.place.cell].format;
         laid.edges = laid
             .edges
             .grown([0.0, -table.cell_spacing, 0.0, -table.cell_spacing]);
@@ -86,8 +86,8 @@ pub fn paint(table: &Table, grid: &Grid, fragment: &mut Fragment) -> Frame {
 }
 
 fn paint_borders(table: &Table, laid: &LaidCell, fragment: &Fragment, frame: &mut Frame) {
-    let row = &table.rows[laid.place.0];
-    let cell = &row.cells[laid.place.1];
+    let row = &table.rows[laid.place.row];
+    let cell = &row.cells[laid.place.cell];
     let borders = &cell.format.borders;
     let mut sides = [Side::Start, Side::End].map(|side| borders.get(side));
     if table.right_to_left {

@@ -17,16 +17,22 @@ use crate::page::Point;
 #[derive(Clone, Default)]
 pub struct TableCursor {
     pub(super) row: usize,
-    /// Whether some of that row is on the page before.
+    /// Whether a part of the row is on the page before.
     pub(super) is_split: bool,
     /// The cells that have begun and not ended, in the order of their columns.
     pub(super) open: Vec<OpenCell>,
 }
 
+/// The indices of a cell's row, and of the cell within that row.
+#[derive(Clone, Copy)]
+pub struct CellPlace {
+    pub row: usize,
+    pub cell: usize,
+}
+
 #[derive(Clone)]
 pub(super) struct OpenCell {
-    /// Its row, and its index there.
-    pub place: (usize, usize),
+    pub place: CellPlace,
     /// Where its text goes on, unless all of it is placed.
     pub rest: Option<Cursor>,
     /// Where it begins in the current fragment.
@@ -35,10 +41,11 @@ pub(super) struct OpenCell {
 
 /// One cell, or the part of it that is in a fragment.
 pub struct LaidCell {
-    pub place: (usize, usize),
+    pub place: CellPlace,
     /// The row in which it ends here.
     pub last_row: usize,
-    /// Between the middles of its side borders, and from above its top border to above the next.
+    /// The cell reaches between the middles of its side borders, and from above its top border to
+    /// above the top border of the next row.
     pub edges: Edges,
     pub content: Filled,
     /// The height that its text leaves free.
@@ -51,7 +58,7 @@ pub struct LaidCell {
 pub struct Fragment {
     pub at: Point,
     pub cells: Vec<LaidCell>,
-    /// The rows end here, and the last border at `bottom`.
+    /// Where the rows end. The last border lies between this and `bottom`.
     pub rows_end: Points,
     pub bottom: Points,
     pub floats: Vec<Floating>,
@@ -268,13 +275,13 @@ impl<'r> RowSetter<'r, '_, '_> {
                 .enumerate()
                 .filter(|(_, cell)| cell.rows > 0);
             let open = starting.map(|(cell, _)| OpenCell {
-                place: (index, cell),
+                place: CellPlace { row: index, cell },
                 rest: Some(Cursor::default()),
                 top,
             });
             self.cursor.open.extend(open);
         }
-        let (above, below) = self.padding((index, 0));
+        let (above, below) = self.padding(index);
         let format = row.format;
         let least = match format.height {
             _ if self.cursor.is_split => above + below,
@@ -287,12 +294,12 @@ impl<'r> RowSetter<'r, '_, '_> {
         }
         let (ending, open): (Vec<_>, Vec<_>) = std::mem::take(&mut self.cursor.open)
             .into_iter()
-            .partition(|open| open.place.0 + self.cell(open.place).rows <= index + 1);
+            .partition(|open| open.place.row + self.cell(open.place).rows <= index + 1);
         self.cursor.open = open;
         let (mut bottom, mut contents) = (top + least, Vec::with_capacity(ending.len()));
         for open in &ending {
             let cell = self.cell(open.place);
-            let padding = self.padding(open.place);
+            let (padding_above, padding_below) = self.padding(open.place.row);
             if cell.format.direction != TextDirection::Across {
                 // Turned text takes the height that the others give it, and at least that of a word.
                 let word = self.filler.engine.extent_of(&cell.blocks)?.least;
@@ -300,7 +307,7 @@ impl<'r> RowSetter<'r, '_, '_> {
                 bottom = bottom.max(if is_sized {
                     top
                 } else {
-                    open.top + padding.0 + word + padding.1
+                    open.top + padding_above + word + padding_below
                 });
                 contents.push(None);
                 continue;
@@ -312,7 +319,7 @@ impl<'r> RowSetter<'r, '_, '_> {
             };
             let filled = self.fill_cell(open, limit, is_forced)?;
             if !format.is_exact {
-                bottom = bottom.max(filled.end() + padding.1);
+                bottom = bottom.max(filled.end() + padding_below);
             }
             contents.push(Some(filled));
         }

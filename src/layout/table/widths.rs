@@ -19,9 +19,10 @@ pub struct Extent {
 
 /// The columns of a table.
 pub struct Grid {
-    /// The width that it was worked out for.
+    /// The width that was available when the columns were worked out.
     room: Points,
-    /// From the table's start to each boundary, the first and the last included.
+    /// The distance from the table's start to each boundary of a column, the first and the last
+    /// included.
     boundaries: Vec<Points>,
 }
 

@@ -9,7 +9,8 @@ use super::{Joiner, entries_of};
 use crate::protocol::{Code, Error, Export};
 
 impl Joiner {
-    /// Returns the number of its pages. The metadata of `asked` take the place of its own.
+    /// Adds a PDF from any program, and returns the number of its pages. The metadata of `asked`
+    /// take the place of the file's own.
     pub fn add_foreign(
         &mut self,
         position: u64,
@@ -131,8 +132,8 @@ fn spell_out(
     }
 }
 
-/// The producer is left out. Under the built-in renderer's name the file's fonts would be taken
-/// apart, and another program may have changed them since.
+/// Gives the file its metadata, but no producer. If the built-in renderer were named, the file's
+/// fonts would be taken apart, and another program may have changed them since.
 fn describe(pdf: &mut Document, asked: &Export) {
     let own = pdf.get_dict_in_dict(&pdf.trailer, b"Info").ok();
     let mut information = Dictionary::new();

@@ -33,19 +33,19 @@ pub struct Joiner {
     /// The keys and values of the tree that leads from content to its tags (ISO 32000-1, 14.7.4.4).
     parents: Vec<Object>,
     next_key: i64,
-    /// The same for the tree of the tags that have identifiers.
+    /// The keys and values of the tree of the tags that have identifiers.
     identifiers: Vec<Object>,
     /// The outline's entries that wait for their neighbours in other files.
     held: HashMap<ObjectId, Object>,
 }
 
-/// One of the files.
+/// One of the files that are joined.
 struct Part {
-    /// The files are in the order of these.
+    /// The files are put in the order of their positions.
     position: u64,
     page_tree: Object,
     page_count: i64,
-    /// By the index of the page at which each begins.
+    /// The page labels, each with the index of the page at which it begins.
     labels: Vec<(Object, Object)>,
     /// The top of its structure, if it is tagged.
     element: Option<Object>,
@@ -65,7 +65,7 @@ struct Source {
     new_ids: HashMap<ObjectId, ObjectId>,
     /// The objects that have their new id and have yet to be written.
     waiting: Vec<(ObjectId, Object)>,
-    /// What is added to its keys in the tree of parents.
+    /// What is added to the file's keys in the tree of parents.
     first_key: i64,
     /// What is put before the identifiers of its tags.
     prefix: String,
@@ -152,7 +152,7 @@ impl Joiner {
         Ok(())
     }
 
-    /// Returns its top element.
+    /// Copies the tags of a file, and returns their top element.
     fn copy_structure(&mut self, own: Structure, source: &mut Source) -> lopdf::Result<Object> {
         source.pdf.get_dictionary_mut(own.top)?.set("S", "Part");
         source.attach(own.top, "P", DOCUMENT)?;
@@ -188,7 +188,8 @@ impl Joiner {
         Ok(ends.map(|(first, last)| Outline { first, last, count }))
     }
 
-    /// A title can depend on the record, so the metadata are those of the first.
+    /// Copies the metadata and the common entries of the catalogue. A title can depend on the
+    /// record, so the metadata are those of the first file.
     fn copy_description(
         &mut self,
         position: u64,
@@ -351,7 +352,7 @@ struct Structure {
 }
 
 impl Structure {
-    /// `None` unless the file's tags have a single element at their top.
+    /// Returns `None` unless the file's tags have a single element at their top.
     fn of(pdf: &Document) -> Option<Self> {
         let root = (pdf.get_dict_in_dict(pdf.catalog().ok()?, b"StructTreeRoot")).ok()?;
         let top = match root.get(b"K").ok()? {

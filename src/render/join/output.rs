@@ -14,7 +14,7 @@ use crate::render::Protection;
 pub struct Output {
     file: BufWriter<File>,
     length: u64,
-    /// Of each object, from the first.
+    /// The offset of each object in the file, beginning with object 1.
     offsets: Vec<u64>,
     /// The streams that have been written, by their digests.
     streams: HashMap<[u8; 32], ObjectId>,
@@ -22,7 +22,7 @@ pub struct Output {
 }
 
 impl Output {
-    /// The numbers up to `reserved` are the caller's.
+    /// Begins a file. The object numbers up to `reserved` are left to the caller.
     pub fn new(reserved: ObjectId, protection: Option<Protection>) -> io::Result<Self> {
         let header = b"%PDF-1.7\n%\xE2\xE3\xCF\xD3\n";
         let mut file = BufWriter::new(tempfile::tempfile()?);
@@ -101,7 +101,7 @@ impl Output {
     }
 }
 
-/// `lopdf` writes an object by itself only as an operand, here of no operator.
+/// `lopdf` writes a lone object only as an operand, so this gives it an empty operator.
 fn serialise(object: &Object) -> io::Result<Vec<u8>> {
     let operations = [Operation::new("", vec![object.clone()])];
     let mut bytes = Content { operations }.encode().map_err(io::Error::other)?;

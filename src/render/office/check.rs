@@ -15,7 +15,7 @@ use crate::libreoffice::Error::Failed;
 use crate::render::Error;
 use crate::render::readback::Shown;
 
-/// Enough to find the place in the document.
+/// This many characters are enough to find the place in the document.
 const QUOTED_CHARACTERS: usize = 60;
 
 /// Characters that are counted together. A PDF gives one text for a glyph that may draw several.

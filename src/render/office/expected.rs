@@ -15,14 +15,15 @@ use docx::xml::{Element, Ns};
 
 use crate::render::Error;
 
-/// PNG, JPEG, GIF, BMP and WebP. Other pictures may be drawn as shapes, which cannot be counted.
+/// The signatures of PNG, JPEG, GIF, BMP and WebP. Other pictures may be drawn as shapes, which
+/// cannot be counted.
 const BITMAPS: [&[u8]; 5] = [b"\x89PNG", b"\xff\xd8", b"GIF8", b"BM", b"RIFF"];
 /// Word works these out each time that it draws them, and LibreOffice shows nothing.
 const FIELDS_WITHOUT_RESULT: [&str; 5] = ["EQ", "LISTNUM", "AUTONUM", "AUTONUMLGL", "AUTONUMOUT"];
 
 #[derive(Default)]
 pub struct Expected {
-    /// A paragraph to a line.
+    /// The text, with a line for each paragraph.
     pub text: String,
     pub pictures: usize,
     /// The fonts of that text.

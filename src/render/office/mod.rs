@@ -15,8 +15,8 @@ use crate::libreoffice::{self, Office, Target};
 use crate::protocol::Renderer;
 use expected::Expected;
 
-/// `view` has no tracked changes and no comments. `needed_for` opens the message if there is no
-/// LibreOffice.
+/// Has LibreOffice draw `view`, which has no tracked changes and no comments. `needed_for` opens
+/// the message if there is no LibreOffice.
 pub fn draw(
     view: &Document,
     archival: bool,

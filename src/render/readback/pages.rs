@@ -8,8 +8,8 @@ use memchr::memmem;
 
 use crate::render::Error;
 
-/// These quote or point into every page: the outline has all headings, and the structure all
-/// alternative texts.
+/// These entries of the catalogue quote or point into every page. The outline has all headings, and
+/// the structure has all alternative texts.
 const WHOLE_DOCUMENT: [&str; 7] = [
     "Dests",
     "MarkInfo",

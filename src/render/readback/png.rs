@@ -6,11 +6,7 @@ use hayro_syntax::Pdf;
 
 use crate::render::Error;
 
-/// Enough for A4 at 600 dpi. Each takes four bytes while it is drawn.
-const MAX_PIXELS: f32 = 36e6;
-const MAX_SIDE: f32 = 16_000.0;
-
-/// `number` counts from 1.
+/// Draws the page `number`, which counts from 1.
 pub fn png<'a>(
     pdf: &'a Pdf,
     number: usize,
@@ -22,11 +18,7 @@ pub fn png<'a>(
     let scale = f32::from(dpi) / 72.0;
     let (width, height) = page.render_dimensions();
     let (width, height) = (width * scale, height * scale);
-    if width * height > MAX_PIXELS || width.max(height) > MAX_SIDE {
-        return Err(Error::TooLarge(format!(
-            "page {number} would be {width:.0} by {height:.0} pixels; ask for a lower dpi"
-        )));
-    }
+    layout::raster::check_size(&number.to_string(), width.into(), height.into())?;
     let picture = PixmapSettings {
         x_scale: scale,
         y_scale: scale,

@@ -17,9 +17,9 @@ use skrifa::{FontRef, GlyphId, MetadataProvider};
 
 #[derive(Default)]
 pub struct Shown {
-    /// In the order of drawing, without what lies off the paper.
+    /// The text in the order of drawing, without what lies off the paper.
     pub text: String,
-    /// The part of it that is drawn as a font's box for "no such glyph".
+    /// The part of the text that is drawn as a font's box for "no such glyph".
     pub boxes: String,
     pub pictures: usize,
     paper: Rect,

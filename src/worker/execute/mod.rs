@@ -2,6 +2,7 @@
 
 mod session;
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::io;
@@ -19,7 +20,7 @@ use crate::libreoffice::{Office, Setup};
 use crate::protocol::ids::SessionKey;
 use crate::protocol::worker::{Done, Job, Welcome};
 use crate::protocol::{Answer, Command, Edited, Error, Export, Reverted, Timing};
-use crate::render::{self, Renderers};
+use crate::render::{self, PageCache, Renderers};
 use crate::store::Store;
 use docx::{Document, Limits};
 use session::{Applied, Charge};
@@ -93,7 +94,7 @@ impl Engine {
     }
 
     fn report(&mut self, job: &Job, outcome: Result<Answer, Error>) -> Done {
-        self.renderers.borrow_mut().conversions = Default::default();
+        self.renderers.borrow_mut().end_job();
         let hot = job.session.and_then(|key| self.hot.get(&key));
         let hot_bytes = hot
             .filter(|hot| !hot.log.is_closed())
@@ -136,41 +137,48 @@ impl Engine {
         (renderers.borrow_mut().office).begin_job(job.owner, job.deadline);
         let import =
             |open, converting| files::open(given(&job.input), open, converting, limits, &renderers);
-        let export = |document: &Document, asked: &Export, timing: &mut Timing| {
+        let export = |document: &Document,
+                      cache: Option<&mut PageCache>,
+                      asked: &Export,
+                      timing: &mut Timing| {
             timed(&mut timing.serialize_ms, || {
                 let (document, warning) = editing::as_asked(document, asked, limits, &renderers);
                 let (output, renderers) = (given(&job.output), &mut renderers.borrow_mut());
-                let mut exported = files::export(&document, asked, output, max_output, renderers)?;
+                let cache = cache.filter(|_| matches!(document, Cow::Borrowed(_)));
+                let mut exported =
+                    files::export(&document, cache, asked, output, max_output, renderers)?;
                 exported.warnings.extend(warning);
                 Ok::<_, Error>(exported)
             })
         };
-        // The pages are laid out only for a field of the request that needs them.
-        let paginate = |document: &Document, field| match field {
-            Some(field) => renderers.borrow_mut().pagination(document, field),
-            None => Ok(Default::default()),
-        };
+
         match command {
             Command::Create(create) => self.create(job, &create.name, || {
                 editing::create(&create, job.input.as_deref(), limits, &renderers)
             }),
             Command::Open(open) => self.create(job, &open.name, || import(&open, None)),
-            Command::Read(read) => self.look(job, |document, timing| {
+            Command::Read(read) => self.look(job, |document, cache, timing| {
                 let excerpt = timed(&mut timing.execute_ms, || {
-                    let pages = paginate(document, read.page.map(|_| "page"))?;
-                    Ok::<_, Error>(document.excerpt_on(&read, &pages)?)
+                    if read.page.is_none() {
+                        return Ok(document.excerpt(&read)?);
+                    }
+                    let pages = cache.pagination(document, "page", &mut renderers.borrow_mut())?;
+                    Ok::<_, Error>(document.excerpt_on(&read, pages)?)
                 })?;
                 Ok(timed(&mut timing.serialize_ms, || Answer::new(&excerpt)))
             }),
-            Command::Find(find) => self.look(job, |document, timing| {
+            Command::Find(find) => self.look(job, |document, cache, timing| {
                 let found = timed(&mut timing.execute_ms, || {
-                    let pages = paginate(document, find.pages.then_some("pages"))?;
-                    Ok::<_, Error>(document.search_on(&find, &pages)?)
+                    if !find.pages {
+                        return Ok(document.search(&find)?);
+                    }
+                    let pages = cache.pagination(document, "pages", &mut renderers.borrow_mut())?;
+                    Ok::<_, Error>(document.search_on(&find, pages)?)
                 })?;
                 Ok(Answer::new(&found))
             }),
-            Command::Export(asked) => self.look(job, |document, timing| {
-                Ok(Answer::new(&export(document, &asked, timing)?))
+            Command::Export(asked) => self.look(job, |document, cache, timing| {
+                Ok(Answer::new(&export(document, Some(cache), &asked, timing)?))
             }),
             Command::Convert(mut convert) => {
                 let reference = convert.reference.take();
@@ -178,7 +186,7 @@ impl Engine {
                 let imported = timed(&mut self.timing.load_ms, || {
                     import(&open, Some((asked.format, reference.as_deref())))
                 })?;
-                let mut exported = export(&imported.document, &asked, &mut self.timing)?;
+                let mut exported = export(&imported.document, None, &asked, &mut self.timing)?;
                 exported
                     .warnings
                     .retain(|it| !imported.warnings.contains(it));
@@ -192,7 +200,7 @@ impl Engine {
                         let office = &mut renderers.borrow_mut().office;
                         combining::compare(&compare, session, limits, office)
                     })?;
-                    let mut exported = export(&redline.document, &compare.export, timing)?;
+                    let mut exported = export(&redline.document, None, &compare.export, timing)?;
                     exported.warnings.extend(redline.warnings);
                     exported.differences = differences;
                     Ok(Answer::new(&exported))
@@ -208,7 +216,7 @@ impl Engine {
                 let joined = timed(&mut self.timing.execute_ms, || {
                     combining::join(&join, limits, &mut renderers.borrow_mut().office)
                 })?;
-                let mut exported = export(&joined.document, &join.export, &mut self.timing)?;
+                let mut exported = export(&joined.document, None, &join.export, &mut self.timing)?;
                 exported.warnings.extend(joined.warnings);
                 Ok(Answer::new(&exported))
             }
@@ -257,7 +265,7 @@ impl Engine {
                 let joined = joining::join_pdfs(&asked, given(&job.output), max_output)?;
                 Ok(Answer::new(&joined))
             }),
-            Command::Fonts(_) => Ok(Answer::new(&renderers.borrow().fonts())),
+            Command::Fonts(_) => Ok(Answer::new(&renderers.borrow_mut().fonts())),
             Command::Check(_) => {
                 let office = &mut renderers.borrow_mut().office;
                 Ok(Answer::new(&super::check::run(

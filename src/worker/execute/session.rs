@@ -7,6 +7,7 @@ use super::{Engine, given, timed, to_json};
 use crate::protocol::ids::{Revision, SessionKey};
 use crate::protocol::worker::{Job, Mutation};
 use crate::protocol::{Answer, Code, Empty, Error, Opened, Timing};
+use crate::render::PageCache;
 use crate::store::replay;
 use crate::store::{self, Folder, Kind, Log, Record};
 use crate::system::clock::Deadline;
@@ -80,9 +81,11 @@ impl Engine {
     pub(super) fn look(
         &mut self,
         job: &Job,
-        command: impl FnOnce(&Document, &mut Timing) -> Result<Answer, Error>,
+        command: impl FnOnce(&Document, &mut PageCache, &mut Timing) -> Result<Answer, Error>,
     ) -> Result<Answer, Error> {
-        self.examine(job, |document, _, timing| command(document, timing))
+        self.with_hot(job, |document, _, pages, timing| {
+            command(document, pages, timing)
+        })
     }
 
     /// Like [`Self::look`], with the log. The command must leave the document as it was.
@@ -91,12 +94,27 @@ impl Engine {
         job: &Job,
         command: impl FnOnce(&mut Document, &Log, &mut Timing) -> Result<Answer, Error>,
     ) -> Result<Answer, Error> {
+        self.with_hot(job, |document, log, _, timing| {
+            command(document, log, timing)
+        })
+    }
+
+    fn with_hot(
+        &mut self,
+        job: &Job,
+        command: impl FnOnce(&mut Document, &Log, &mut PageCache, &mut Timing) -> Result<Answer, Error>,
+    ) -> Result<Answer, Error> {
         let key = job.session.expect("the router checks for a session");
         drop(self.load(job, key)?);
-        let Hot { log, document, .. } = self.hot.get_mut(&key).expect("it was just loaded");
+        let Hot {
+            log,
+            document,
+            pages,
+            ..
+        } = self.hot.get_mut(&key).expect("it was just loaded");
         check_revision(job, log)?;
         let document = document.as_mut().expect("an open session has a document");
-        Ok(command(document, log, &mut self.timing)?.at(key.id, log.revision()))
+        Ok(command(document, log, pages, &mut self.timing)?.at(key.id, log.revision()))
     }
 
     /// Runs a command that changes the document wholly or not at all, and commits its change.
@@ -112,6 +130,7 @@ impl Engine {
             return Ok(answer);
         }
         check_revision(job, &hot.log)?;
+        hot.pages = PageCache::default();
         let document = hot.document.as_mut().expect("an open session has one");
         let before = Size::of(document);
         let Applied {

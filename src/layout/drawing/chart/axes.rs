@@ -8,7 +8,8 @@ use super::scale::Scale;
 use super::{PLOT_MARGIN, TEXT_MARGIN, within};
 use crate::Error;
 
-/// In em: the length of a tick, and the gap before the labels of an upright axis and of a level one.
+/// The length of a tick, and then the gaps before the labels of a vertical and of a horizontal
+/// axis. All are in em.
 const TICK: f64 = 0.32;
 const LABEL_GAPS: [f64; 2] = [0.9, 0.65];
 /// The least distance between labels that lie one over another, in em.
@@ -25,7 +26,8 @@ pub struct Plane<'c> {
 type Labels = Vec<(f64, Block)>;
 
 impl Plane<'_> {
-    /// The point at some shares along an axis and across it.
+    /// The point that lies at the share `along` of an axis, and at the share `across` of the other
+    /// one.
     pub fn at(&self, axis: usize, along: f64, across: f64) -> Point {
         let (x, y) = if self.axes[axis].is_level {
             (along, across)
@@ -223,8 +225,8 @@ impl<'p> Painter<'p, '_> {
         Ok((scale, set(self, scale)?))
     }
 
-    /// Labels are wrapped if their words fit, or else slanted, and then thinned out. Also gives
-    /// how many categories lie between two of them.
+    /// Sets the labels of categories. They are wrapped if their words fit and slanted otherwise,
+    /// and then thinned out. Also returns how many categories lie between two labels.
     fn category_labels(
         &mut self,
         axis: &Axis,
@@ -295,7 +297,8 @@ impl<'p> Painter<'p, '_> {
     }
 }
 
-/// The room around the plot area: at least `least`, and `clear` beyond its labels.
+/// The margins around the plot area. Each is at least `least`, and reaches `clear` beyond the
+/// labels on its side.
 fn margins(plane: &Plane, labels: &[Labels], least: f64, clear: f64) -> Insets {
     let mut reach = plane.area.inflate(least, least);
     for (index, labels) in labels.iter().enumerate() {

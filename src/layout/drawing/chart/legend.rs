@@ -24,7 +24,8 @@ pub struct Arranged<'c> {
     legend: &'c Legend,
     area: Rect,
     key_width: f64,
-    /// Each with the left end of its middle, from the top left of the area.
+    /// The entries, each with the offset of the middle of its left edge from the top left of the
+    /// area.
     entries: Vec<(Entry<'c>, Block, Vec2)>,
 }
 

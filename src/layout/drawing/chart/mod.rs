@@ -7,9 +7,10 @@ mod legend;
 mod model;
 mod numbers;
 mod painter;
+mod pie;
 mod plots;
+mod radar;
 mod read;
-mod round;
 mod scale;
 mod trend;
 
@@ -23,7 +24,7 @@ use crate::page::Frame;
 use model::Kind;
 use painter::Painter;
 
-/// From the edge of a chart, or of its legend, to the plot and to text.
+/// The distances from the edge of a chart, or of its legend, to the plot and to text.
 const PLOT_MARGIN: f64 = 11.0;
 const TEXT_MARGIN: f64 = 6.5;
 

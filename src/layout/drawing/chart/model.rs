@@ -18,7 +18,7 @@ pub struct Chart {
     pub legend: Option<Legend>,
     pub plot_look: Look,
     pub plot_layout: Layout,
-    /// In the order of painting. They are all pies, all radars, or all on upright axes.
+    /// The plots in the order of painting. They are all pies, all radars, or all on upright axes.
     pub plots: Vec<Plot>,
     pub axes: Vec<Axis>,
     /// Whether a line goes on across a missing value.
@@ -35,10 +35,11 @@ pub struct Look {
 #[derive(Clone, Copy, Default)]
 pub struct Layout {
     pub start: [Option<f64>; 2],
-    /// Whether each is from the chart's edge, and not from the automatic place.
+    /// Whether each coordinate of `start` counts from the chart's edge, and not from the automatic
+    /// place.
     pub is_from_edge: [bool; 2],
     pub size: Option<Size>,
-    /// Whether it is that of a plot without its labels.
+    /// Whether the size is that of the plot without its labels.
     pub is_inner: bool,
 }
 
@@ -65,7 +66,7 @@ impl Layout {
 #[derive(Clone)]
 pub struct Font {
     pub format: Rc<Format>,
-    /// Clockwise. Without it, the chart decides.
+    /// The clockwise angle of the text. Without one, the chart decides.
     pub degrees: Option<f64>,
 }
 
@@ -120,7 +121,7 @@ pub struct Legend {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     Area,
-    /// In widths of a bar.
+    /// The gap and the overlap are measured in widths of a bar.
     Bar {
         gap: f64,
         overlap: f64,
@@ -155,7 +156,8 @@ pub struct Plot {
     /// Whether the legend names the points, which then differ in colour.
     pub lists_points: bool,
     pub series: Vec<Series>,
-    /// Indexes into [`Chart::axes`]: that of the categories or of x, and that of the values.
+    /// The indices into [`Chart::axes`] of the axis of categories or of x, and of the axis of
+    /// values.
     pub axes: [usize; 2],
 }
 
@@ -165,23 +167,23 @@ pub struct Series {
     pub is_smooth: bool,
     pub format: Rc<NumberFormat>,
     pub points: Vec<Datum>,
-    /// Along the first axis and along the second.
+    /// The error bars along the first axis and along the second.
     pub error_bars: [Option<ErrorBars>; 2],
     pub trends: Vec<Trend>,
 }
 
 pub struct ErrorBars {
     pub line: Option<Line>,
-    /// At the lower end and at the upper one.
+    /// Whether there is a cap at the lower end, and at the upper one.
     pub has_caps: [bool; 2],
 }
 
 pub struct Trend {
     pub name: Rc<str>,
     pub style: PointStyle,
-    /// In the terms of the axes.
+    /// The points of the line, as values on the axes.
     pub course: Vec<Point>,
-    /// Its equation.
+    /// The label that shows the line's equation.
     pub label: Option<Title>,
 }
 
@@ -206,7 +208,7 @@ pub struct Datum {
     pub base: f64,
     pub top: f64,
     pub size: f64,
-    /// From it to the ends of its error bars, along each axis.
+    /// The distances from the point to the ends of its error bars, along each axis.
     pub errors: [[f64; 2]; 2],
     pub style: Rc<PointStyle>,
     pub label: Option<Rc<Label>>,
@@ -222,7 +224,7 @@ pub struct PointStyle {
 
 #[derive(Clone)]
 pub struct Marker {
-    /// In SVG's notation, from -1 to 1.
+    /// The outline as an SVG path, with coordinates from -1 to 1.
     pub outline: &'static str,
     pub size: f64,
     pub look: Look,
@@ -248,7 +250,7 @@ pub struct Label {
     pub leader: Option<Line>,
 }
 
-/// Where an axis crosses the other, in the other's terms.
+/// Where an axis crosses the other axis, as a value on that one.
 #[derive(Clone, Copy)]
 pub enum Crossing {
     Zero,
@@ -261,17 +263,17 @@ pub struct Axis {
     pub is_shown: bool,
     pub is_level: bool,
     pub is_reversed: bool,
-    /// Without them, it is an axis of values.
+    /// An axis that has no categories is an axis of values.
     pub categories: Option<Categories>,
     pub least: Option<f64>,
     pub most: Option<f64>,
     pub log_base: Option<f64>,
-    /// The major one and the minor one, like the grid lines and the ticks.
+    /// The major unit and the minor one. `grid_lines` and `ticks` have the same order.
     pub units: [Option<f64>; 2],
     pub grid_lines: [Option<Line>; 2],
-    /// Whether they reach outward, and inward.
+    /// Whether the ticks reach outward, and whether they reach inward.
     pub ticks: [[bool; 2]; 2],
-    /// An index into [`Chart::axes`].
+    /// The index into [`Chart::axes`] of the axis that this one crosses.
     pub other: usize,
     pub crossing: Crossing,
     /// Where its labels stand on the other axis, if it has any.
@@ -285,9 +287,9 @@ pub struct Axis {
 #[derive(Default)]
 pub struct Categories {
     pub count: usize,
-    /// Those that may be labelled, each with its place.
+    /// The categories that may be labelled, each with its place.
     pub names: Vec<(f64, Rc<str>)>,
-    /// Whether each lies between two ticks, and not on one.
+    /// Whether each category lies between two ticks, and not on one.
     pub are_between: bool,
     pub label_step: Option<usize>,
     pub tick_step: Option<usize>,

@@ -84,7 +84,9 @@ fn section(code: &mut std::str::Chars) -> Option<Vec<Token>> {
         match (next.to_ascii_lowercase(), tokens.last_mut()) {
             ('"', _) => tokens.extend(code.take_while(|it| *it != '"').map(Token::Literal)),
             ('\\', _) => tokens.extend(code.next().map(Token::Literal)),
-            ('_' | '*', _) => drop(code.next()),
+            ('_' | '*', _) => {
+                code.next();
+            }
             ('[', _) => {
                 let inside: String = code.take_while(|it| *it != ']').collect();
                 // Conditions, colours and elapsed times are not followed.
@@ -139,17 +141,18 @@ fn date_part(tokens: &[Token], index: usize, moment: DateTime) -> String {
 }
 
 impl NumberFormat {
-    /// Gives nothing for a code with conditions, fractions or elapsed times.
+    /// Returns `None` for a code with conditions, fractions or elapsed times.
     pub fn parse(code: &str) -> Option<Self> {
         let mut code = Some(code).filter(|it| it.len() <= LONGEST_CODE)?.chars();
         let mut sections = Vec::new();
-        let (ends_blank, is_digits) = (code.as_str().ends_with(';'), |token: &&Token| {
-            matches!(token, Token::Digits(_))
-        });
+        let ends_blank = code.as_str().ends_with(';');
+        let is_digits = |token: &&Token| matches!(token, Token::Digits(_));
         while !code.as_str().is_empty() {
             let tokens = section(&mut code)?;
             let most = 1 + usize::from(tokens.contains(&Token::Exponent));
-            (tokens.iter().filter(is_digits).count() <= most).then_some(())?;
+            if tokens.iter().filter(is_digits).count() > most {
+                return None;
+            }
             sections.push(tokens);
         }
         sections.extend(ends_blank.then(Vec::new));

@@ -15,7 +15,7 @@ use crate::inline::{Measure, fit_line, paint_line};
 use crate::model::{Break, Content, Paragraph, Span};
 use crate::page::{self, Effect, Frame, NodeId};
 
-/// Wider than any text that is not to wrap.
+/// This is wider than any text that must not wrap.
 pub const UNWRAPPED: f64 = 4000.0;
 pub const MIDDLE: Vec2 = Vec2::new(0.5, 0.5);
 
@@ -30,9 +30,9 @@ pub struct Painter<'p, 'a> {
 /// Some lines of text.
 pub struct Block {
     frame: Frame,
-    /// From its frame's origin to its left edge.
+    /// The distance from the frame's origin to the left edge of the text.
     left: f64,
-    /// Before it is turned.
+    /// The size of the text before it is turned.
     pub size: Size,
     pub degrees: f64,
 }
@@ -43,7 +43,8 @@ impl Block {
         turn.transform_rect_bbox(self.size.to_rect()).size()
     }
 
-    /// Where it lies if the shares `anchor` of its bounds are at a point.
+    /// The area that the text covers when the point at the shares `anchor` of its bounds lies at
+    /// `at`.
     pub fn area(&self, at: Point, anchor: Vec2) -> Rect {
         let size = self.bounds();
         let origin = at - Vec2::new(anchor.x * size.width, anchor.y * size.height);
@@ -134,11 +135,12 @@ impl<'p, 'a> Painter<'p, 'a> {
         for (words, format) in &caption.runs {
             let Words::Plain(text) = words else { continue };
             let line = |line: &str| [Content::Break(Break::Line), Content::Text(line.into())];
-            spans.extend(text.split('\n').flat_map(line).skip(1).map(|content| Span {
-                format: format.clone(),
-                link: None,
-                content,
-            }));
+            spans.extend(
+                text.split('\n')
+                    .flat_map(line)
+                    .skip(1)
+                    .map(|content| Span::new(format.clone(), content)),
+            );
         }
         let mut format = ParagraphProperties::default();
         format.alignment = alignment;
@@ -173,7 +175,7 @@ impl<'p, 'a> Painter<'p, 'a> {
         })
     }
 
-    /// Paints text so that the shares `anchor` of its bounds are at a point.
+    /// Paints text so that the point at the shares `anchor` of its bounds lies at `at`.
     pub fn place(&mut self, block: Block, at: Point, anchor: Vec2) {
         let center = block.area(at, anchor).center();
         let transform = Affine::translate(block.size.to_vec2() / -2.0 - Vec2::new(block.left, 0.0))

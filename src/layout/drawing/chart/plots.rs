@@ -138,7 +138,7 @@ impl Painter<'_, '_> {
         Ok(())
     }
 
-    /// `start` and `width` are in categories.
+    /// Paints the bars of a series. `start` and `width` are measured in categories.
     fn bars(
         &mut self,
         plane: &Plane,
@@ -224,7 +224,7 @@ impl Painter<'_, '_> {
         Ok(())
     }
 
-    /// Each stretch has the line of the point that it leads to.
+    /// Paints the line of a series. Each segment has the style of the point that it leads to.
     pub fn line(&mut self, series: &Series, place: impl Fn(&Datum) -> Point, is_closed: bool) {
         let spans_gaps = self.chart.spans_gaps;
         for stretch in series

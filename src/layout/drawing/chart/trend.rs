@@ -5,7 +5,7 @@ use kurbo::Point;
 use super::numbers::NumberFormat;
 
 pub const HIGHEST_POWER: usize = 6;
-/// The straight pieces in which a curve is drawn.
+/// A curve is drawn in this many straight pieces.
 const PIECES: usize = 64;
 
 /// A polynomial's factors, from the constant up.
@@ -22,7 +22,8 @@ pub enum Form {
 /// A polynomial, in the logarithm of x or of y where the form asks for that.
 pub struct Fit {
     form: Form,
-    /// For x less `middle`, over `spread`, which keeps the powers of a year within precision.
+    /// The factors for `(x - middle) / spread`. Without that shift, the powers of a year would lose
+    /// their precision.
     factors: Factors,
     middle: f64,
     spread: f64,
@@ -39,7 +40,8 @@ pub fn moving_average(points: &[Point], period: usize) -> Vec<Point> {
     points.windows(period).map(mean).collect()
 }
 
-/// By Gram and Schmidt: each power is made orthogonal to those before it, and adds its share.
+/// Fits a polynomial by the method of Gram and Schmidt: each power is made orthogonal to those
+/// before it, and adds its share.
 fn least_squares(points: &[Point], powers: impl Iterator<Item = usize>) -> Factors {
     // A column is a polynomial's values at the points, followed by its factors.
     let count = points.len();
@@ -137,7 +139,7 @@ impl Fit {
             .collect()
     }
 
-    /// Its equation, in pieces that are on the line and raised in turn.
+    /// The equation of the curve, in pieces that alternate between the baseline and a superscript.
     pub fn equation(&self) -> Vec<String> {
         // By Horner's rule, with the shifted and scaled x in place of a number.
         let mut plain = Factors::default();
@@ -179,7 +181,7 @@ fn evaluate(factors: &Factors, x: f64) -> f64 {
     (factors.iter().rev()).fold(0.0, |sum, factor| sum * x + factor)
 }
 
-/// With five digits, of which at most four are decimals.
+/// Writes a number with five digits, of which at most four are decimals.
 pub fn short(value: f64) -> String {
     let size = value.abs();
     if size != 0.0 && !(0.000_05..1e6).contains(&size) {

@@ -51,7 +51,8 @@ fn transformed(channels: Channels, transform: &Element) -> Channels {
 }
 
 impl Canvas<'_, '_> {
-    /// The colour among an element's children. A theme's styles stand for `placeholder` by `phClr`.
+    /// The colour among an element's children. In a theme's styles, `phClr` stands for
+    /// `placeholder`.
     pub(super) fn color(&self, parent: &Element, placeholder: Option<Color>) -> Option<Color> {
         plain_children(parent).find_map(|child| self.color_of(child, placeholder))
     }

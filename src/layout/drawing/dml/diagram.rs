@@ -67,7 +67,7 @@ impl<'a> Canvas<'_, 'a> {
         Ok(())
     }
 
-    /// From a `dgm:relIds`.
+    /// Draws the diagram that a `dgm:relIds` refers to.
     pub(super) fn diagram(
         &mut self,
         ids: &Element,

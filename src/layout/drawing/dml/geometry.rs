@@ -30,7 +30,8 @@ fn preset(name: &str) -> Option<&'static Element> {
     parsed.get_or_init(parse).as_ref()?.children().first()
 }
 
-/// From a shape's properties, unless they name a preset that the standard lacks.
+/// Reads the geometry from a shape's properties. Returns `None` if they name a preset that the
+/// standard lacks.
 pub fn of(properties: &Element, size: Size) -> Option<Geometry> {
     let chosen = child(properties, "prstGeom");
     let definition = match chosen.map(|it| text(it, "prst")).as_deref() {
@@ -77,7 +78,8 @@ impl Guides<'_> {
         value.filter(|value| value.abs() < 1e30).unwrap_or(0.0)
     }
 
-    /// Such as `hc`, or `3cd4` for three quarters of a circle (ECMA-376 20.1.10.56).
+    /// The value of a predefined name, such as `hc`, or `3cd4` for three quarters of a circle
+    /// (ECMA-376 20.1.10.56).
     fn built_in(&self, name: &str) -> Option<f64> {
         let Size { width, height } = self.size;
         Some(match name {
@@ -99,7 +101,7 @@ impl Guides<'_> {
         })
     }
 
-    /// ECMA-376 20.1.9.11.
+    /// Evaluates the formula of a guide (ECMA-376 20.1.9.11).
     fn evaluate(&self, formula: &str) -> f64 {
         let mut words = formula.split_whitespace();
         let operator = words.next().unwrap_or_default();

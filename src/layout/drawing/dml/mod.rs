@@ -11,6 +11,7 @@ use std::borrow::Cow;
 use docx::xml::{Element, Ns, on_off};
 use kurbo::{Insets, Rect, Size};
 
+pub(super) use self::paint::is_fill;
 use super::canvas::{Canvas, TextBody};
 use super::shape::{Fill, Place, Shape, Space, Turn};
 use super::{Drawing, Placement, Position, effect_extent, plain_children};
@@ -19,7 +20,8 @@ use crate::model::Backdrop;
 use crate::page::{NodeId, Target};
 use crate::resolve::{Resolver, target};
 
-/// Shapes have the same parts in each of the namespaces that define them.
+/// Finds a child by its local name alone, because shapes have the same children in each of the
+/// namespaces that define them.
 pub(super) fn child<'a>(parent: &'a Element, name: &str) -> Option<&'a Element> {
     plain_children(parent).find(|child| child.local() == name)
 }
@@ -79,7 +81,7 @@ fn transform_of(member: &Element) -> Option<&Element> {
     child(properties.unwrap_or(member), "xfrm")
 }
 
-/// From a `wp:inline` or a `wp:anchor`.
+/// Reads a `wp:inline` or a `wp:anchor`.
 pub fn drawing<'a>(
     resolver: &mut Resolver<'a>,
     holder: &'a Element,
@@ -92,10 +94,11 @@ pub fn drawing<'a>(
     }
     let side = |name| length(child(holder, "extent")?, name);
     let [width, height] = ["cx", "cy"].map(|name| side(name).unwrap_or(0.0).max(0.0));
-    let relative = super::placement::relative_size(holder, resolver.section);
+    let (relative_width, relative_height) =
+        super::placement::relative_size(holder, resolver.section);
     let (width, height) = (
-        relative.0.map_or(width, f64::from),
-        relative.1.map_or(height, f64::from),
+        relative_width.map_or(width, f64::from),
+        relative_height.map_or(height, f64::from),
     );
     let data = child(holder, "graphic").and_then(|graphic| child(graphic, "graphicData"));
     let content = data.and_then(|data| plain_children(data).next());
@@ -275,7 +278,7 @@ fn about(member: &Element) -> Option<&Element> {
     child(member, "cNvPr").or_else(|| child(first, "cNvPr"))
 }
 
-/// From a `bodyPr` (ECMA-376 21.1.2.1.1).
+/// Reads a `bodyPr` (ECMA-376 21.1.2.1.1).
 fn text_body(body: &Element) -> TextBody {
     let inset = |name, usual| length(body, name).unwrap_or(usual);
     TextBody {

@@ -15,8 +15,12 @@ use crate::drawing::pixels::Recolor;
 use crate::drawing::plain_children;
 use crate::drawing::shape::{Fill, Shadow};
 
-fn is_fill(element: &&Element) -> bool {
-    element.local().ends_with("Fill")
+/// Whether an element is one of DrawingML's kinds of fill.
+pub fn is_fill(element: &Element) -> bool {
+    matches!(
+        element.local(),
+        "noFill" | "solidFill" | "gradFill" | "blipFill" | "pattFill" | "grpFill"
+    )
 }
 
 impl<'a> Canvas<'_, 'a> {
@@ -56,14 +60,15 @@ impl<'a> Canvas<'_, 'a> {
         }
     }
 
-    /// The fill among an element's children, if it says anything about one.
+    /// The fill among an element's children. The outer `None` means that the element says nothing
+    /// of a fill, and the inner one that it has none.
     pub(in crate::drawing) fn own_fill(
         &mut self,
         parent: &Element,
         placeholder: Option<Color>,
         group: Option<&Fill>,
     ) -> Result<Option<Option<Fill>>, Error> {
-        let fill = plain_children(parent).find(is_fill);
+        let fill = plain_children(parent).find(|child| is_fill(child));
         (fill.map(|fill| self.fill_of(fill, placeholder, group))).transpose()
     }
 
@@ -91,7 +96,7 @@ impl<'a> Canvas<'_, 'a> {
         })
     }
 
-    /// From a `blipFill`.
+    /// Reads the picture of a `blipFill`.
     pub(super) fn image(
         &mut self,
         fill: &Element,
@@ -177,7 +182,9 @@ impl<'a> Canvas<'_, 'a> {
         let (themed, placeholder) = self.themed(style, "lnRef", "lnStyleLst").unzip();
         let layers = || child(properties, "ln").into_iter().chain(themed);
         let part = |name| layers().find_map(|line| child(line, name));
-        let Some(fill) = layers().find_map(|line| plain_children(line).find(is_fill)) else {
+        let Some(fill) =
+            layers().find_map(|line| plain_children(line).find(|child| is_fill(child)))
+        else {
             return Ok(None);
         };
         let fill = self.fill_of(fill, placeholder.flatten(), None)?;
@@ -206,7 +213,7 @@ impl<'a> Canvas<'_, 'a> {
         }))
     }
 
-    /// The shadow of a shape. Other effects are only noted.
+    /// Reads the shadow of a shape. Any other effect only causes a warning.
     pub(super) fn effects(
         &mut self,
         properties: &Element,

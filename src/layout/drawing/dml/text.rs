@@ -13,7 +13,7 @@ use crate::drawing::canvas::Canvas;
 use crate::model::{Backdrop, Block, Break, Content, Format, Paragraph, Span};
 use crate::page::Role;
 
-/// About the height of a line, in ems.
+/// The approximate height of a line, in ems.
 const LINE: f64 = 1.2;
 
 fn points(hundredths: f64) -> f32 {
@@ -82,11 +82,7 @@ impl Canvas<'_, '_> {
                     _ => continue,
                 };
                 let format = self.run_format(child(run, "rPr").unwrap_or(run), family);
-                spans.push(Span {
-                    format,
-                    link: None,
-                    content,
-                });
+                spans.push(Span::new(format, content));
             }
             let mark = match spans.first() {
                 Some(first) => first.format.clone(),
@@ -101,14 +97,7 @@ impl Canvas<'_, '_> {
             let label = numbering.map(|it| label(it, counts[level])).or(bullet);
             if let Some(label) = label.filter(|_| !spans.is_empty()) {
                 let content = Content::Text(label + "\t");
-                spans.insert(
-                    0,
-                    Span {
-                        format: mark.clone(),
-                        link: None,
-                        content,
-                    },
-                );
+                spans.insert(0, Span::new(mark.clone(), content));
             }
             let mut format = paragraph_format(own, mark.properties.size);
             if blocks.is_empty() {

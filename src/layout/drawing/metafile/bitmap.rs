@@ -7,8 +7,8 @@ use image::{Rgba, RgbaImage, imageops};
 use kurbo::{Affine, BezPath, Rect, Shape as _};
 
 use super::device::Device;
-use super::ink::{COPY_PEN, MASK_PEN};
 use super::objects::{Brush, Object};
+use super::paint::{COPY_PEN, MASK_PEN};
 use super::{DAMAGED, Reader, Unknown};
 use crate::drawing::color::Color;
 use crate::drawing::layers::Layers;
@@ -28,7 +28,7 @@ const WHITENESS: u32 = 0xff;
 const NOTHING: u32 = 0xaa;
 const PATTERN_AND: u32 = 0xa0;
 const PATTERN_INVERT: u32 = 0x5a;
-/// The brush where the source is black.
+/// This paints the brush where the source is black.
 const PATTERN_MASKED: u32 = 0xb8;
 
 /// GDI has no masks, so programs invert an area, blacken what is to show, and invert it again.
@@ -56,7 +56,7 @@ pub enum Blend {
 }
 
 impl<'a> Bitmap<'a> {
-    /// From a header that is followed by its bits.
+    /// Reads a bitmap whose header is followed directly by its bits.
     pub fn packed(bytes: &'a [u8]) -> Self {
         let field = |offset| Reader::at(bytes, offset);
         let size = field(0).size();
@@ -112,7 +112,8 @@ impl<'a> Bitmap<'a> {
             .into_rgba8())
     }
 
-    /// For 32 bits to a pixel, of which the last eight are an alpha that the others are multiplied by.
+    /// Decodes a bitmap of 32 bits to a pixel, whose last eight are an alpha that the colours are
+    /// premultiplied by.
     fn translucent(self) -> Result<RgbaImage, Unknown> {
         let (width, height) = self.size();
         let samples =
@@ -158,7 +159,7 @@ impl Device<'_> {
         Object::Brush(Some(Brush::Pattern(Rgb(mean).into())))
     }
 
-    /// A raster operation that has no source.
+    /// Plays a raster operation that has no source.
     pub fn fill_area(&mut self, area: Rect, operation: u32) -> Result<(), Unknown> {
         let brush = match (operation, self.state.brush) {
             (BLACKNESS, _) => Brush::Solid(Rgb::BLACK),

@@ -7,9 +7,9 @@ use docx::wml::color::Rgb;
 use kurbo::{Affine, Arc, BezPath, Ellipse, PathEl, Point, Rect, Shape as _, Vec2};
 
 use super::bitmap::Inversion;
-use super::ink::COPY_PEN;
 use super::objects::{Brush, Object, Pen};
 use super::output::{Clip, Output};
+use super::paint::COPY_PEN;
 use super::text::Font;
 use super::{DAMAGED, ONLY_PLUS, Unknown, View};
 use crate::drawing::canvas::MOST_WORK;
@@ -21,7 +21,7 @@ const MOST_SAVED: usize = 4096;
 pub struct Device<'a> {
     pub output: Output<'a>,
     pub state: State,
-    /// From the device's pixels to points.
+    /// The transform from the device's pixels to points.
     pub to_points: Affine,
     pub pixels_per_mm: Vec2,
     /// The path that has been begun, in points, and whether figures still go into it.
@@ -54,7 +54,7 @@ pub struct State {
     pub is_clockwise: bool,
     pub mix: u32,
     pub clip: Rc<Clip>,
-    /// The clip to which that returns when it is reset.
+    /// The clip to which `clip` returns when it is reset.
     pub outer_clip: Rc<Clip>,
 }
 
@@ -107,12 +107,29 @@ impl<'a> Device<'a> {
         device
     }
 
-    /// Goes on without a record that cannot be played, unless nothing of the picture would be right.
-    pub fn skip(&mut self, why: Unknown) -> Result<(), Unknown> {
-        if [DAMAGED, ONLY_PLUS].contains(&why) {
-            return Err(why);
+    /// Plays each record of a file. `size_of` reads the size of the record with which some bytes
+    /// begin, and gives `None` for the record that ends the file. Each has a header of `least` bytes.
+    pub fn play_records(
+        &mut self,
+        mut rest: &[u8],
+        least: usize,
+        size_of: fn(&[u8]) -> Option<usize>,
+        mut play: impl FnMut(&mut Self, &[u8]) -> Result<(), Unknown>,
+    ) -> Result<(), Unknown> {
+        while !rest.is_empty()
+            && let Some(size) = size_of(rest)
+        {
+            let record;
+            (record, rest) =
+                (rest.split_at_checked(size).filter(|_| size >= least)).ok_or(DAMAGED)?;
+            self.check_work()?;
+            match play(self, record) {
+                // After these, nothing of the picture would be right. Other records are left out.
+                Err(why @ (DAMAGED | ONLY_PLUS)) => return Err(why),
+                Err(why) => self.skipped = self.skipped.or(Some(why)),
+                Ok(()) => {}
+            }
         }
-        self.skipped.get_or_insert(why);
         Ok(())
     }
 
@@ -121,7 +138,7 @@ impl<'a> Device<'a> {
         (self.skipped).or(inversion.map(|_| "a metafile that inverts colours"))
     }
 
-    /// To be asked before each record.
+    /// Refuses a metafile that has taken too much work. It is called before each record.
     pub fn check_work(&self) -> Result<(), Unknown> {
         if self.output.work > MOST_WORK || self.saved.len() > MOST_SAVED {
             return Err("a metafile that is too intricate");
@@ -129,7 +146,7 @@ impl<'a> Device<'a> {
         Ok(())
     }
 
-    /// From logical units to points ([MS-EMF] 2.1.21).
+    /// The transform from logical units to points ([MS-EMF] 2.1.21).
     pub fn transform(&self) -> Affine {
         let state = &self.state;
         let metric = |mm: f64| Vec2::new(self.pixels_per_mm.x, -self.pixels_per_mm.y) * mm;
@@ -242,6 +259,11 @@ impl<'a> Device<'a> {
         self.paint(curve, is_filled, true)
     }
 
+    pub fn set_pixel(&mut self, at: Point, color: Rgb) -> Result<(), Unknown> {
+        let pixel = Rect::from_origin_size(at, (1.0, 1.0)).to_path(0.1);
+        self.fill(&(self.transform() * pixel), Brush::Solid(color))
+    }
+
     pub fn rounded(&mut self, area: Rect, corner: Point) -> Result<(), Unknown> {
         let area = area.abs();
         let radius = (corner.x.abs().min(corner.y.abs()) / 2.0).min(area.size().min_side() / 2.0);
@@ -258,7 +280,7 @@ impl<'a> Device<'a> {
         self.figure(curve, true)
     }
 
-    /// The arc of the ellipse in `area` between the rays through two points.
+    /// Draws the arc of the ellipse in `area` between the rays through two points.
     pub fn arc(&mut self, area: Rect, from: Point, to: Point, ends: Ends) -> Result<(), Unknown> {
         let (center, radii) = (area.center(), area.abs().size().to_vec2() / 2.0);
         let angle = |ray: Vec2| (ray.y * radii.x).atan2(ray.x * radii.y);
@@ -285,7 +307,7 @@ impl<'a> Device<'a> {
         self.figure(curve, true)
     }
 
-    /// Polygons or polylines, which take their corners from `points` in turn.
+    /// Draws polygons or polylines, which take their corners from `points` in turn.
     pub fn polygons(
         &mut self,
         counts: Vec<usize>,

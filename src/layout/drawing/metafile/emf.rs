@@ -11,7 +11,7 @@ use super::device::{Device, Ends};
 use super::objects::{Brush, Object};
 use super::records::emf::*;
 use super::text::{Font, Text};
-use super::{DAMAGED, ONLY_PLUS, Reader, Unknown};
+use super::{ONLY_PLUS, Reader, Unknown};
 use crate::drawing::line::polyline;
 use crate::drawing::shape::fitting;
 
@@ -36,30 +36,17 @@ pub fn play(file: &[u8], device: &mut Device) -> Result<(), Unknown> {
         }
     }
     device.to_points = fitting(extent, device.output.view.whole);
-    let mut player = Player {
-        device,
-        objects: FxHashMap::default(),
-    };
-    let mut rest = file;
-    while !rest.is_empty() {
-        let (kind, size) = (Reader(rest).u32(), Reader::at(rest, 4).size());
-        if kind == END_OF_FILE {
-            break;
-        }
-        let record;
-        (record, rest) = rest
-            .split_at_checked(size)
-            .filter(|_| size >= 8)
-            .ok_or(DAMAGED)?;
-        player.device.check_work()?;
-        (player.record(kind, record)).or_else(|why| player.device.skip(why))?;
-    }
-    Ok(())
+    let size_of =
+        |rest: &[u8]| (Reader(rest).u32() != END_OF_FILE).then(|| Reader::at(rest, 4).size());
+    let objects = &mut FxHashMap::default();
+    device.play_records(file, 8, size_of, |device, record| {
+        Player { device, objects }.record(Reader(record).u32(), record)
+    })
 }
 
 struct Player<'d, 'a> {
     device: &'d mut Device<'a>,
-    objects: FxHashMap<u32, Object>,
+    objects: &'d mut FxHashMap<u32, Object>,
 }
 
 fn curves(points: &[Point]) -> impl Iterator<Item = PathEl> {
@@ -105,13 +92,7 @@ impl Player<'_, '_> {
             SETWINDOWORGEX => state.window_origin = reader.point(),
             SETVIEWPORTEXTEX => state.viewport_extent = reader.point(),
             SETVIEWPORTORGEX => state.viewport_origin = reader.point(),
-            SETPIXELV => {
-                let pixel = Rect::from_origin_size(reader.point(), (1.0, 1.0));
-                device.fill(
-                    &(device.transform() * pixel.to_path(0.1)),
-                    Brush::Solid(reader.color()),
-                )?;
-            }
+            SETPIXELV => device.set_pixel(reader.point(), reader.color())?,
             SETMAPMODE => state.map_mode = reader.u32(),
             SETBKMODE => state.is_opaque = reader.u32() == 2,
             SETPOLYFILLMODE => state.fills_by_winding = reader.u32() == 2,
@@ -154,7 +135,9 @@ impl Player<'_, '_> {
             | CREATEMONOBRUSH
             | CREATEDIBPATTERNBRUSHPT
             | EXTCREATEPEN => self.create(kind, record, reader),
-            DELETEOBJECT => _ = self.objects.remove(&reader.u32()),
+            DELETEOBJECT => {
+                self.objects.remove(&reader.u32());
+            }
             ELLIPSE => device.ellipse(reader.rect())?,
             RECTANGLE => device.figure(reader.rect().to_path(0.1), true)?,
             ROUNDRECT => device.rounded(reader.rect(), reader.point())?,
@@ -270,7 +253,7 @@ impl Player<'_, '_> {
         self.objects.insert(handle, object);
     }
 
-    /// `kind` is that of the record with long coordinates.
+    /// Plays a record of many points. `kind` is the kind of its variant with long coordinates.
     fn poly(&mut self, kind: u32, reader: &mut Reader, is_short: bool) -> Result<(), Unknown> {
         let device = &mut *self.device;
         let count = reader.skip(16).size();
@@ -315,7 +298,7 @@ impl Player<'_, '_> {
         }
     }
 
-    /// The records that paint a bitmap ([MS-EMF] 2.3.1).
+    /// Plays a record that paints a bitmap ([MS-EMF] 2.3.1).
     fn transfer(&mut self, kind: u32, record: &[u8], reader: &mut Reader) -> Result<(), Unknown> {
         let origin = reader.skip(16).point();
         if matches!(kind, SETDIBITSTODEVICE | STRETCHDIBITS) {

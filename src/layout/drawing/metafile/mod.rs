@@ -3,9 +3,9 @@
 mod bitmap;
 mod device;
 mod emf;
-mod ink;
 mod objects;
 mod output;
+mod paint;
 mod records;
 mod text;
 mod wmf;
@@ -19,7 +19,7 @@ use super::layers::Group;
 use super::pixels::Recolor;
 use device::Device;
 
-/// Why a metafile is not drawn. It completes "cannot draw".
+/// Why a metafile is not drawn. The text completes the words "cannot draw".
 type Unknown = &'static str;
 
 const DAMAGED: Unknown = "a damaged metafile";
@@ -28,9 +28,9 @@ const ONLY_PLUS: Unknown = "a metafile that has only EMF+ records";
 /// How a metafile or an SVG picture is shown.
 #[derive(Clone, Copy, Debug)]
 pub struct View<'a> {
-    /// Where its frame lies.
+    /// Where the picture's whole frame lies.
     pub whole: Rect,
-    /// The part of that which its crop leaves.
+    /// The part of the frame that the picture's crop leaves.
     pub window: Rect,
     pub opacity: f32,
     pub recolors: &'a [Recolor],
@@ -65,7 +65,7 @@ pub fn play(file: &[u8], view: View) -> Played {
     }
 }
 
-/// Little-endian values. Reading past the end gives zeros.
+/// Reads little-endian values. Reading past the end gives zeros.
 #[derive(Clone, Copy)]
 struct Reader<'a>(&'a [u8]);
 
@@ -122,7 +122,7 @@ impl<'a> Reader<'a> {
         Point::new(self.short(), self.short())
     }
 
-    /// As many as there are, up to `count`.
+    /// Reads `count` points, or fewer if the record has no more.
     fn points(&mut self, count: usize, is_short: bool) -> Vec<Point> {
         if is_short {
             (0..count.min(self.0.len() / 4))

@@ -20,9 +20,9 @@ pub enum Object {
 #[derive(Clone)]
 pub struct Pen {
     pub color: Rgb,
-    /// In logical units. At zero it is a hairline.
+    /// The width in logical units. A pen of no width draws a hairline.
     pub width: f64,
-    /// In widths.
+    /// The lengths of dashes and gaps, as multiples of the width.
     pub dashes: Vec<f64>,
     pub is_round: bool,
 }
@@ -30,14 +30,14 @@ pub struct Pen {
 #[derive(Clone, Copy)]
 pub enum Brush {
     Solid(Rgb),
-    /// With the number of its style.
+    /// A hatching, with the number of its style.
     Hatched(Rgb, u32),
-    /// A small bitmap, by its mean colour.
+    /// A small bitmap, which is painted in its mean colour.
     Pattern(Color),
 }
 
 impl Object {
-    /// [MS-WMF] 2.1.1.23.
+    /// Makes a pen of one of the styles in [MS-WMF] 2.1.1.23.
     pub fn pen(style: u32, width: f64, color: Rgb) -> Self {
         let name = match style & 0xf {
             1 => "sysDash",
@@ -55,7 +55,7 @@ impl Object {
         }))
     }
 
-    /// [MS-WMF] 2.1.1.4.
+    /// Makes a brush of one of the styles in [MS-WMF] 2.1.1.4.
     pub fn brush(style: u32, color: Rgb, hatch: u32) -> Self {
         Self::Brush(match style {
             1 => None,
@@ -64,7 +64,7 @@ impl Object {
         })
     }
 
-    /// [MS-EMF] 2.1.31.
+    /// One of the predefined objects in [MS-EMF] 2.1.31.
     pub fn stock(number: u32) -> Self {
         let gray = |level| Self::brush(0, Rgb([level; 3]), 0);
         match number {

@@ -15,9 +15,9 @@ const EM_OF_CELL: f64 = 0.88;
 const SYMBOL_CHARSET: u8 = 2;
 
 pub struct Font {
-    /// In logical units.
+    /// The size of the font, in logical units.
     em: f64,
-    /// Anticlockwise.
+    /// The anticlockwise angle of the text.
     degrees: f64,
     charset: u8,
     family: String,
@@ -31,7 +31,7 @@ impl Default for Font {
 }
 
 impl Font {
-    /// From the fields of a `LOGFONT` ([MS-WMF] 2.2.1.2).
+    /// Makes a font from the fields of a `LOGFONT` ([MS-WMF] 2.2.1.2).
     pub fn new(height: f64, escapement: f64, weight: f64, flags: [u8; 8], name: String) -> Self {
         let [italic, underline, strike, charset, ..] = flags;
         let family = match name
@@ -66,7 +66,7 @@ impl Font {
         }
     }
 
-    /// Each character of some bytes, with how many of them it took.
+    /// Decodes text. Each character comes with the number of bytes that it took.
     pub fn decode(&self, bytes: &[u8]) -> Vec<(char, usize)> {
         let is_symbolic = self.charset == SYMBOL_CHARSET || self.family == "Symbol";
         if is_symbolic {
@@ -108,7 +108,7 @@ impl Font {
     }
 }
 
-/// [MS-WMF] 2.1.1.5.
+/// The encoding of one of the character sets in [MS-WMF] 2.1.1.5.
 pub fn encoding(charset: u8) -> &'static Encoding {
     match charset {
         77 => encoding_rs::MACINTOSH,
@@ -134,9 +134,9 @@ pub struct Text {
     pub origin: Point,
     pub options: u32,
     pub area: Rect,
-    /// Each with the number of advances that belong to it.
+    /// The characters, each with the number of advances that belong to it.
     pub characters: Vec<(char, usize)>,
-    /// In logical units. Empty for the font's own.
+    /// The advances in logical units. If this is empty, the font's own are used.
     pub advances: Vec<f64>,
 }
 

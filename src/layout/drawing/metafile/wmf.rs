@@ -11,11 +11,12 @@ use super::device::{Device, Ends};
 use super::objects::{Brush, Object};
 use super::records::wmf::*;
 use super::text::{Font, Text, encoding};
-use super::{DAMAGED, Reader, Unknown};
+use super::{Reader, Unknown};
 use crate::drawing::shape::fitting;
 
-/// What begins a file that has a frame before its header.
+/// This number begins a file that has a frame before its header.
 const PLACEABLE: u32 = 0x9ac6_cdd7;
+const END_OF_FILE: u16 = 0;
 
 pub fn is_wmf(file: &[u8]) -> bool {
     matches!(Reader(file).u32(), PLACEABLE | 0x0009_0001 | 0x0009_0002)
@@ -32,40 +33,30 @@ pub fn play(file: &[u8], device: &mut Device) -> Result<(), Unknown> {
         (device.state.window_origin, device.state.window_extent) = (from, (to - from).to_point());
         reader.skip(8);
     }
-    let mut rest = reader.skip(18).0;
-    let mut player = Player {
-        device,
-        objects: Vec::new(),
-        free: BTreeSet::new(),
+
+    let size_of = |rest: &[u8]| {
+        let is_last = Reader::at(rest, 4).u16() == END_OF_FILE;
+        (!is_last).then(|| Reader(rest).size().saturating_mul(2))
     };
-    while !rest.is_empty() {
-        let (size, kind) = (
-            Reader(rest).size().saturating_mul(2),
-            Reader::at(rest, 4).u16(),
-        );
-        if kind == 0 {
-            break;
+    let (objects, free) = &mut Default::default();
+    device.play_records(reader.skip(18).0, 6, size_of, |device, record| {
+        Player {
+            device,
+            objects,
+            free,
         }
-        let record;
-        (record, rest) = rest
-            .split_at_checked(size)
-            .filter(|_| size >= 6)
-            .ok_or(DAMAGED)?;
-        player.device.check_work()?;
-        let played = player.record(kind, &mut Reader::at(record, 6));
-        played.or_else(|why| player.device.skip(why))?;
-    }
-    Ok(())
+        .record(Reader::at(record, 4).u16(), &mut Reader::at(record, 6))
+    })
 }
 
 struct Player<'d, 'a> {
     device: &'d mut Device<'a>,
-    objects: Vec<Object>,
+    objects: &'d mut Vec<Object>,
     /// The places of deleted objects. A new object takes the first.
-    free: BTreeSet<usize>,
+    free: &'d mut BTreeSet<usize>,
 }
 
-/// Most records have their arguments last first.
+/// Most records store their arguments in reverse order.
 impl Reader<'_> {
     fn back_point(&mut self) -> Point {
         let y = self.short();
@@ -123,14 +114,8 @@ impl Player<'_, '_> {
             ELLIPSE => device.ellipse(reader.back_rect())?,
             RECTANGLE => device.figure(reader.back_rect().to_path(0.1), true)?,
             SETPIXEL => {
-                let (color, pixel) = (
-                    reader.color(),
-                    Rect::from_origin_size(reader.back_point(), (1.0, 1.0)),
-                );
-                device.fill(
-                    &(device.transform() * pixel.to_path(0.1)),
-                    Brush::Solid(color),
-                )?;
+                let color = reader.color();
+                device.set_pixel(reader.back_point(), color)?;
             }
             ROUNDRECT => {
                 let corner = reader.back_point();

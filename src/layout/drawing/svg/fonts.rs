@@ -9,7 +9,7 @@ use crate::fonts::{Face, Library, Style};
 
 pub struct Faces<'a> {
     library: &'a Library,
-    /// A key is an index into these.
+    /// The faces that have been used. A `FontKey` is an index into these.
     used: Mutex<Vec<Arc<Face>>>,
     lacks_glyph: AtomicBool,
 }

@@ -20,14 +20,14 @@ use crate::Error;
 use fonts::Faces;
 use paint::Painter;
 
-/// Of elements within elements, and of references to them.
+/// How deeply elements, and references to them, may be nested.
 const MOST_DEPTH: u32 = 64;
-/// About what a point of a path takes in the file.
+/// A point of a path takes about this many bytes in the file.
 const BYTES_PER_WORK: usize = 8;
 
 /// Why an SVG picture is not drawn.
 enum Stop {
-    /// It completes "cannot draw".
+    /// The text completes the words "cannot draw".
     Unknown(&'static str),
     Failed(Error),
 }
@@ -89,7 +89,7 @@ fn work_of(xml: &roxmltree::Document) -> Option<usize> {
 }
 
 impl Canvas<'_, '_> {
-    /// Its work is not yet spent, since each use of the result spends it.
+    /// Draws an SVG picture. Its work is not spent here, since each use of the result spends it.
     pub(super) fn play_svg(&mut self, file: &[u8], view: View) -> Result<Played, Error> {
         let mut work = file.len() / 64;
         let group = match self.svg_group(file, view, &mut work) {

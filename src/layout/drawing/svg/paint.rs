@@ -130,7 +130,7 @@ impl Painter<'_, '_, '_> {
         Ok(())
     }
 
-    /// What the crop hides wholly is not stored.
+    /// Whether anything within `bounds` survives the crop. What does not is not stored.
     fn shows(&self, bounds: usvg::Rect, transform: Affine) -> bool {
         let bounds = Rect::from_points(
             point(bounds.left(), bounds.top()),

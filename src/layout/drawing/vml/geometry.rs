@@ -11,7 +11,7 @@ use crate::drawing::shape::{Geometry, Path, REACH, fitting};
 
 /// Angles are in 65,536ths of a degree.
 const RADIAN: f64 = 65_536.0 * 360.0 / TAU;
-/// Office's own limits. They also bound the work for a type that many shapes use.
+/// These are Office's own limits. They also bound the work for a type that many shapes use.
 const MOST_FORMULAS: usize = 128;
 const MOST_ADJUSTMENTS: usize = 10;
 const LONGEST_INHERITED_PATH: usize = 8192;
@@ -171,7 +171,7 @@ impl Formulas {
             })
     }
 
-    /// ECMA-376 part 4, 19.1.2.4.
+    /// Evaluates a formula (ECMA-376 part 4, 19.1.2.4).
     fn evaluate(&self, formula: &str) -> f64 {
         let mut words = formula.split([' ', ',']).filter(|word| !word.is_empty());
         let operator = words.next().unwrap_or_default();
@@ -271,7 +271,7 @@ impl Pen {
         self.at = to;
     }
 
-    /// The path so far, which has begun where the pen is if nowhere else.
+    /// The path so far. If it is empty, it is begun where the pen is.
     fn begun(&mut self) -> &mut BezPath {
         if self.curve.elements().is_empty() {
             self.curve.move_to(self.at);

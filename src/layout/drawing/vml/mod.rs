@@ -150,7 +150,8 @@ fn is_hidden(style: &VmlStyle) -> bool {
     style.get("visibility") == Some("hidden")
 }
 
-/// For a horizontal rule that has no width of its own, the shares of the line before it and in it.
+/// For a horizontal rule that has no width of its own, returns the share of the line that lies
+/// before it and the share that it takes.
 fn rule_shares(vml: Vml, width: f64) -> Option<(f64, f64)> {
     vml.office("hr").filter(|it| is_true(it))?;
     let share = match vml.office("hrpct").and_then(|it| number(&it)) {
@@ -166,7 +167,7 @@ fn rule_shares(vml: Vml, width: f64) -> Option<(f64, f64)> {
     Some(((1.0 - share) * alignment, share))
 }
 
-/// From a shape or a group that is in no group.
+/// Reads a shape or a group that is not itself in a group.
 pub fn drawing<'a>(
     resolver: &mut Resolver<'a>,
     element: &'a Element,
@@ -219,7 +220,8 @@ pub fn drawing<'a>(
 }
 
 impl<'a> Canvas<'_, 'a> {
-    /// A type is written once in a part, and that may be in markup that is not shown.
+    /// Finds the `v:shapetype` of a shape. A type is written only once in a part, and that may be
+    /// in markup that is not shown.
     fn with_type(&mut self, own: &'a Element, is_in_group: bool) -> Result<Vml<'a>, Error> {
         let mut inherited = None;
         if let Some(name) = own.attribute(Ns::None, "type") {

@@ -13,7 +13,7 @@ use crate::drawing::line::{Arrow, Line, dashes, strands};
 use crate::drawing::pixels::Recolor;
 use crate::drawing::shape::{Fill, Shadow, Shape};
 
-/// Such as `red`, `#4f81bd [3204]`, or `fill darken(118)`, which refers to `fill`.
+/// Reads a colour such as `red`, `#4f81bd [3204]`, or `fill darken(118)`, which refers to `fill`.
 fn color(text: &str, fill: Rgb) -> Option<Rgb> {
     let mut words = text.split('[').next()?.split_whitespace();
     let base = match words.next()? {

@@ -246,11 +246,7 @@ impl<'r, 'a> Reader<'r, 'a> {
                     Term::Symbol(symbols::proper(only), alphabet, format.clone())
                 }
                 _ => {
-                    let span = Span {
-                        format: format.clone(),
-                        link: None,
-                        content: Content::Text(cluster.iter().collect()),
-                    };
+                    let span = Span::new(format.clone(), Content::Text(cluster.iter().collect()));
                     let mut words =
                         Paragraph::bare(Rc::default(), format.clone(), vec![span], NodeId(0));
                     words.backdrop = self.backdrop;

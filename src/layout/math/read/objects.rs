@@ -73,7 +73,9 @@ impl<'a> Reader<'_, 'a> {
             "m" => &["mr"],
             _ => &["e"],
         };
-        self.has_only(element, arguments).then_some(())?;
+        if !self.has_only(element, arguments) {
+            return None;
+        }
         match name {
             "m" => return self.matrix(element),
             "eqArr" => return Some(Object::Array(self.entries(element, true), own.anchor())),
@@ -163,7 +165,9 @@ impl<'a> Reader<'_, 'a> {
     fn matrix(&mut self, element: &'a Element) -> Option<Object> {
         let (own, mut rows) = (Properties::of(element), Vec::new());
         for row in element.children_named(Ns::Math, "mr") {
-            self.has_only(row, &["e"]).then_some(())?;
+            if !self.has_only(row, &["e"]) {
+                return None;
+            }
             rows.push(self.entries(row, false));
         }
         let groups = own.0.and_then(|it| it.child(Ns::Math, "mcs"));

@@ -9,11 +9,13 @@ use crate::page::Role;
 /// Changes to the elements, by the index of their nodes.
 #[derive(Default)]
 pub struct Amendments {
-    /// 7.4.2: the first heading has level 1, and no level is skipped on the way down.
+    /// The corrected roles. The first heading has level 1, and no level is skipped on the way down
+    /// (7.4.2).
     pub roles: FxHashMap<usize, Role>,
-    /// 7.2: every row spans the same number of columns. These rows need so many empty cells more.
+    /// How many empty cells each short row needs, since every row must span the same number of
+    /// columns (7.2).
     pub missing_cells: FxHashMap<usize, usize>,
-    /// 7.9: each note has an identifier. They are in the order of their nodes.
+    /// The notes in the order of their nodes. Each must have an identifier (7.9).
     pub notes: Vec<usize>,
 }
 

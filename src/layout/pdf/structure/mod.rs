@@ -14,7 +14,7 @@ use crate::page::{Node, NodeId, Role};
 
 pub struct Structure<'a> {
     nodes: &'a [Node],
-    /// In the order of painting.
+    /// The pieces of content, in the order of painting.
     leaves: Vec<Leaf>,
     pages: Vec<Ref>,
     /// The number of sequences of marked content on the latest page.
@@ -24,7 +24,8 @@ pub struct Structure<'a> {
 }
 
 struct Leaf {
-    /// The document itself has the index after the last node's.
+    /// The index of the node that has this content. The document itself has the index after the
+    /// last node's.
     node: usize,
     page: u32,
     content: Content,

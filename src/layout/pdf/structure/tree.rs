@@ -114,7 +114,7 @@ impl<'a> Tree<'a> {
         .all(|count| count <= MAX_ARRAY)
     }
 
-    /// Returns the root.
+    /// Writes the tree, and returns its root.
     pub fn write(&self, amendments: &Amendments, file: &mut File) -> Ref {
         let root = file.reserve();
         let ids = self
@@ -138,7 +138,7 @@ impl<'a> Tree<'a> {
 
 struct Writer<'a> {
     tree: &'a Tree<'a>,
-    /// By node. Those of pruned nodes are never used.
+    /// The object number of each node. Those of pruned nodes are never used.
     ids: Vec<Ref>,
     amendments: &'a Amendments,
     file: &'a mut File,
@@ -271,7 +271,7 @@ impl Writer<'_> {
     }
 }
 
-/// Padded, so that the identifiers sort as their nodes do.
+/// The identifier of a note. It is padded, so that the identifiers sort as their nodes do.
 fn note_identifier(node: usize) -> String {
     format!("note{node:010}")
 }
@@ -282,7 +282,7 @@ fn attributes(role: &Role, language: Option<&str>, out: &mut Syntax) {
     }
     match *role {
         Role::Figure(ref text) | Role::Formula(ref text) if !text.trim().is_empty() => {
-            _ = out.word("/Alt").text(text)
+            out.word("/Alt").text(text);
         }
         Role::Cell {
             is_heading,

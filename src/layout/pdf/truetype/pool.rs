@@ -10,7 +10,8 @@ use super::{Entry, assemble, tables, union};
 const COMPONENT: usize = 8;
 const NUMBER: std::ops::Range<usize> = 2..4;
 
-/// It takes only the programs that this crate writes.
+/// The distinct glyphs of several programs of one font. It takes only the programs that this crate
+/// writes.
 pub struct GlyphPool {
     em: u16,
     heights: [i32; 2],
@@ -76,7 +77,7 @@ impl GlyphPool {
         ))
     }
 
-    /// Left, bottom, right and top of all its glyphs, in thousandths of an em.
+    /// The left, bottom, right and top of all the glyphs, in thousandths of an em.
     pub fn bounding_box(&self) -> [i32; 4] {
         (self.bounds()).map(|units| i32::from(units) * 1000 / i32::from(self.em.max(1)))
     }

@@ -58,7 +58,7 @@ impl<'a> Comments<'a> {
     }
 }
 
-/// Those that Word stored, or else the first letters of the author's names.
+/// The initials that Word stored, or else the first letters of the author's names.
 fn initials(comment: &Element) -> String {
     let stored = comment
         .w_attribute("initials")
@@ -215,11 +215,7 @@ impl<'a> Resolver<'a> {
         let spans = Vec::from_iter(texts.iter().map(|&(text, is_bold)| {
             let mut properties = plain.properties.clone();
             properties.toggles.set(Toggle::Bold, is_bold);
-            Span {
-                format: Format::new(properties, None),
-                link: None,
-                content: Content::Text(text.into()),
-            }
+            Span::new(Format::new(properties, None), Content::Text(text.into()))
         }));
         let node = self.node(Some(parent), Role::Paragraph);
         let mark = spans[0].format.clone();

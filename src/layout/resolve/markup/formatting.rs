@@ -20,8 +20,8 @@ const SWITCHES: [(&str, &str); 12] = [
     ("pageBreakBefore", "Page break before"),
 ];
 
-/// `change` is the child of `properties` that holds the former ones. The description is empty if
-/// only such things as the language differ.
+/// Describes a change of formatting. `change` is the child of `properties` that holds the former
+/// ones. The description is empty if only such things as the language differ.
 pub fn describe(properties: &Element, change: &Element, styles: &Styles) -> String {
     let former = change.children().first();
     let former_children = former.map_or(&[][..], Element::children);

@@ -24,7 +24,7 @@ use crate::markup::{Balloon, Change, Reviewed, tint};
 use crate::model::{Content, Format};
 use crate::page::{Frame, Item, Point, Size};
 
-/// Authors get these in the order in which they are met.
+/// Authors get these colours in the order in which they are met.
 const COLORS: [Rgb; 8] = [
     Rgb([0xB5, 0x08, 0x2E]),
     Rgb([0x1F, 0x6F, 0xB5]),
@@ -46,16 +46,18 @@ pub struct Markup<'a> {
     around: Option<Change>,
     /// The lists as they are counted with every change rejected.
     former_numbering: Numbering<'a>,
-    /// That of the last change to a list, in which the numbers that it has shifted are shown.
+    /// The colour of the last change to a list. The numbers that it has shifted are shown in this
+    /// colour.
     renumbering_color: Rgb,
-    /// The last change of formatting, which the next piece may go on with.
+    /// The colour and the description of the last change of formatting, which the next piece may
+    /// continue.
     formatting: Option<(Rgb, String)>,
 }
 
 /// What a list item's label shows.
 #[derive(Default)]
 pub struct ShownLabel {
-    /// The label that it has lost.
+    /// The label that the item had before the changes.
     pub former: Option<(String, Change)>,
     pub printed: String,
     pub change: Option<Change>,
@@ -80,7 +82,7 @@ impl<'a> Markup<'a> {
         *self.authors.entry(author).or_insert(next)
     }
 
-    /// The insertion or deletion that holds for something which has `own`.
+    /// The insertion or deletion that applies to something whose own revision is `own`.
     fn change(&mut self, own: Option<&'a Element>) -> Option<Change> {
         let around = self.around;
         let own = own.and_then(|element| {
@@ -135,8 +137,8 @@ impl Spans {
 }
 
 impl<'a> Resolver<'a> {
-    /// `format` within the insertion or deletion at hand, if there is one, for an equation. That gets
-    /// one line as a whole, and so only the colour here.
+    /// Gives the formatting of a piece of an equation the colour of the insertion or deletion at
+    /// hand. The equation is underlined or struck through as a whole, so that is not done here.
     pub fn as_changed(&self, format: Rc<Format>) -> Rc<Format> {
         let Some(change) = self.markup.as_ref().and_then(|markup| markup.around) else {
             return format;

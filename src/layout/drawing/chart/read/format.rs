@@ -10,15 +10,15 @@ use crate::Error;
 use crate::drawing::chart::model::{Caption, Field, Font, Look, Title, Words};
 use crate::drawing::chart::numbers::NumberFormat;
 use crate::drawing::color::Color;
-use crate::drawing::dml::{child, degrees, length, text};
-use crate::drawing::line::{Line, strands};
+use crate::drawing::dml::{child, degrees, is_fill, length, text};
+use crate::drawing::line::{Line, dashes};
 use crate::drawing::shape::Fill;
 use crate::model::Format;
 
 const TEXT_SIZE: f32 = 10.0;
-/// A spreadsheet's cell shows no more characters of a name.
+/// A longer name is cut to this many characters, as in a spreadsheet's cell.
 const LONGEST_NAME: usize = 255;
-/// In one title or label.
+/// The most elements that one title or label may have.
 const MOST_ELEMENTS: usize = 1000;
 /// Office's accents, for a document that has no theme.
 const ACCENTS: [&str; 6] = ["4F81BD", "C0504D", "9BBB59", "8064A2", "4BACC6", "F79646"];
@@ -26,17 +26,6 @@ const ACCENTS: [&str; 6] = ["4F81BD", "C0504D", "9BBB59", "8064A2", "4BACC6", "F
 pub fn name(text: &str) -> Rc<str> {
     let characters = text.chars().filter(|it| *it != '\r').take(LONGEST_NAME);
     characters.collect::<String>().into()
-}
-
-pub fn plain_line(color: Color, width: f64) -> Line {
-    Line {
-        color,
-        width,
-        dashes: Vec::new(),
-        is_round: false,
-        strands: strands(""),
-        arrows: [None; 2],
-    }
 }
 
 /// The default formatting of the text in a `c:txPr`, a `c:rich` or one of their paragraphs.
@@ -47,7 +36,7 @@ fn text_defaults(body: &Element) -> Option<&Element> {
 impl<'a> Reader<'_, '_, 'a> {
     /// The line of an axis or a grid, unless it has its own.
     pub(super) fn rule(&self) -> Line {
-        plain_line(Rgb([0x86; 3]).into(), 0.75)
+        Line::plain(Rgb([0x86; 3]).into(), 0.75)
     }
 
     /// The automatic colour of one of several series or points.
@@ -95,15 +84,11 @@ impl<'a> Reader<'_, '_, 'a> {
             look.fill = fill.as_ref().and_then(Fill::color);
         }
         if let Some(line) = child(own, "ln") {
-            if line
-                .children()
-                .iter()
-                .any(|it| it.local().ends_with("Fill"))
-            {
+            if line.children().iter().any(is_fill) {
                 look.line = self.canvas.outline(own, None)?;
             } else if let Some(usual) = &mut look.line {
-                let dashes = child(line, "prstDash").map(|it| text(it, "val"));
-                usual.dashes = crate::drawing::line::dashes(&dashes.unwrap_or_default());
+                let style = child(line, "prstDash").map(|it| text(it, "val"));
+                usual.dashes = dashes(&style.unwrap_or_default());
             }
             let width = length(line, "w").or(usual.line.as_ref().map(|it| it.width));
             if let Some((line, width)) = look.line.as_mut().zip(width) {
@@ -133,7 +118,7 @@ impl<'a> Reader<'_, '_, 'a> {
         self.font_within(&[], owners, None)
     }
 
-    /// `title` is whether it is the chart's own title, if it is any.
+    /// For a title, `title` says whether it is the chart's main title. For other text it is `None`.
     fn font_within(
         &self,
         nearer: &[&'a Element],
@@ -217,7 +202,7 @@ impl<'a> Reader<'_, '_, 'a> {
         Some(Caption { runs, font }).filter(|caption| !caption.runs.is_empty())
     }
 
-    /// An automatic title has the chart's root for its element.
+    /// Reads a title. For an automatic title, `element` is the chart's root.
     pub(super) fn title(
         &mut self,
         element: &'a Element,

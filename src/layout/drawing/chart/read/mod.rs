@@ -77,6 +77,15 @@ fn named<'a>(parent: &'a Element, name: &'a str) -> impl Iterator<Item = &'a Ele
     plain_children(parent).filter(move |it| it.local() == name)
 }
 
+/// Whether an element is a plot of any kind, such as `c:barChart`, and whether or not it is drawn.
+fn is_plot(element: &Element) -> bool {
+    element.local().ends_with("Chart")
+}
+
+fn is_axis(element: &Element) -> bool {
+    matches!(element.local(), "catAx" | "dateAx" | "serAx" | "valAx")
+}
+
 fn layout(parent: &Element) -> Layout {
     let Some(own) = child(parent, "layout").and_then(|it| child(it, "manualLayout")) else {
         return Layout::default();
@@ -97,7 +106,7 @@ fn layout(parent: &Element) -> Layout {
 }
 
 impl<'a> Canvas<'_, 'a> {
-    /// From a `c:chart`.
+    /// Draws the chart that a `c:chart` refers to.
     pub(in crate::drawing) fn chart(
         &mut self,
         reference: &Element,
@@ -176,7 +185,7 @@ impl<'a> Reader<'_, '_, 'a> {
                     self.name_unknown(element);
                     continue;
                 }
-                _ if name.ends_with("Chart") => {
+                _ if is_plot(element) => {
                     self.unknown(&format!("a chart of the kind {name:.40}"));
                     continue;
                 }
@@ -196,11 +205,11 @@ impl<'a> Reader<'_, '_, 'a> {
         let own = child(root, "chart").unwrap_or(root);
         let area = child(own, "plotArea").unwrap_or(own);
         let blanks = value(own, "dispBlanksAs").unwrap_or("gap".into());
-        let axes = plain_children(area).filter(|it| it.local().ends_with("Ax"));
+        let axes = plain_children(area).filter(|child| is_axis(child));
         let axes: Vec<_> = axes.take(MOST_AXES).collect();
         self.has_dates = axes.iter().any(|it| it.local() == "dateAx");
         let mut sources = Vec::new();
-        let plots = || plain_children(area).filter(|it| it.local().ends_with("Chart"));
+        let plots = || plain_children(area).filter(|child| is_plot(child));
         self.is_combined = plots().nth(1).is_some();
         for element in plots() {
             let plot = self.plot(element, &axes, blanks == "zero")?;

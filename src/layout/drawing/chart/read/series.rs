@@ -6,7 +6,7 @@ use std::rc::Rc;
 use docx::wml::color::Rgb;
 use docx::xml::Element;
 
-use super::format::{name, plain_line};
+use super::format::name;
 use super::{Reader, is_on, layout, named, number, parsed, switch, value};
 use crate::Error;
 use crate::drawing::chart::model::{
@@ -15,12 +15,13 @@ use crate::drawing::chart::model::{
 };
 use crate::drawing::chart::numbers::NumberFormat;
 use crate::drawing::dml::{child, text};
+use crate::drawing::line::Line;
 
 /// The work of a point and of a character of text, in the units of `Canvas::spend`.
 pub const POINT_WORK: usize = 30;
 const CHARACTER_WORK: usize = 2;
 
-/// Series take them in turn, unless they name one.
+/// Series take these markers in turn, unless they name one.
 const MARKERS: [(&str, &str); 9] = [
     ("diamond", "M0-1L1 0L0 1L-1 0Z"),
     ("square", "M-1-1H1V1H-1Z"),
@@ -49,7 +50,12 @@ pub struct Cache<'a> {
 
 impl<'a> Cache<'a> {
     pub fn of(source: Option<&'a Element>) -> Self {
-        let is_cache = |it: &&Element| it.local().ends_with("Cache") || it.local().ends_with("Lit");
+        let is_cache = |it: &&Element| {
+            matches!(
+                it.local(),
+                "numCache" | "strCache" | "multiLvlStrCache" | "numLit" | "strLit"
+            )
+        };
         let Some(cache) = source.and_then(|it| it.descendants().find(is_cache)) else {
             return Self::default();
         };
@@ -80,12 +86,12 @@ impl<'a> Cache<'a> {
         parsed(&self.cells.get(&index)?.text())
     }
 
-    /// A single number stands for those of all points.
+    /// The number at `index`. If the cache has a single number, that serves for every point.
     pub fn repeated(&self, index: usize) -> Option<f64> {
         self.number(if self.count == 1 { 0 } else { index })
     }
 
-    /// A category, over the names of the groups that begin with it.
+    /// The name of a category, followed by the names of the groups that begin with it.
     pub fn text(&self, index: usize, format: &NumberFormat) -> Rc<str> {
         let groups = self.groups.get(&index).into_iter().flatten();
         groups.fold(self.own_text(index, format), |text, group| {
@@ -245,7 +251,8 @@ impl<'a> Reader<'_, '_, 'a> {
             } else if inverts && value.is_some_and(|it| it < 0.0) {
                 let look = &mut Rc::make_mut(&mut style).look;
                 look.fill = look.fill.map(|_| Rgb::WHITE.into());
-                look.line.get_or_insert(plain_line(Rgb::BLACK.into(), 0.75));
+                look.line
+                    .get_or_insert(Line::plain(Rgb::BLACK.into(), 0.75));
             }
             let label = match own_labels.get(&index).zip(labels) {
                 Some((own, all)) => self.label(&[own, all], plot.kind)?,
@@ -293,14 +300,14 @@ impl<'a> Reader<'_, '_, 'a> {
             plot.kind,
             Kind::Line | Kind::Scatter | Kind::Radar { is_filled: false }
         );
-        let mut line = plain_line(color, 2.25);
+        let mut line = Line::plain(color, 2.25);
         line.is_round = true;
         let marker = Marker {
             outline: MARKERS[index % MARKERS.len()].1,
             size: 7.0,
             look: Look {
                 fill: Some(color),
-                line: Some(plain_line(color, 0.75)),
+                line: Some(Line::plain(color, 0.75)),
             },
         };
         PointStyle {
@@ -330,7 +337,7 @@ impl<'a> Reader<'_, '_, 'a> {
             if let Some((_, outline)) = MARKERS.iter().find(|(name, _)| *name == symbol) {
                 let look = Look {
                     fill: usual.look.fill,
-                    line: usual.look.fill.map(|color| plain_line(color, 0.75)),
+                    line: usual.look.fill.map(|color| Line::plain(color, 0.75)),
                 };
                 let size = 5.0;
                 marker
@@ -357,7 +364,7 @@ impl<'a> Reader<'_, '_, 'a> {
         })
     }
 
-    /// From a `c:dLbls`, or from a `c:dLbl` and the `c:dLbls` that it is in.
+    /// Reads a label from a `c:dLbls`, or from a `c:dLbl` and the `c:dLbls` that it is in.
     fn label(&mut self, owners: &[&'a Element], kind: Kind) -> Result<Option<Rc<Label>>, Error> {
         let own = owners[0];
         self.canvas

@@ -7,7 +7,7 @@ use docx::wml::properties::Script;
 use docx::xml::Element;
 use kurbo::Point;
 
-use super::format::{name, plain_line};
+use super::format::name;
 use super::series::{Cache, POINT_WORK};
 use super::{Reader, is_on, layout, named, number, value};
 use crate::Error;
@@ -16,6 +16,7 @@ use crate::drawing::chart::model::{
 };
 use crate::drawing::chart::trend::{Fit, Form, HIGHEST_POWER, moving_average, short};
 use crate::drawing::dml::child;
+use crate::drawing::line::Line;
 use crate::model::Format;
 
 /// The work of fitting and drawing a curve, in points of a series.
@@ -23,11 +24,12 @@ const CURVE_POINTS: usize = 100;
 
 impl<'a> Reader<'_, '_, 'a> {
     fn thin_black(&mut self, element: &Element) -> Result<Look, Error> {
-        let line = Some(plain_line(Rgb::BLACK.into(), 0.75));
+        let line = Some(Line::plain(Rgb::BLACK.into(), 0.75));
         self.look(element, &Look { fill: None, line })
     }
 
-    /// ECMA-376 21.2.2.55. The points are still in the order of their cells.
+    /// Reads the error bars of a series (ECMA-376 21.2.2.55). The points must still be in the order
+    /// of their cells.
     pub(super) fn error_bars(
         &mut self,
         source: &Element,
@@ -75,7 +77,8 @@ impl<'a> Reader<'_, '_, 'a> {
         Ok(both)
     }
 
-    /// ECMA-376 21.2.2.211. The points are at their places on the axis.
+    /// Reads the trend lines of a series (ECMA-376 21.2.2.211). The points must be at their places
+    /// on the axis.
     pub(super) fn trends(
         &mut self,
         source: &'a Element,

@@ -21,8 +21,8 @@ pub fn may_hang(character: char) -> bool {
     "、。，．".contains(character)
 }
 
-/// Marks the atoms with which a line may begin, and parts East Asian text from Latin.
-/// There is an atom for each character.
+/// Marks the atoms with which a line may begin, and puts a gap between East Asian and Latin text.
+/// There must still be an atom for each character.
 pub fn mark(shaped: &mut Shaped, paragraph: &Paragraph) {
     let format = &paragraph.format;
     let is_wide = |class| matches!(class, Class::Wide | Class::WidePunctuation);
@@ -87,7 +87,7 @@ pub fn mark(shaped: &mut Shaped, paragraph: &Paragraph) {
         // Bookmarks and anchors stay with the text after them.
         shaped.atoms[at + 1].opens_line = opens;
 
-        let (wide, other) = match (before_class, class) {
+        let ((wide_atom, wide), other) = match (before_class, class) {
             (Class::Wide, Class::Letter) => ((at, before), character),
             (Class::Letter, Class::Wide) => ((index, character), before),
             _ => continue,
@@ -95,9 +95,9 @@ pub fn mark(shaped: &mut Shaped, paragraph: &Paragraph) {
         let is_parted = (format.space_beside_letters && other.is_alphabetic())
             || (format.space_beside_digits && other.is_ascii_digit());
         let is_label = paragraph.is_in_label(shaped.runs[shaped.atoms[at].run as usize].span);
-        if is_parted && wide.1.is_alphanumeric() && !is_label {
+        if is_parted && wide.is_alphanumeric() && !is_label {
             shaped.atoms[at].advance +=
-                SCRIPT_GAP * shaped.runs[shaped.atoms[wide.0].run as usize].size;
+                SCRIPT_GAP * shaped.runs[shaped.atoms[wide_atom].run as usize].size;
         }
     }
     mark_unspaced_words(shaped);

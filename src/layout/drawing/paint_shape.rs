@@ -43,7 +43,7 @@ impl Shape {
         under.push_group(layers.into_group(), transform, None);
     }
 
-    /// Paints its line and its link.
+    /// Paints the shape's line and its link.
     pub(super) fn paint_edge(&self, frame: &mut Frame) {
         let area = self.place.size.to_rect();
         if let Some(line) = &self.line {
@@ -70,7 +70,7 @@ impl Shape {
             && self.place.transform.as_coeffs()[..4] == Affine::IDENTITY.as_coeffs()[..4]
     }
 
-    /// Such a box, at another size.
+    /// Paints a [plain box](Self::is_plain_box) at another size.
     pub fn resized(&self, size: Size) -> Vec<Layer> {
         let mut shape = self.clone();
         shape.place.size = (size.width.into(), size.height.into()).into();

@@ -16,7 +16,7 @@ use crate::page::Size;
 
 #[derive(Default)]
 pub struct Chain {
-    /// Unset if the first box is not shown.
+    /// The text of the chain. It is unset if the first box is not shown.
     pub blocks: OnceCell<Vec<Block>>,
     /// The room in each box, by its place in the chain.
     pub rooms: RefCell<BTreeMap<usize, Size>>,
@@ -31,15 +31,17 @@ pub struct Link {
 
 #[derive(Default)]
 pub struct Chains<'a> {
-    /// DrawingML's, by their part and their id.
+    /// The chains of DrawingML boxes, by their part and their id.
     by_id: FxHashMap<(&'a str, String), Rc<Chain>>,
     /// The linked VML shapes of each part.
     by_shape: FxHashMap<&'a str, FxHashMap<Identity, Link>>,
-    /// Whether the text of a box is being resolved. No box in it is linked, or a chain could hold itself.
+    /// Whether the text of a box is being resolved. A box within that text is never linked, since a
+    /// chain could otherwise hold itself.
     pub is_in_box: bool,
 }
 
-/// A VML box names the next, by either of its ids. One that is alone may name itself.
+/// Finds the chains of VML boxes in a part. Each box names the next by either of that one's ids,
+/// and a box that is alone may name itself.
 fn vml_links(root: &Element) -> FxHashMap<Identity, Link> {
     let mut shapes = Vec::new();
     let mut by_name = FxHashMap::default();
@@ -80,7 +82,8 @@ fn vml_links(root: &Element) -> FxHashMap<Identity, Link> {
 }
 
 impl Canvas<'_, '_> {
-    /// For a `wps:wsp` ([MS-ODRAWXML], `CT_TextboxInfo` and `CT_LinkedTextboxInformation`).
+    /// Finds the place in a chain of a `wps:wsp` ([MS-ODRAWXML], `CT_TextboxInfo` and
+    /// `CT_LinkedTextboxInformation`).
     pub fn dml_link(&mut self, shape: &Element) -> Option<Link> {
         let (own, place) = match child(shape, "linkedTxbx") {
             Some(own) => (own, text(own, "seq").parse().unwrap_or(1).max(1)),

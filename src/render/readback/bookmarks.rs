@@ -1,24 +1,25 @@
 //! The page on which LibreOffice draws each bookmark.
 //!
-//! A copy of the document gets a linked speck at each bookmark and at the start of each section.
+//! A copy of the document gets a probe, which is a tiny dot with a link, at each bookmark and at
+//! the start of each section.
 //! LibreOffice puts a link on the page where its text landed, even from within a table.
 
 use std::collections::HashMap;
 
-use hayro_syntax::object::{self, Array, Dict};
-
-use super::pages;
-use crate::render::Error;
 use docx::package::relationships_part;
 use docx::wml::runs::text;
 use docx::wml::sections::{Section, SectionStart};
 use docx::xml::{Element, Identity, Ns, Xml, w};
 use docx::{Document, numeral};
+use hayro_syntax::object::{self, Array, Dict};
 
-/// Followed by a speck's number. It is never fetched.
-const ADDRESS: &str = "http://speck.invalid/";
+use super::pages;
+use crate::render::Error;
+
+/// The address of each probe is this, followed by the probe's number. It is never fetched.
+const ADDRESS: &str = "http://probe.invalid/";
 /// LibreOffice leaves a link out of a PDF unless its text has a character style.
-const STYLE: &str = "Speck";
+const STYLE: &str = "Probe";
 
 /// For each bookmark in the body, the number that its page shows, such as `7` or `iv`.
 pub fn page_numbers(
@@ -26,21 +27,21 @@ pub fn page_numbers(
     draw: impl FnOnce(&Document) -> Result<Vec<u8>, Error>,
 ) -> Result<HashMap<String, String>, Error> {
     let view = document.final_view()?;
-    let mut specks = Specks::default();
-    specks.element(view.package.root(&view.main)?);
-    let mut copy = view.with_changed_part(&view.main, |root| specks.insert_into(root))?;
-    define(&mut copy, specks.places.len())?;
+    let mut probes = Probes::default();
+    probes.element(view.package.root(&view.main)?);
+    let mut copy = view.with_changed_part(&view.main, |root| probes.insert_into(root))?;
+    define(&mut copy, probes.places.len())?;
     let page_of = linked_pages(draw(&copy)?)?;
 
     let mut numbers = HashMap::new();
     let (mut numbering, mut at_top) = (Numbering::default(), None);
-    let mut sections = specks.sections.iter();
-    for (speck, place) in specks.places.into_iter().enumerate() {
-        let page = page_of.get(&speck).copied();
+    let mut sections = probes.sections.iter();
+    for (probe, place) in probes.places.into_iter().enumerate() {
+        let page = page_of.get(&probe).copied();
         match (place, page) {
             (Place::Section, _) => {
                 let (section, page) = (Section(sections.next()), page.unwrap_or(numbering.page));
-                let is_continuous = section.start() == SectionStart::Continuous && speck > 0;
+                let is_continuous = section.start() == SectionStart::Continuous && probe > 0;
                 let before = numbering.clone();
                 numbering = before.followed_by(section, page);
                 // A page that sections share shows the number of the first.
@@ -53,7 +54,7 @@ pub fn page_numbers(
                 let shared = at_top.clone().filter(|(shared, _)| *shared == page);
                 numbers.insert(
                     name,
-                    shared.map_or_else(|| numbering.shown(page), |it| it.1),
+                    shared.map_or_else(|| numbering.shown(page), |(_, number)| number),
                 );
             }
             (Place::Bookmark(_), None) => {}
@@ -67,7 +68,7 @@ pub fn page_numbers(
 struct Numbering {
     /// The index of its first page.
     page: i64,
-    /// What to add to a page's place in the file.
+    /// What to add to a page's position in the file to get its number.
     shift: i64,
     format: String,
 }
@@ -93,18 +94,18 @@ enum Place {
 }
 
 #[derive(Default)]
-struct Specks {
-    /// What each speck stands for, in the order of the document.
+struct Probes {
+    /// What each probe stands for, in the order of the document.
     places: Vec<Place>,
-    /// How many of them are in the copy. The rest wait for the next paragraph.
+    /// How many of the probes are in the copy. The rest wait for the next paragraph.
     placed: usize,
     sections: Vec<Element>,
     is_in_section: bool,
-    /// The specks for each paragraph, from its end, with the index among its children for each.
+    /// The probes for each paragraph, from its end, with the index among its children for each.
     by_paragraph: HashMap<Identity, Vec<(usize, Xml)>>,
 }
 
-impl Specks {
+impl Probes {
     fn element(&mut self, element: &Element) {
         match element.name() {
             (Ns::W, "p") => self.paragraph(element),
@@ -117,11 +118,11 @@ impl Specks {
     /// `root` is a draft of the root that has been visited.
     fn insert_into(&mut self, root: &mut Xml) {
         root.walk(&mut |node| {
-            let specks = node
+            let probes = node
                 .origin()
                 .and_then(|it| self.by_paragraph.remove(&it.identity()));
-            for (place, speck) in specks.unwrap_or_default() {
-                node.nodes_mut().insert(place, speck);
+            for (place, probe) in probes.unwrap_or_default() {
+                node.nodes_mut().insert(place, probe);
             }
             !node.is("p")
         });
@@ -155,9 +156,10 @@ impl Specks {
             }
         }
         let has_text = holds(paragraph, &["t"]);
-        let place = match has_text {
-            true => children.len(),
-            false => usize::from(paragraph.w("pPr").is_some()),
+        let place = if has_text {
+            children.len()
+        } else {
+            usize::from(paragraph.w("pPr").is_some())
         };
         spots.push((place, self.placed..self.places.len()));
         self.placed = self.places.len();
@@ -166,11 +168,11 @@ impl Specks {
             self.is_in_section = false;
         }
 
-        // Alone on its line, a speck is of the usual size so that the line keeps its height.
+        // Alone on its line, a probe is of the usual size so that the line keeps its height.
         let is_alone = !holds(paragraph, &["t", "drawing", "pict", "object"]);
         for (place, numbers) in spots.into_iter().rev().filter(|it| !it.1.is_empty()) {
-            let specks = numbers.rev().map(|number| (place, speck(number, is_alone)));
-            (self.by_paragraph.entry(paragraph.identity()).or_default()).extend(specks);
+            let probes = numbers.rev().map(|number| (place, probe(number, is_alone)));
+            (self.by_paragraph.entry(paragraph.identity()).or_default()).extend(probes);
         }
     }
 }
@@ -185,15 +187,15 @@ fn starts_new_page(element: &Element) -> bool {
     opening.any(|it| it.is(Ns::W, "br") && it.w_attribute("type").as_deref() == Some("page"))
 }
 
-fn speck(number: usize, is_alone: bool) -> Xml {
+fn probe(number: usize, is_alone: bool) -> Xml {
     let size = (!is_alone).then(|| w("sz").val(2));
     let properties = w("rPr").child(w("rStyle").val(STYLE)).children(size);
     w("hyperlink")
-        .attribute(Ns::R, "id", format!("speck{number}"))
+        .attribute(Ns::R, "id", format!("probe{number}"))
         .child(w("r").child(properties).child(text(".")))
 }
 
-/// Gives the specks their addresses and their style.
+/// Gives the probes their addresses and their style.
 fn define(copy: &mut Document, count: usize) -> Result<(), Error> {
     let base = Ns::R.uri(copy.dialect);
     let relationship = |id: String, kind: &str, target: String| {
@@ -203,14 +205,14 @@ fn define(copy: &mut Document, count: usize) -> Result<(), Error> {
             .set("Target", target)
     };
     let mut relationships = Vec::from_iter((0..count).map(|number| {
-        let (id, address) = (format!("speck{number}"), format!("{ADDRESS}{number}"));
+        let (id, address) = (format!("probe{number}"), format!("{ADDRESS}{number}"));
         relationship(id, "hyperlink", address).set("TargetMode", "External")
     }));
     let styles = match copy.package.related(&copy.main, "styles")?.first() {
         Some(own) => (*own).to_owned(),
         None => {
-            let part = "specks.xml".to_owned();
-            relationships.push(relationship("specks".into(), "styles", format!("/{part}")));
+            let part = "probes.xml".to_owned();
+            relationships.push(relationship("probes".into(), "styles", format!("/{part}")));
             part
         }
     };
@@ -230,9 +232,10 @@ fn append(copy: &mut Document, part: &str, empty: Xml, added: Vec<Xml>) -> Resul
     Ok(())
 }
 
-/// The index of the first page of each speck. A table's heading repeats its own.
+/// The index of the first page of each probe. A probe in a table's heading is repeated on later
+/// pages.
 fn linked_pages(pdf: Vec<u8>) -> Result<HashMap<usize, i64>, Error> {
-    let speck_of = |link: Dict| {
+    let probe_of = |link: Dict| {
         let address = link.get::<Dict>("A")?.get::<object::String>("URI")?;
         let address = str::from_utf8(address.as_bytes()).ok()?;
         address.strip_prefix(ADDRESS)?.parse().ok()
@@ -240,8 +243,8 @@ fn linked_pages(pdf: Vec<u8>) -> Result<HashMap<usize, i64>, Error> {
     let mut found = HashMap::new();
     for (index, page) in (0..).zip(pages::read(pdf)?.pages().iter()) {
         let links = page.raw().get::<Array>("Annots").into_iter();
-        for speck in links.flat_map(|links| links.iter()).filter_map(speck_of) {
-            found.entry(speck).or_insert(index);
+        for probe in links.flat_map(|links| links.iter()).filter_map(probe_of) {
+            found.entry(probe).or_insert(index);
         }
     }
     Ok(found)

@@ -16,9 +16,9 @@ pub const NARROWEST_LINE: Points = 18.0;
 pub struct Obstacle {
     /// The address of the object's placement, which tells it from the others.
     pub owner: usize,
-    /// The object itself.
+    /// The edges of the object itself.
     pub edges: Edges,
-    /// With the distances that text keeps.
+    /// Its edges, grown by the distances that text keeps from it.
     pub reach: Edges,
     wrap: Wrap,
     /// The corners of its outline on the page, if text follows one.
@@ -28,11 +28,11 @@ pub struct Obstacle {
 
 /// The stretches of a line that are free.
 pub struct Gaps {
-    /// From left to right. The outer ones are endless.
+    /// The stretches from left to right. The outer ones are endless.
     pub spans: Vec<(Points, Points)>,
     /// The next height at which there may be more room.
     pub next_change: Points,
-    /// Whether all that bounds them is wrapped tightly.
+    /// Whether text follows the outline of every object that bounds these gaps.
     pub follow_outlines: bool,
 }
 
@@ -80,7 +80,7 @@ impl Obstacle {
         spans && self.reach.top < inner.top && self.reach.bottom > inner.bottom
     }
 
-    /// The stretch that it keeps text from between two heights, in a column.
+    /// The stretch of a column from which the object keeps text, between two heights.
     fn blocked(&self, top: Points, bottom: Points, column: &Edges) -> Option<(Points, Points)> {
         let band = Edges {
             top: top + SLACK,
@@ -128,7 +128,7 @@ impl Filler<'_, '_> {
             .chain(&self.filled.obstacles)
     }
 
-    /// The room between two heights, unless nothing stands there.
+    /// The gaps between two heights. Returns `None` if no object stands there.
     pub fn gaps_beside_obstacles(&self, top: Points, bottom: Points) -> Option<Gaps> {
         let (mut blocked, mut next_change, mut follow_outlines) =
             (Vec::new(), Points::INFINITY, true);

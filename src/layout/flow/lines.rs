@@ -1,14 +1,15 @@
 //! Breaks a paragraph into as many lines as fit, beside what floats and above the notes.
 
-use super::obstacles::NARROWEST_LINE;
+use docx::wml::units::Points;
+
 use super::paragraph::Setting;
 use super::spacing::End;
+use super::wrapping::NARROWEST_LINE;
 use super::{Container, Filler, SLACK};
 use crate::Error;
 use crate::inline::{Class, Ending, Height, Line, Measure, fit_line};
 use crate::model::Span;
 use crate::model::{Break, Content, NoteId};
-use docx::wml::units::Points;
 
 /// The lines on one baseline. There are several where text passes on both sides of an object.
 pub(super) struct Band {

@@ -9,10 +9,10 @@ use super::device::Device;
 use super::objects::Brush;
 use crate::drawing::color::Color;
 use crate::drawing::layers::{Layers, push_path, push_shape};
-use crate::drawing::line::{Line, strands};
+use crate::drawing::line::Line;
 use crate::drawing::shape::is_within_reach;
 
-/// In points.
+/// The width of the thinnest line, in points.
 const HAIRLINE: f64 = 0.25;
 const HATCH_PITCH: f64 = 4.0;
 /// Two of the ways to mix a pen or brush with what is under it ([MS-WMF] 2.1.1.2).
@@ -59,17 +59,15 @@ impl Device<'_> {
             && let Some(color) = self.mixed(pen.color.into(), false)?
         {
             let width = pen.width * self.transform().determinant().abs().sqrt();
+            let width = if width > HAIRLINE {
+                width.min(1584.0)
+            } else {
+                HAIRLINE
+            };
             let line = Line {
-                color,
-                width: if width > HAIRLINE {
-                    width.min(1584.0)
-                } else {
-                    HAIRLINE
-                },
                 dashes: pen.dashes.clone(),
                 is_round: pen.is_round && pen.dashes.is_empty(),
-                strands: strands(""),
-                arrows: [None; 2],
+                ..Line::plain(color, width)
             };
             let bounds = curve.control_box().inflate(line.width, line.width);
             if let Some(layers) = self.output.under(&self.state.clip, bounds) {
@@ -91,14 +89,7 @@ impl Device<'_> {
         let bounds = curve.control_box().intersect(self.state.clip.bounds);
         let mut inner = Layers::default();
         if let Brush::Hatched(rgb, style) = brush {
-            let line = Line {
-                color: self.output.shown(rgb),
-                width: HATCH_PITCH / 8.0,
-                dashes: Vec::new(),
-                is_round: false,
-                strands: strands(""),
-                arrows: [None; 2],
-            };
+            let line = Line::plain(self.output.shown(rgb), HATCH_PITCH / 8.0);
             let lines = hatching(bounds, style);
             self.output.work += lines.elements().len();
             push_shape(&mut inner.art, lines, None, Some(line.stroke()));

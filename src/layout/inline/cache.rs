@@ -5,18 +5,19 @@ use std::rc::{Rc, Weak};
 
 use super::Shaped;
 
-/// About fifteen pages. Keeping all would take more memory than the pages themselves.
+/// This is about fifteen pages. Keeping every paragraph would take more memory than the pages
+/// themselves.
 const MAX_ATOMS: usize = 60_000;
-/// What a paragraph counts for besides its atoms.
+/// A paragraph counts as this many atoms besides its own.
 const OVERHEAD: usize = 8;
 
 #[derive(Default)]
-pub struct Kept {
+pub struct ShapedCache {
     paragraphs: VecDeque<Rc<Shaped>>,
     atoms: usize,
 }
 
-impl Kept {
+impl ShapedCache {
     pub(super) fn keep(&mut self, shaped: &Rc<Shaped>) -> Weak<Shaped> {
         while self.atoms > MAX_ATOMS
             && let Some(oldest) = self.paragraphs.pop_front()

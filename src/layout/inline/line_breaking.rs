@@ -5,7 +5,7 @@ use std::hint::select_unpredictable;
 use docx::wml::properties::{Alignment, TabKind, TabStop};
 use docx::wml::units::Points;
 
-use super::{Atom, Class, Ending, Indents, Line, Shaped, TabWidth, opportunities, tabs};
+use super::{Atom, Class, Ending, Indents, Line, Shaped, TabWidth, break_opportunities, tabs};
 use crate::engine::Engine;
 use crate::model::{Break, Paragraph};
 
@@ -47,7 +47,7 @@ impl Measure {
 /// The text since the last tab.
 #[derive(Clone, Copy)]
 struct Stretch {
-    /// Where the tab begins, or the line if there is none.
+    /// Where the last tab begins, or where the line does if it has no tab.
     origin: Points,
     stop: Option<TabStop>,
     is_decimal: bool,
@@ -56,7 +56,8 @@ struct Stretch {
     inked: Points,
     /// The width before its decimal separator.
     whole: Option<Points>,
-    /// The width of the spaces within `inked`, and of the blank halves of its punctuation.
+    /// The width of the spaces within `inked`, and then that of the blank halves of its
+    /// punctuation.
     spaces: Points,
     blanks: Points,
 }
@@ -125,8 +126,8 @@ struct Fitter<'f, 'a> {
     stretch: Stretch,
 }
 
-/// The line that begins with the atom `from`. Only a narrowed one can be without atoms, unless the
-/// paragraph has no more.
+/// Fits the line that begins with the atom `from`. It takes at least one atom, unless it is
+/// narrowed or the paragraph has no more.
 pub fn fit_line(
     engine: &mut Engine,
     paragraph: &Paragraph,
@@ -308,7 +309,9 @@ impl Fitter<'_, '_> {
         // From Word 2013 on, only a justified line gives way for East Asian punctuation.
         let gives_way = is_justified || (rules.compresses_punctuation && !rules.is_modern);
         if let Some(last) = last.filter(|_| gives_way) {
-            if format.hanging_punctuation && opportunities::may_hang(self.shaped.character(last)) {
+            if format.hanging_punctuation
+                && break_opportunities::may_hang(self.shaped.character(last))
+            {
                 excess -= last.advance;
             }
             if rules.compresses_punctuation {
