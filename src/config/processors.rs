@@ -75,7 +75,7 @@ pub enum Priority {
 }
 
 impl Priority {
-    /// Added to the process's own, so that none needs a privilege.
+    /// What is added to the process's own niceness. None is negative, which would need a privilege.
     pub fn niceness(self) -> i32 {
         match self {
             Self::Low => 10,
@@ -96,7 +96,7 @@ pub enum Source<'a> {
 }
 
 impl Processor {
-    /// For a processor from a loaded [`Config`](super::Config), which has been checked.
+    /// The processor must be from a loaded [`Config`](super::Config), which has been checked.
     pub fn source(&self) -> Source<'_> {
         self.find_source().expect("it was checked")
     }
@@ -351,10 +351,10 @@ pub fn is_name(text: &str) -> bool {
 }
 
 fn check_name(key: &str, name: &str) -> Result<(), String> {
-    match is_name(name) {
-        true => Ok(()),
-        false => Err(format!("{key} must be 1 to 64 letters, digits, - or _")),
+    if !is_name(name) {
+        return Err(format!("{key} must be 1 to 64 letters, digits, - or _"));
     }
+    Ok(())
 }
 
 /// These paths are also written into a unit.
@@ -363,12 +363,12 @@ fn check_path(key: &str, path: &Path) -> Result<(), String> {
         && path.parent().is_some()
         && !path.components().any(|part| part == Component::ParentDir)
         && !path.to_string_lossy().contains(char::is_control);
-    match plain {
-        true => Ok(()),
-        false => Err(format!(
+    if !plain {
+        return Err(format!(
             "{key} must be a full path below /, without `..` or control characters"
-        )),
+        ));
     }
+    Ok(())
 }
 
 #[cfg(test)]

@@ -53,7 +53,7 @@ impl Compare {
 }
 
 impl Open {
-    /// With the whole of a file as its `base64`.
+    /// Takes the whole of a file as its `base64`.
     pub fn with_content(self, mut file: &File) -> io::Result<Self> {
         let mut bytes = Vec::new();
         file.rewind()?;

@@ -190,7 +190,7 @@ impl Command {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Delivery {
-    /// As base64 in the result, rather than as a descriptor attached to the reply.
+    /// The file goes into the result as base64, and is not attached to the reply as a descriptor.
     pub inline: bool,
     /// The file stays in managed storage, for [`Fetch`].
     pub keep: bool,
@@ -221,7 +221,7 @@ pub struct Status {}
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Metrics {
-    /// In OpenMetrics, rather than in the older text format of Prometheus.
+    /// Answer in OpenMetrics, rather than in the older text format of Prometheus.
     pub openmetrics: bool,
 }
 

@@ -157,7 +157,7 @@ impl Error {
     }
 }
 
-/// These build an error as those of [`docx::Error`] do.
+/// These methods build an error as those of [`docx::Error`] do.
 impl Error {
     pub(crate) fn with_hint(mut self, hint: impl fmt::Display) -> Self {
         self.message = format!("{}; {hint}", self.message);

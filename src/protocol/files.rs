@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::time::SystemTime;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -32,6 +33,14 @@ payload! {
         #[serde(default, skip_serializing_if = "is_default")]
         pub reference: Option<String>,
     }
+}
+
+/// Decodes a file's base64, which the usual tools break into lines.
+pub(crate) fn decode_base64(text: impl Into<Vec<u8>>) -> Result<Vec<u8>, Error> {
+    let mut text = text.into();
+    text.retain(|byte| !byte.is_ascii_whitespace());
+    let bytes = BASE64_STANDARD.decode(text);
+    bytes.map_err(|error| Code::InvalidRequest.error(error))
 }
 
 impl Export {

@@ -63,7 +63,7 @@ impl Format {
     }
 }
 
-/// By its name in the protocol, or by a file's ending.
+/// A format is known by its name in the protocol, or by a file's ending.
 impl std::str::FromStr for Format {
     type Err = NameError;
 

@@ -94,7 +94,7 @@ impl Owner {
         Self { uid, tenant: None }
     }
 
-    /// A tenant of root's is not.
+    /// Whether this is root itself, and not one of its tenants.
     pub fn is_root(self) -> bool {
         self == Self::ROOT
     }

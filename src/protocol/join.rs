@@ -23,7 +23,7 @@ pub struct PdfFile {
 }
 
 impl JoinPdfs {
-    /// With the metadata and the passwords of `export`.
+    /// Makes a join with the metadata and the passwords of `export`.
     pub(crate) fn new(files: Vec<PdfFile>, export: &Export) -> Self {
         let mut join = Self {
             files,

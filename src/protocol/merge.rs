@@ -63,7 +63,7 @@ pub struct RecordFailure {
 }
 
 impl Merge {
-    /// With the template that `open` describes.
+    /// Takes the template that `open` describes.
     #[must_use]
     pub(crate) fn with_template(mut self, open: &Open) -> Self {
         copy_fields!(open => self, [file]);
@@ -71,7 +71,7 @@ impl Merge {
         self
     }
 
-    /// Written as `export` says, if a merge can be.
+    /// Takes the options of `export`, and refuses any that a merge lacks.
     pub(crate) fn with_export(mut self, export: &Export) -> Result<Self, Error> {
         self.format = export.format;
         self.attachments.clone_from(&export.attachments);
@@ -84,7 +84,7 @@ impl Merge {
         self.with_values(values)
     }
 
-    /// Whether its options go together, and with this many records in a file each or in one.
+    /// Checks that the options go together for this many records, in a file each or in one file.
     pub(crate) fn check(&self, records: usize, is_split: bool) -> Result<(), Error> {
         let refuse = |field, mistake, hint| {
             Err(Code::InvalidRequest
@@ -124,7 +124,7 @@ impl Merge {
         compiled.map_err(|error| Code::InvalidRequest.error(error).in_field("attach_each"))
     }
 
-    /// `factur_x`, if that has tags.
+    /// The template in `factur_x`, if that has tags.
     pub(crate) fn invoice_template(&self) -> Result<Option<XmlTemplate>, Error> {
         let compiled = XmlTemplate::new(self.factur_x.as_deref().unwrap_or_default(), self.options);
         compiled.map_err(|error| Code::InvalidRequest.error(error).in_field("factur_x"))

@@ -61,9 +61,8 @@ pub use pages::Pages;
 pub use pdf::{Action, Actions, Archive, Attachment};
 pub use processors::{ProcessorState, ProcessorStatus, Report};
 pub use reply::{Answer, Reply, Timing};
-pub(crate) use request::parse_bounded;
-pub(crate) use request::parse_naming_fields;
 pub use request::{Malformed, Request};
+pub(crate) use request::{parse_bounded, parse_naming_fields};
 pub use status::{Health, PoolStatus, StoreState, StoreStatus, WorkerState, WorkerStatus};
 
 pub const VERSION: u32 = 1;

@@ -119,7 +119,7 @@ impl Export {
         self.writer_option().or(watermark)
     }
 
-    /// The same among those that only a PDF has.
+    /// The first option that is given and that only the built-in PDF writer can honour.
     fn writer_option(&self) -> Option<&'static str> {
         first_given([
             ("factur_x", self.factur_x.is_some()),

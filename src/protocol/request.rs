@@ -9,7 +9,7 @@ use super::ids::{MutationId, Revision, SessionId, Tenant};
 use super::{Code, Command, Error, VERSION, frame, is_default};
 
 const MAX_ID: usize = 200;
-/// In a payload, apart from a merge's data. This bounds the memory that parsing takes.
+/// The most values in a payload, apart from a merge's data. This bounds the memory of parsing.
 const MAX_VALUES: usize = 500_000;
 
 #[derive(Clone, Debug, Serialize)]
@@ -24,10 +24,10 @@ pub struct Request {
     pub mutation_id: Option<MutationId>,
     #[serde(skip_serializing_if = "is_default")]
     pub expected_revision: Option<Revision>,
-    /// Counted from the router's receipt of the request.
+    /// How long the client will wait, from the router's receipt of the request.
     #[serde(skip_serializing_if = "is_default")]
     pub deadline_ms: Option<u32>,
-    /// Counted from when a worker takes the request. Not for mutations.
+    /// How long the command may run, from when a worker takes it. A mutation cannot have this.
     #[serde(skip_serializing_if = "is_default")]
     pub run_limit_ms: Option<u32>,
     #[serde(skip_serializing_if = "is_default")]
@@ -89,7 +89,7 @@ impl Request {
         Self::parse_with(body, Command::parse)
     }
 
-    /// For a large body. A merge's `data` is checked to be JSON and left out, and its place in
+    /// Parses a large body. A merge's `data` is checked to be JSON and left out, and its place in
     /// `body` is returned.
     pub(crate) fn parse_large(body: &[u8]) -> Result<(Self, Option<Range<usize>>), Malformed> {
         let mut place = None;
@@ -172,7 +172,7 @@ impl Request {
     }
 }
 
-/// A slice of `payload`.
+/// The text of a merge's `data`, as a slice of `payload`.
 fn data_in(payload: &str) -> Option<&str> {
     #[derive(Deserialize)]
     struct WithData<'a> {

@@ -20,7 +20,7 @@ pub struct PoolStatus {
     /// Requests that wait for a worker.
     pub queued: usize,
     pub workers: Vec<WorkerStatus>,
-    /// As their hosts last reported them.
+    /// The processors, as their hosts last reported them.
     pub processors: Vec<super::ProcessorStatus>,
     /// The settings that a reload found changed, and that only a restart of the router applies.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -40,7 +40,7 @@ pub enum Health {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct StoreStatus {
     pub state: StoreState,
-    /// On the store's file system.
+    /// The free space on the store's file system.
     pub free_bytes: u64,
     /// How much of that sessions must leave.
     pub reserve_bytes: u64,
@@ -60,13 +60,13 @@ pub enum StoreState {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct WorkerStatus {
     pub index: WorkerIndex,
-    /// Under systemd.
+    /// The worker's unit, under systemd.
     pub unit: Option<String>,
     pub pid: Option<u32>,
     pub state: WorkerState,
     pub interactive: bool,
     pub restarts: u64,
-    /// Only those that the caller may see.
+    /// The sessions that the worker holds and the caller may see.
     pub hot_sessions: Vec<SessionId>,
     /// How many it holds, whoever they belong to.
     pub hot_count: usize,

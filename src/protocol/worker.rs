@@ -44,7 +44,7 @@ pub struct Welcome {
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Render {
     pub renderer: Renderer,
-    /// Searched before the usual ones.
+    /// Folders that are searched for fonts before the usual ones.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub font_folders: Vec<PathBuf>,
     /// LibreOffice's `program` folder, if it is not in a usual place.
@@ -87,11 +87,12 @@ pub enum Order {
 pub struct RunOrder;
 
 impl RunOrder {
-    pub fn tail(command: &Command) -> Vec<u8> {
-        let mut tail = serde_json::to_vec(command).expect("commands are plain data");
-        tail.extend(b"]}");
-        tail.shrink_to_fit();
-        tail
+    /// Makes the end of the frame from the command's JSON.
+    pub fn tail(mut command: Vec<u8>) -> Vec<u8> {
+        command.reserve_exact(2);
+        command.extend(b"]}");
+        command.shrink_to_fit();
+        command
     }
 
     pub fn head(job: &Job, tail: &[u8]) -> Vec<u8> {
@@ -109,7 +110,7 @@ pub struct Job {
     pub request_id: String,
     /// Whose document it is.
     pub owner: Option<Owner>,
-    /// Also set for a command that makes its session.
+    /// The session that the command uses or makes.
     pub session: Option<SessionKey>,
     pub mutation: Option<Mutation>,
     pub expected_revision: Option<Revision>,
@@ -121,7 +122,7 @@ pub struct Job {
     pub output: Option<PathBuf>,
     /// The staged JSON of a merge's `data`, if that was too large to leave in the command.
     pub data: Option<PathBuf>,
-    /// For a mutation.
+    /// How much the job may add to the store, if it is a mutation.
     pub room: Option<Room>,
 }
 
@@ -181,6 +182,6 @@ pub struct Done {
     pub hot_bytes: Option<u64>,
     /// Whether the document was in memory and current, if the job needed a stored one.
     pub cache_hit: Option<bool>,
-    /// What the session takes on disk, after a mutation.
+    /// What the session takes on disk, if a mutation may have changed that.
     pub stored_bytes: Option<u64>,
 }

@@ -7,7 +7,6 @@ use std::os::unix::fs::FileExt;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use bytesize::ByteSize;
 use sha2::{Digest as _, Sha256};
 use tokio::time::timeout;
@@ -18,9 +17,9 @@ use super::job::Pending;
 use super::outbox::Responder;
 use super::scheduler::{Client, JobId, Refusal, Ticket};
 use super::{Shared, blocking, lookup};
-use crate::protocol::ids::{Digest, MutationId};
+use crate::protocol::ids::{Digest, MutationId, Revision, SessionId};
 use crate::protocol::worker::{Job, Mutation, RunOrder};
-use crate::protocol::{Code, Command, Error, Format, Malformed, Request, frame};
+use crate::protocol::{Code, Command, Error, Format, Malformed, Request, decode_base64, frame};
 use crate::store::{self, Scratch, Store};
 use crate::system::clock::Deadline;
 use crate::system::socket::Attached;
@@ -48,7 +47,7 @@ pub fn no_room() -> Error {
     Code::QueueFull.error("the service holds as many bytes as pool.max-in-flight allows")
 }
 
-/// Returns once the request has its place in line, so a connection's requests keep their order.
+/// Admits a request. It returns once the request has its place in line, so a connection's requests keep their order.
 pub async fn admit(
     frame: Frame,
     mut client: Client,
@@ -57,9 +56,10 @@ pub async fn admit(
 ) {
     let received = Instant::now();
     let large = frame.body.len() > SHORT_FRAME;
-    let mut turn = match large {
-        true => shared.parsing.acquire().await.ok(),
-        false => None,
+    let mut turn = if large {
+        shared.parsing.acquire().await.ok()
+    } else {
+        None
     };
     let (body, store) = (frame.body, shared.store.clone());
     let (mut request, data) = match aside_if(large, move || parse(&body, &store)).await {
@@ -119,11 +119,8 @@ pub async fn admit(
         Some(id) if command.makes_session() => Some(shared.claim.session_for(client.owner, id)),
         _ => (request.session).map(|id| shared.store.resolve(client.owner, id)),
     };
-    if let Some(key) = session.filter(|_| command.is_mutation())
-        && let Err(error) = shared.space.count(key.owner.uid).await
-    {
-        shared.space.note_error(Code::StorageFailed);
-        return responder.refuse(store::Error::Io(error).into());
+    if let Some(key) = session.filter(|_| command.is_mutation()) {
+        shared.space.expect_mutation(key);
     }
     let delivery = command.delivery();
     let output = (delivery.is_some() || command.makes_session()).then(|| shared.store.scratch());
@@ -153,15 +150,15 @@ pub async fn admit(
         hash.update(data.hash.clone().finalize());
     }
     let (job, digest, order) = aside_if(large, move || {
+        let encode = |command: &Command| serde_json::to_vec(command).expect("it is plain data");
+        let json = encode(&command);
         // The digest is stored, and would let a password be guessed.
         let password = command.password_mut().and_then(Option::take);
-        let asked = (&command, request.session, job.expected_revision);
-        let digest = Digest(hash.chain_update(frame::encode(&asked)).finalize().into());
-        if let Some(field) = command.password_mut() {
-            *field = password;
-        }
+        let public = password.map(|_| encode(&command));
+        let asked = public.as_ref().unwrap_or(&json);
+        let digest = digest(hash, asked, request.session, job.expected_revision);
         job.mutation = request.mutation_id.map(|id| Mutation { id, digest });
-        (job, digest, RunOrder::tail(&command))
+        (job, digest, RunOrder::tail(json))
     })
     .await;
     drop(turn);
@@ -195,6 +192,22 @@ pub async fn admit(
         _reservations: (frame.reservation, held),
     };
     shared.tell(Message::Submit(ticket, Box::new(pending)));
+}
+
+/// What a request is known by. `hash` has taken its files, and here takes the frame of
+/// `[command, session, expected]`. Stored logs hold these digests, so that form cannot change.
+fn digest(
+    hash: Sha256,
+    command: &[u8],
+    session: Option<SessionId>,
+    expected: Option<Revision>,
+) -> Digest {
+    let mut rest = serde_json::to_vec(&(session, expected)).expect("they are plain data");
+    rest[0] = b',';
+    let mut start = [0, 0, 0, 0, b'['];
+    frame::set_length(&mut start, command.len() + rest.len());
+    let hash = hash.chain_update(start).chain_update(command);
+    Digest(hash.chain_update(rest).finalize().into())
 }
 
 /// The records of a large merge go from the frame to the staging folder, and are never parsed here.
@@ -252,12 +265,7 @@ async fn stage(
 }
 
 fn stage_base64(field: &str, text: String, max: u64, store: &Store) -> Result<Staged, Error> {
-    let mut text = text.into_bytes();
-    // The usual tools break their output into lines.
-    text.retain(|byte| !byte.is_ascii_whitespace());
-    let bytes = BASE64_STANDARD
-        .decode(text)
-        .map_err(|error| Code::InvalidRequest.error(error).in_field(field))?;
+    let bytes = decode_base64(text).map_err(|error| error.in_field(field))?;
     check_size(bytes.len() as u64, max)?;
     stage_bytes(&bytes, store)
 }

@@ -54,14 +54,14 @@ impl Budget {
         self.charge(bytes)
     }
 
-    /// Waits while more is held than there is room for, and `has_part` in that.
+    /// Waits while the budget is overdrawn, for as long as the caller `has_part` in that.
     pub async fn wait_while_overdrawn(&self, has_part: impl Fn() -> bool) {
         while self.used.get() > self.capacity && has_part() {
             self.released.notified().await;
         }
     }
 
-    /// Counts bytes that already exist, room or not.
+    /// Counts bytes that already exist, whether or not there is room for them.
     pub fn charge(self: &Rc<Self>, bytes: u64) -> Reservation {
         self.used.set(self.used.get() + bytes);
         Reservation {

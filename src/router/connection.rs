@@ -9,15 +9,15 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bytesize::ByteSize;
-use tokio::net::UnixStream;
 use tokio::sync::{Semaphore, mpsc};
 use tokio::time::timeout;
 
+use super::Shared;
 use super::admission::{self, Frame};
 use super::dispatcher::Message;
 use super::outbox::{Outbox, Outgoing, Responder};
 use super::scheduler::Client;
-use super::{Shared, wire};
+use super::wire::Wire;
 use crate::protocol::{Code, frame};
 use crate::system::ready;
 use crate::system::socket::Attached;
@@ -28,12 +28,12 @@ const UNREAD_REPLIES: usize = 4096;
 const STALL: Duration = Duration::from_secs(1);
 
 struct Connection {
-    stream: UnixStream,
+    stream: Wire,
     client: Client,
     shared: Rc<Shared>,
 }
 
-pub async fn serve(stream: UnixStream, client: Client, shared: Rc<Shared>) {
+pub async fn serve(stream: Wire, client: Client, shared: Rc<Shared>) {
     let connection = Connection {
         stream,
         client,
@@ -79,7 +79,7 @@ impl Connection {
             let place = place.expect("the window is never closed");
             let mut header = [0; frame::HEADER];
             let mut fd = None;
-            let begun = wire::receive(&self.stream, &mut header, &mut fd).await?;
+            let begun = self.stream.receive(&mut header, &mut fd).await?;
             let responder = Responder::new(outbox.clone(), place, self.client.owner, shared);
             let first = newcomer.take().is_some();
             self.fill(&mut header[begun..], &mut fd).await?;
@@ -122,7 +122,7 @@ impl Connection {
             let mut rest = &ready.frame[..];
             let begun = Instant::now();
             while !rest.is_empty() {
-                let send = wire::send(&self.stream, rest, fd.take());
+                let send = self.stream.send(rest, fd.take());
                 rest = &rest[self.patiently(begun, send).await?..];
             }
         }
@@ -132,7 +132,7 @@ impl Connection {
     async fn fill(&self, mut buffer: &mut [u8], fd: &mut Attached) -> io::Result<()> {
         let begun = Instant::now();
         while !buffer.is_empty() {
-            let receive = wire::receive(&self.stream, buffer, fd);
+            let receive = self.stream.receive(buffer, fd);
             let count = self.patiently(begun, receive).await?;
             buffer = &mut buffer[count..];
         }

@@ -6,6 +6,7 @@ use std::time::{Instant, SystemTime};
 
 use tokio::sync::mpsc;
 use tokio::task::spawn_local;
+use tokio::time::timeout_at;
 
 use super::Shared;
 use super::job::{LOCK_WAIT_AFTER_DEATH, LOCK_WAIT_AT_DEADLINE, Pending};
@@ -61,27 +62,24 @@ impl Dispatcher {
     pub async fn run(mut self, mut inbox: mpsc::UnboundedReceiver<Message>) {
         let mut pulse = Pulse::new(None);
         while !(self.stopping && self.roster.is_empty()) {
-            pulse.beat(|| match self.shared.draining.get() {
-                true => format!("draining; {} queued", self.scheduler.queued()),
-                false => roster::summary(&self.scheduler),
-            });
-            let message = match self
-                .scheduler
-                .next_tick()
-                .into_iter()
-                .chain(pulse.due())
-                .min()
-            {
-                Some(tick) => tokio::time::timeout_at(tick.into(), inbox.recv())
-                    .await
-                    .ok(),
-                None => Some(inbox.recv().await),
+            pulse.beat(|| self.summary());
+            let ticks = self.scheduler.next_tick().into_iter().chain(pulse.due());
+            let message = match ticks.min() {
+                Some(tick) => timeout_at(tick.into(), inbox.recv()).await.ok().flatten(),
+                None => inbox.recv().await,
             };
-            match message.flatten() {
+            match message {
                 Some(message) => self.receive(message),
                 None => self.schedule(Event::Tick, None),
             }
         }
+    }
+
+    fn summary(&self) -> String {
+        if self.shared.draining.get() {
+            return format!("draining; {} queued", self.scheduler.queued());
+        }
+        roster::summary(&self.scheduler)
     }
 
     fn receive(&mut self, message: Message) {

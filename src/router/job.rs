@@ -19,7 +19,7 @@ use crate::system::log::id;
 /// The lock of a worker that has ended is free at once; any other holder is a leftover on its way
 /// out, or a checkpoint.
 pub const LOCK_WAIT_AFTER_DEATH: Duration = Duration::from_secs(5);
-/// Enough for a healthy worker to finish the commit that it is in.
+/// This is enough for a healthy worker to finish the commit that it is in.
 pub const LOCK_WAIT_AT_DEADLINE: Duration = Duration::from_millis(250);
 
 pub struct Pending {
@@ -29,10 +29,10 @@ pub struct Pending {
     /// The tail of the order for the worker.
     pub order: Rc<Vec<u8>>,
     pub delivery: Option<Delivery>,
-    /// Gone once the client has had its reply, which may be before the job ends.
+    /// It is taken when the client gets its reply, which may be before the job ends.
     pub responder: Option<Responder>,
     pub received: Instant,
-    /// Its worker, and how long it waited for that.
+    /// The worker that the job went to, and how long it waited for that.
     pub dispatched: Option<(WorkerIndex, Duration)>,
     pub output: Option<Scratch>,
     pub _inputs: [Option<Scratch>; 2],
@@ -54,24 +54,32 @@ impl Pending {
             },
             (outcome, _) => (outcome, None),
         };
-        shared.journal.write(&self.entry(timing), &mut outcome);
-        match &outcome {
+        let entry = self.entry(timing);
+        match &mut outcome {
             Ok(_) if self.job.mutation.is_some() => shared.space.note_write(),
             Ok(_) => {}
-            Err(error) => shared.space.note_error(error.code),
+            Err(error) => {
+                shared.journal.failure(&entry, error);
+                shared.space.note_error(error.code);
+            }
         }
         let file_bytes = attachment.as_ref().map_or(0, |it| it.exported.bytes);
         (shared.metrics).answered(self.command, &outcome, file_bytes);
+        let success = outcome.as_ref().ok().map(|answer| answer.revision);
         responder.send(outcome, timing, attachment);
+        if let Some(revision) = success {
+            shared.journal.success(entry, revision);
+        }
     }
 
-    fn entry(&self, timing: Timing) -> Entry<'_> {
+    fn entry(&self, timing: Timing) -> Entry {
         Entry {
             owner: self.client.owner,
             command: Some(self.command),
-            request_id: Some(&self.job.request_id),
+            request_id: Some(self.job.request_id.clone()),
             queued: Some(Queued {
-                job: &self.job,
+                session: self.job.session.map(|key| key.id),
+                mutation_id: self.job.mutation.as_ref().map(|it| it.id.clone()),
                 worker: self.dispatched.map(|(worker, _)| worker),
                 timing,
                 total_ms: Timing::milliseconds(self.received.elapsed()),

@@ -6,9 +6,8 @@ use std::sync::{Arc, Mutex};
 
 use nix::unistd::User;
 
-use crate::protocol::ids::{Owner, WorkerIndex};
-use crate::protocol::worker::Job;
-use crate::protocol::{Answer, Error, ErrorId, Timing};
+use crate::protocol::ids::{MutationId, Owner, Revision, SessionId, WorkerIndex};
+use crate::protocol::{Error, ErrorId, Timing};
 use crate::system::log::id;
 
 #[derive(Clone, Default)]
@@ -17,19 +16,20 @@ pub struct Journal {
 }
 
 /// What is known of a request that was queued.
-pub struct Queued<'a> {
-    pub job: &'a Job,
+pub struct Queued {
+    pub session: Option<SessionId>,
+    pub mutation_id: Option<MutationId>,
     pub worker: Option<WorkerIndex>,
     pub timing: Timing,
     pub total_ms: f64,
 }
 
-pub struct Entry<'a> {
+/// A request can be too broken to show its command and its id.
+pub struct Entry {
     pub owner: Owner,
-    /// A request can be too broken to show these two.
     pub command: Option<&'static str>,
-    pub request_id: Option<&'a str>,
-    pub queued: Option<Queued<'a>>,
+    pub request_id: Option<String>,
+    pub queued: Option<Queued>,
 }
 
 impl Journal {
@@ -47,15 +47,22 @@ impl Journal {
         });
     }
 
-    /// Logs a request's outcome, and gives a failure the id by which its entry is found.
-    pub fn write(&self, entry: &Entry<'_>, outcome: &mut Result<Answer, Error>) {
-        if let Err(error) = outcome {
-            error.id = Some(ErrorId::random());
-        }
+    /// Logs a failure before its reply is sent, and gives it the id by which its entry is found.
+    pub fn failure(&self, entry: &Entry, error: &mut Error) {
+        error.id = Some(ErrorId::random());
+        self.write(entry, Some(error), None);
+        error.cause = None;
+    }
+
+    /// Logs a success once the tasks that are ready have run, so that its reply does not wait.
+    pub fn success(&self, entry: Entry, revision: Option<Revision>) {
+        let journal = self.clone();
+        tokio::task::spawn_local(async move { journal.write(&entry, None, revision) });
+    }
+
+    fn write(&self, entry: &Entry, error: Option<&Error>, revision: Option<Revision>) {
         let Entry { owner, command, .. } = *entry;
-        let (queued, error) = (entry.queued.as_ref(), outcome.as_ref().err());
-        let job = queued.map(|it| it.job);
-        let revision = outcome.as_ref().ok().and_then(|answer| answer.revision);
+        let queued = entry.queued.as_ref();
         let names = self.names.lock().expect("no holder panics");
         let user = names.get(&owner.uid).and_then(Option::as_deref);
         let sender = fmt::from_fn(|f| {
@@ -77,9 +84,9 @@ impl Journal {
             uid = owner.uid,
             user,
             tenant = owner.tenant.map(display),
-            request_id = entry.request_id,
-            session_id = job.and_then(|job| job.session).map(|key| display(key.id)),
-            mutation_id = job.and_then(|job| Some(job.mutation.as_ref()?.id.as_str())),
+            request_id = entry.request_id.as_deref(),
+            session_id = queued.and_then(|it| it.session).map(display),
+            mutation_id = queued.and_then(|it| Some(it.mutation_id.as_ref()?.as_str())),
             worker = queued.and_then(|it| it.worker).map(|worker| worker.0),
             revision = revision.map(|revision| revision.0),
             code = error.map(|error| display(error.code)),
@@ -90,8 +97,5 @@ impl Journal {
             "{}: {result}",
             command.unwrap_or("request")
         );
-        if let Err(error) = outcome {
-            error.cause = None;
-        }
     }
 }

@@ -6,14 +6,14 @@ use std::os::fd::AsFd;
 use std::rc::Rc;
 use std::time::Duration;
 
-use tokio::net::UnixStream;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::timeout;
 
+use super::Shared;
 use super::dispatcher::Message;
 use super::scheduler::JobId;
 use super::supervisor::Process;
-use super::{Shared, wire};
+use super::wire::Wire;
 use crate::protocol::frame;
 use crate::protocol::ids::WorkerIndex;
 use crate::protocol::worker::{self, Hello, Job, PROTOCOL, Report, RunOrder, Welcome};
@@ -38,7 +38,7 @@ struct Order {
 /// A job, which the worker will answer.
 struct Run {
     id: JobId,
-    /// The rest of its frame.
+    /// The rest of the order's frame.
     tail: Rc<Vec<u8>>,
     stop: oneshot::Receiver<()>,
 }
@@ -48,7 +48,7 @@ struct Run {
 pub struct Link {
     orders: Option<mpsc::UnboundedSender<Order>>,
     kill: Option<oneshot::Sender<()>>,
-    /// Of the latest job.
+    /// Stops the latest job.
     stop: Option<oneshot::Sender<()>>,
     gives_way: bool,
 }
@@ -56,7 +56,7 @@ pub struct Link {
 pub struct Gone {
     /// The last job that the worker can have read.
     pub took: Option<JobId>,
-    /// False if it may yet be running.
+    /// This is false if the worker may still be running.
     pub ended: bool,
     pub account: String,
 }
@@ -95,12 +95,12 @@ impl Link {
         }
     }
 
-    /// For an order that has no answer.
+    /// Sends an order that has no answer.
     pub fn tell(&self, order: &worker::Order) {
         self.send(frame::encode(order), None);
     }
 
-    /// `tail` is that of a [`RunOrder`].
+    /// Sends a job. `tail` is the end of its frame, from [`RunOrder::tail`].
     pub fn run(&mut self, id: JobId, job: &Job, tail: Rc<Vec<u8>>) {
         let (stopper, stop) = oneshot::channel();
         self.stop = Some(stopper);
@@ -137,13 +137,13 @@ impl Link {
 }
 
 impl Order {
-    async fn write(&self, stream: &UnixStream) -> io::Result<()> {
+    async fn write(&self, stream: &Wire) -> io::Result<()> {
         let tail = self.job.as_ref().map_or(&[][..], |job| &job.tail);
         if tail.len() <= JOINED {
-            return wire::write(stream, &[&self.frame, tail].concat(), None).await;
+            return stream.write(&[&self.frame, tail].concat(), None).await;
         }
-        wire::write(stream, &self.frame, None).await?;
-        wire::write(stream, tail, None).await
+        stream.write(&self.frame, None).await?;
+        stream.write(tail, None).await
     }
 }
 
@@ -168,20 +168,20 @@ impl Life {
             ended(process).await
         };
         tokio::select! {
-            // First, so that a reply sent just before a death is still read.
+            // This comes first, so that a reply sent just before a death is still read.
             biased;
             outcome = talk => outcome,
             outcome = ended(process) => outcome,
         }
     }
 
-    async fn launch(&self, place: &mut Option<Box<dyn Process>>) -> io::Result<UnixStream> {
+    async fn launch(&self, place: &mut Option<Box<dyn Process>>) -> io::Result<Wire> {
         let (stream, process) = self.shared.supervisor.launch(self.worker)?;
         let process = place.insert(process);
         stream.set_nonblocking(true)?;
-        let stream = UnixStream::from_std(stream)?;
-        let sender = wire::next_sender(&stream).await?;
-        let (hello, pidfd): (Hello, _) = wire::read(&stream, 4096).await?;
+        let stream = Wire::new(stream)?;
+        let sender = stream.next_sender().await?;
+        let (hello, pidfd): (Hello, _) = stream.read(4096).await?;
         let pidfd = pidfd.ok_or(io::Error::other("it sent no pidfd"))?;
         process.identify(&hello, pidfd.into(), sender)?;
         if hello.protocol != PROTOCOL {
@@ -201,7 +201,7 @@ impl Life {
                 .then_some(pool.worker_memory.as_u64()),
             render: self.shared.config.render.clone(),
         });
-        wire::write(&stream, &welcome, Some(Pidfd::own()?.as_fd())).await?;
+        stream.write(&welcome, Some(Pidfd::own()?.as_fd())).await?;
         self.shared.tell(Message::Ready(self.worker, hello.pid));
         Ok(stream)
     }
@@ -209,12 +209,12 @@ impl Life {
     /// Returns, closing the connection, when the worker is retired or takes its leave.
     async fn converse(
         &self,
-        stream: UnixStream,
+        stream: Wire,
         mut orders: mpsc::UnboundedReceiver<Order>,
     ) -> io::Result<()> {
         let limit = frame::limit_for(self.shared.config.pool.max_output.as_u64()).max(16 << 20);
         loop {
-            // Present if the worker owes an answer to a job that it was wholly sent.
+            // This is set if the worker owes an answer to a job that it was wholly sent.
             let mut stop = None;
             tokio::select! {
                 biased;
@@ -227,7 +227,7 @@ impl Life {
                         stop = Some(job.stop);
                     }
                 }
-                _ = wire::next_sender(&stream) => {}
+                _ = stream.next_sender() => {}
             }
             let (asked, mut was_stopped) = (stop.is_some(), false);
             let pass_on_stop = async {
@@ -235,13 +235,15 @@ impl Life {
                     && stop.await.is_ok()
                 {
                     was_stopped = true;
-                    let _ = wire::write(&stream, &frame::encode(&worker::Order::Stop), None).await;
+                    let _ = stream
+                        .write(&frame::encode(&worker::Order::Stop), None)
+                        .await;
                 }
                 std::future::pending().await
             };
             let report = tokio::select! {
                 biased;
-                report = wire::read(&stream, limit) => report,
+                report = stream.read(limit) => report,
                 never = pass_on_stop => never,
             };
             match report {
@@ -254,8 +256,8 @@ impl Life {
                 }
                 Ok(_) => return Err(io::Error::other("it spoke out of turn")),
                 Err(error) => {
-                    // The kernel's word that the worker closed with bytes unread. They are the
-                    // job's only if that is the last thing that was written.
+                    // A reset means that the worker closed with bytes unread. They are the job's
+                    // only if the job is the last thing that was written.
                     if error.kind() == io::ErrorKind::ConnectionReset && !was_stopped {
                         self.took.set(None);
                     }

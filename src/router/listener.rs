@@ -9,12 +9,13 @@ use tokio::net::{UnixListener, UnixStream};
 
 use super::scheduler::Client;
 use super::wait_group::WaitGroup;
+use super::wire::Wire;
 use super::{Shared, connection};
 use crate::protocol::ids::Owner;
 use crate::protocol::{Code, Reply, frame};
 use crate::system::socket;
 
-/// So that one user cannot take every descriptor that the router may open.
+/// This bound sees to it that one user cannot take every descriptor that the router may open.
 const MAX_CONNECTIONS_PER_USER: usize = 1024;
 
 pub async fn accept(listener: &UnixListener, shared: &Rc<Shared>) -> ! {
@@ -49,7 +50,7 @@ fn welcome(
         return Ok(());
     }
     let held = (of_user.hold(), shared.connections.hold());
-    let served = connection::serve(stream, client, Rc::clone(shared));
+    let served = connection::serve(Wire::new(stream.into_std()?)?, client, Rc::clone(shared));
     tokio::task::spawn_local(async move {
         served.await;
         drop(held);

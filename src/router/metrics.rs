@@ -68,7 +68,7 @@ pub struct Metrics {
 
 impl Metrics {
     pub fn new() -> Self {
-        // From 100 µs to 7 minutes, and from 256 bytes to 256 MiB.
+        // The buckets reach from 100 µs to 7 minutes, and from 256 bytes to 256 MiB.
         let times = || Histogram::new(exponential_buckets(0.0001, 4.0, 12));
         let sizes = || Histogram::new(exponential_buckets(256.0, 4.0, 11));
         Self {
@@ -95,9 +95,10 @@ impl Metrics {
     }
 
     pub fn dispatched(&self, waited: Duration, again: bool, at_home: Option<bool>) {
-        match again {
-            true => drop(self.retries.inc()),
-            false => self.queue_wait.observe(waited.as_secs_f64()),
+        if again {
+            self.retries.inc();
+        } else {
+            self.queue_wait.observe(waited.as_secs_f64());
         }
         self.affinity.look_up(at_home);
     }
@@ -166,11 +167,12 @@ impl Metrics {
         register_processors(&mut registry, &status.processors);
         self.register(&mut registry);
         let mut encoded = String::new();
-        match openmetrics {
-            true => text::encode(&mut encoded, &registry),
-            false => prometheus_text::encode(&mut encoded, &registry),
-        }
-        .expect("a string takes any text");
+        let written = if openmetrics {
+            text::encode(&mut encoded, &registry)
+        } else {
+            prometheus_text::encode(&mut encoded, &registry)
+        };
+        written.expect("a string takes any text");
         encoded
     }
 

@@ -19,6 +19,7 @@ mod scheduler;
 mod space;
 pub mod supervisor;
 mod sweeper;
+mod usage;
 mod wait_group;
 mod wire;
 
@@ -31,11 +32,12 @@ use std::time::Duration;
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 use tokio::sync::{Semaphore, mpsc};
+use tokio::task::{JoinHandle, LocalSet, spawn_blocking, spawn_local};
 use tokio::time::timeout;
 
 use crate::config::{self, Config};
 use crate::store::{Claim, Store};
-use crate::system::{notify, ready};
+use crate::system::{memory, notify, ready};
 use budget::Budget;
 use dispatcher::{Dispatcher, Message};
 use metrics::Metrics;
@@ -53,7 +55,7 @@ pub struct Router {
     pub store: Store,
     pub claim: Claim,
     pub supervisor: Box<dyn Supervisor>,
-    /// Stop after this long without a client.
+    /// The router stops after this long without a client.
     pub exit_when_idle: Option<Duration>,
     /// Where SIGHUP gets the pool's new size from.
     pub reload: Option<Reload>,
@@ -66,9 +68,9 @@ struct Shared {
     claim: Claim,
     supervisor: Box<dyn Supervisor>,
     budget: Rc<Budget>,
-    /// Held while a large request is parsed, when it is in memory more than once.
+    /// This is held while a large request is parsed, since it is then in memory more than once.
     parsing: Semaphore,
-    space: space::Space,
+    space: Rc<space::Space>,
     sweeper: Sweeper,
     metrics: Rc<Metrics>,
     journal: journal::Journal,
@@ -108,7 +110,9 @@ impl Router {
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .build()?;
-        let outcome = tokio::task::LocalSet::new().block_on(&runtime, serve);
+        // The future that is blocked on is polled whenever any task wakes, so it does nothing itself.
+        let tasks = LocalSet::new();
+        let outcome = tasks.block_on(&runtime, joined(tasks.spawn_local(serve)));
         // A sweep may be under way, or a read of a client's file stuck; neither is worth a wait.
         runtime.shutdown_background();
         outcome
@@ -121,7 +125,10 @@ impl Router {
         let shared = Rc::new(Shared {
             budget: Budget::new(self.config.pool.max_in_flight.as_u64()),
             parsing: Semaphore::new(1),
-            space: space::Space::new(self.config.store.clone(), self.store.clone()),
+            space: Rc::new(space::Space::new(
+                self.config.store.clone(),
+                self.store.clone(),
+            )),
             sweeper: Sweeper::new(self.config.store.max_exports.as_u64()),
             metrics: Rc::new(Metrics::new()),
             journal: journal::Journal::default(),
@@ -142,12 +149,15 @@ impl Router {
             let hang_ups = self.reload.map(reload::hang_ups).transpose()?;
             tracing::info!("ready, with {} workers", shared.config.pool.workers);
             notify::ready();
+            // Parsing the command line and the settings has left garbage.
+            memory::give_back();
             tokio::select! {
                 signal = ready::readable(signalled.as_fd()) => signal?,
                 () = idle_for(self.exit_when_idle, &shared) => {}
                 failure = reload::follow(hang_ups, &shared) => failure?,
                 never = listener::accept(&listener, &shared) => never,
                 never = shared.budget.give_back_memory() => never,
+                never = shared.space.keep_totals_saved() => never,
                 never = sweeper::sweep_exports(&shared) => never,
                 never = sweeper::sweep_sessions(&shared) => never,
             }
@@ -155,13 +165,15 @@ impl Router {
             drain(&shared).await;
             io::Result::Ok(())
         };
+        let dispatching = spawn_local(Dispatcher::new(Rc::clone(&shared)).run(inbox));
         let back = async {
-            Dispatcher::new(Rc::clone(&shared)).run(inbox).await;
+            joined(dispatching).await;
             Ok(())
         };
         tokio::try_join!(front, back)?;
         let last_replies = job::LOCK_WAIT_AFTER_DEATH.min(shared.config.pool.shutdown_grace);
         let _ = timeout(last_replies, shared.unanswered.none()).await;
+        let _ = timeout(COURTESY, shared.space.save_totals()).await;
         tracing::info!("stopped");
         Ok(())
     }
@@ -194,7 +206,12 @@ async fn idle_for(duration: Option<Duration>, shared: &Shared) {
 
 /// Runs work that may block on another thread.
 async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(work).await {
+    joined(spawn_blocking(work)).await
+}
+
+/// Waits for a task, and passes on its panic.
+async fn joined<T>(task: JoinHandle<T>) -> T {
+    match task.await {
         Ok(output) => output,
         Err(error) => std::panic::resume_unwind(error.into_panic()),
     }

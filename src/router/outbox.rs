@@ -19,8 +19,9 @@ use crate::protocol::ids::Owner;
 use crate::protocol::{Answer, Error, Exported, MutationId, Reply, Timing, frame};
 use crate::store;
 
-/// What a waiting reply is charged beside its result, and for a descriptor that it keeps open.
+/// What a waiting reply is charged beside its result.
 const REPLY_BYTES: usize = 1 << 10;
+/// What it is charged for a descriptor that it keeps open.
 const DESCRIPTOR_BYTES: usize = 64 << 10;
 
 pub type Outbox = mpsc::UnboundedSender<Outgoing>;
@@ -95,14 +96,16 @@ impl Responder {
         attachment: Option<Attachment>,
     ) {
         // A request that was queued has had its entry.
-        if outcome.as_ref().is_err_and(|error| error.id.is_none()) {
+        if let Err(error) = &mut outcome
+            && error.id.is_none()
+        {
             let entry = Entry {
                 owner: self.owner,
                 command: self.command,
-                request_id: self.id.as_deref(),
+                request_id: self.id.clone(),
                 queued: None,
             };
-            self.journal.write(&entry, &mut outcome);
+            self.journal.failure(&entry, error);
         }
         let bytes = REPLY_BYTES
             + outcome.as_ref().map_or(0, |it| it.result.get().len())

@@ -12,7 +12,7 @@ use crate::protocol::ids::Owner;
 use crate::protocol::{Answer, Code, Empty, ProcessorStatus, Report, Timing};
 use crate::system::paths::PROCESSORS_ACCOUNT;
 
-/// By connection.
+/// The reports, by the serial number of their connection.
 #[derive(Default)]
 pub struct Reports(RefCell<BTreeMap<u64, Vec<ProcessorStatus>>>);
 

@@ -3,57 +3,42 @@
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::io;
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use bytesize::ByteSize;
+use tokio::sync::Notify;
+use tokio::time::sleep;
 
 use super::blocking;
+use super::usage::Usage;
 use crate::config;
 use crate::protocol::ids::{Owner, SessionKey};
 use crate::protocol::worker::{Bound, Room};
 use crate::protocol::{Code, StoreState, StoreStatus};
 use crate::store::Store;
+use crate::system::fault;
 use crate::system::log::id;
 
 /// How long a failure is remembered, if no mutation succeeds before.
 const FAILURE_MEMORY: Duration = Duration::from_mins(5);
+/// A count that only corrects saved totals leaves the disk to the first requests for this long.
+const COUNT_DELAY: Duration = Duration::from_secs(1);
+const COUNT_RETRY: Duration = Duration::from_mins(1);
+/// A count measures this many sessions at a time.
+const COUNT_BATCH: usize = 512;
+/// Totals are saved this long after they change, and when the router stops.
+const SAVE_DELAY: Duration = Duration::from_secs(5);
 
 pub struct Space {
     settings: config::Store,
     store: Store,
-    /// By uid. A user is counted at its first mutation, so that a start reads no session.
+    /// The users who have sent a mutation since the start, by uid.
     users: RefCell<HashMap<u32, Usage>>,
-    counting: tokio::sync::Mutex<()>,
+    changed: Notify,
     failed: Cell<Option<Instant>>,
-    /// As the journal last had it.
+    /// The state that was last logged.
     state: Cell<StoreState>,
-}
-
-/// The bytes of one user's open sessions, its tenants' included.
-#[derive(Default)]
-struct Usage {
-    total: u64,
-    owners: HashMap<Owner, u64>,
-    sessions: HashMap<SessionKey, u64>,
-}
-
-impl Usage {
-    fn set(&mut self, key: SessionKey, bytes: u64) {
-        let before = match bytes {
-            0 => self.sessions.remove(&key),
-            _ => self.sessions.insert(key, bytes),
-        };
-        let before = before.unwrap_or(0);
-        self.total = self.total + bytes - before;
-        match self.of(key.owner) + bytes - before {
-            0 => self.owners.remove(&key.owner),
-            owned => self.owners.insert(key.owner, owned),
-        };
-    }
-
-    fn of(&self, owner: Owner) -> u64 {
-        self.owners.get(&owner).copied().unwrap_or(0)
-    }
 }
 
 impl Space {
@@ -62,44 +47,95 @@ impl Space {
             settings,
             store,
             users: RefCell::default(),
-            counting: tokio::sync::Mutex::default(),
+            changed: Notify::new(),
             failed: Cell::new(None),
             state: Cell::default(),
         }
     }
 
-    /// Returns once the user's sessions have been counted.
-    pub async fn count(&self, uid: u32) -> io::Result<()> {
-        let is_counted = || self.users.borrow().contains_key(&uid);
-        if is_counted() {
-            return Ok(());
-        }
-        let _turn = self.counting.lock().await;
-        if !is_counted() {
-            let store = self.store.clone();
-            let usage = blocking(move || {
-                let mut usage = Usage::default();
-                for key in store.sessions_of_user(uid)? {
-                    usage.set(key, store.stored_bytes(key));
+    /// Prepares for a mutation of the session. A user's first one starts a count of its sessions in
+    /// the background, for which nothing waits.
+    pub fn expect_mutation(self: &Rc<Self>, key: SessionKey) {
+        let (uid, mut users) = (key.owner.uid, self.users.borrow_mut());
+        let usage = users.entry(uid).or_insert_with(|| {
+            let saved = self.store.saved_totals(uid);
+            let (space, mut delay) = (Rc::clone(self), saved.as_ref().map(|_| COUNT_DELAY));
+            tokio::task::spawn_local(async move {
+                loop {
+                    sleep(delay.replace(COUNT_RETRY).unwrap_or_default()).await;
+                    let Err(error) = space.count(uid).await else {
+                        return;
+                    };
+                    tracing::warn!(uid, "the user's sessions could not be counted: {error}");
                 }
-                io::Result::Ok(usage)
             });
-            let usage = usage.await?;
-            self.users.borrow_mut().insert(uid, usage);
+            Usage::presuming(saved.unwrap_or_default())
+        });
+        if usage.lacks(key) {
+            usage.set(key, self.store.stored_bytes(key));
         }
+    }
+
+    async fn count(&self, uid: u32) -> io::Result<()> {
+        let store = self.store.clone();
+        let list = move || {
+            fault::point("count", "any");
+            store.sessions_of_user(uid)
+        };
+        for batch in blocking(list).await?.chunks(COUNT_BATCH) {
+            let (store, keys) = (self.store.clone(), batch.to_vec());
+            let measure = move || Vec::from_iter(keys.iter().map(|key| store.stored_bytes(*key)));
+            let sizes = blocking(measure).await;
+            self.update(uid, |usage| {
+                for (&key, bytes) in batch.iter().zip(sizes) {
+                    // A size that a mutation has brought in may be newer.
+                    if usage.lacks(key) {
+                        usage.set(key, bytes);
+                    }
+                }
+            });
+        }
+        self.update(uid, Usage::complete);
         Ok(())
     }
 
+    fn update(&self, uid: u32, change: impl FnOnce(&mut Usage)) {
+        if let Some(usage) = self.users.borrow_mut().get_mut(&uid) {
+            change(usage);
+            self.changed.notify_one();
+        }
+    }
+
+    pub async fn keep_totals_saved(&self) -> ! {
+        loop {
+            self.changed.notified().await;
+            sleep(SAVE_DELAY).await;
+            self.save_totals().await;
+        }
+    }
+
+    pub async fn save_totals(&self) {
+        let changed = Vec::from_iter(
+            (self.users.borrow_mut().iter_mut())
+                .filter_map(|(uid, usage)| Some((*uid, usage.take_changed()?))),
+        );
+        for (uid, totals) in changed {
+            let store = self.store.clone();
+            // Without them, the next router knows less until it has counted.
+            let _ = blocking(move || store.save_totals(uid, &totals)).await;
+        }
+    }
+
     pub fn counted_sessions(&self) -> Vec<SessionKey> {
-        let users = self.users.borrow();
-        let keys = users.values().flat_map(|usage| usage.sessions.keys());
-        keys.copied().collect()
+        self.users
+            .borrow()
+            .values()
+            .flat_map(Usage::sessions)
+            .collect()
     }
 
     pub fn note_size(&self, key: SessionKey, bytes: u64) {
-        if let Some(usage) = self.users.borrow_mut().get_mut(&key.owner.uid) {
-            usage.set(key, bytes);
-        }
+        self.update(key.owner.uid, |usage| usage.set(key, bytes));
     }
 
     pub fn note_write(&self) {
@@ -124,7 +160,7 @@ impl Space {
         } = self.settings;
         let users = self.users.borrow();
         let usage = users.get(&owner.uid);
-        let (owned, total) = usage.map_or((0, 0), |usage| (usage.of(owner), usage.total));
+        let (owned, total) = usage.map_or((0, 0), |usage| (usage.of(owner), usage.total()));
         let spare = self.free_and_reserve().filter(|(_, reserve)| *reserve > 0);
         let spare = spare.map_or(u64::MAX, |(free, reserve)| room_above(reserve, free, total));
         let bounds = [
@@ -165,7 +201,7 @@ impl Space {
         }
     }
 
-    /// None for a file system that does not tell its size.
+    /// The free bytes and the reserve, unless the file system does not tell its size.
     fn free_and_reserve(&self) -> Option<(u64, u64)> {
         let (free, size) = self.store.space().ok().filter(|(_, size)| *size > 0)?;
         Some((free, self.settings.reserve.as_u64().min(size / 10)))

@@ -13,7 +13,7 @@ use crate::{config, store};
 
 pub struct Sweeper {
     max_export_bytes: u64,
-    /// At least what the kept exports take.
+    /// The kept exports take no more than this.
     export_bytes: Cell<u64>,
     overfull: Notify,
 }
@@ -59,12 +59,13 @@ pub async fn sweep_sessions(shared: &Shared) -> ! {
         ..
     } = shared.config.store;
     let interval = (retention.map_or(LONGEST, |age| age / 4)).min(LONGEST.min(shrink_after));
-    // Soon, for a router that lives only minutes, but not in the way of its first requests.
+    // The first sweep is soon enough for a router that lives only minutes, yet after its first
+    // requests.
     sleep(interval.min(Duration::from_secs(60))).await;
     loop {
         let store = shared.store.clone();
         let stored = blocking(move || store.sessions_of(Owner::ROOT).unwrap_or_default()).await;
-        // The folder of one that has been counted may have been removed by hand.
+        // The folder of a session that has been counted may have been removed by hand.
         let counted = shared.space.counted_sessions();
         for key in HashSet::<_>::from_iter(stored.into_iter().chain(counted)) {
             let store = shared.store.clone();
@@ -77,7 +78,7 @@ pub async fn sweep_sessions(shared: &Shared) -> ! {
             }
             (shared.space).note_size(key, shared.store.stored_bytes(key));
         }
-        // It logs a store that has filled while nobody asked.
+        // This logs a store that has filled while nobody asked.
         shared.space.status();
         sleep(interval).await;
     }

@@ -12,7 +12,7 @@ use super::folder::{LOG, SNAPSHOT, STATE};
 use super::{Claim, Error, Scratch, Store};
 use crate::protocol::ids::SessionKey;
 
-/// In the order in which they are opened. A close removes the snapshot, replaces the log and then
+/// A session's files, in the order in which a backup opens them. A close removes the snapshot, replaces the log and then
 /// marks the state, so no file that is opened later is from before one that was opened earlier.
 pub const SESSION_FILES: [&str; 3] = [STATE, SNAPSHOT, LOG];
 
@@ -62,7 +62,7 @@ impl Store {
         }
     }
 
-    /// A store that has never been served has none.
+    /// The secret, which a store that has never been served lacks.
     pub fn secret(&self) -> io::Result<Option<Vec<u8>>> {
         if_present(fs::read(self.root.join(SECRET)))
     }
@@ -92,7 +92,7 @@ impl Restoration<'_> {
         self.store.disk.create_folder(&folder)?;
         let mut file = self.store.disk.create(&folder.join(name))?;
         io::copy(&mut content, &mut file)?;
-        // Listing and retention go by it.
+        // Listing and retention go by the log's time.
         file.set_modified(modified)
     }
 
@@ -109,6 +109,7 @@ impl Restoration<'_> {
             "former-uids.new",
             &serde_json::to_vec(former)?,
         )?;
+        if_present(fs::remove_dir_all(self.store.totals_folder()))?;
         let (new, old) = (self.sessions.path(), self.store.sessions());
         renameat_with(CWD, new, CWD, old, RenameFlags::EXCHANGE)?;
         disk.sync_folder(root)

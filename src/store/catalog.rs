@@ -9,9 +9,14 @@ use std::time::{Duration, SystemTime};
 
 use super::checkpoint::{ID_LIFETIME, has_temporaries};
 use super::folder::{LOG, SNAPSHOT, STATE, open_log};
+use super::index::Index;
+use super::record::Changes;
 use super::state::{LogStamp, State};
 use super::{Error, Kind, Store, record};
 use crate::protocol::ids::{Owner, Revision, SessionId, SessionKey};
+
+/// A file counts in the blocks of its file system, which are taken to be no larger than this.
+pub const BLOCK: u64 = 4096;
 
 #[derive(Debug)]
 pub struct Summary {
@@ -27,7 +32,7 @@ impl Store {
         self.sessions_of_each(self.owners_open_to(viewer)?)
     }
 
-    /// The same for a user and all of its tenants, and no more for root.
+    /// The sessions of a user and all of its tenants. Here root is a user like any other.
     pub fn sessions_of_user(&self, uid: u32) -> io::Result<Vec<SessionKey>> {
         let mut owners: Vec<Owner> = names_in(&self.sessions())?;
         owners.retain(|owner| owner.uid == uid);
@@ -71,7 +76,10 @@ impl Store {
         // A file system may not have given blocks to what was just written.
         let size = |name| {
             let file = fs::metadata(folder.join(name)).ok()?;
-            Some(file.len().next_multiple_of(file.blksize().clamp(512, 4096)))
+            Some(
+                file.len()
+                    .next_multiple_of(file.blksize().clamp(512, BLOCK)),
+            )
         };
         let others = || size(LOG).unwrap_or(0) + size(STATE).unwrap_or(0);
         size(SNAPSHOT).map_or(0, |snapshot| snapshot + others())
@@ -89,14 +97,16 @@ impl Store {
         Ok((bytes(space.f_bavail), bytes(space.f_blocks)))
     }
 
-    /// Takes no lock, so it never waits for an edit or delays one.
+    /// Describes a session. It takes no lock, so it never waits for an edit or delays one.
     pub fn summary(&self, key: SessionKey) -> Result<Summary, Error> {
         let path = self.session_path(key);
         let state = State::read(&path)?;
         let log = open_log(&path)?;
         let (mut revision, mut closed) = (state.revision, state.closed);
         if state.log != LogStamp::of(&log)? {
-            record::scan(&log, |_, record| {
+            // Only the last record matters here, so any index of this log will do.
+            let start = Index::read(&path, &log, Revision(u64::MAX)).start;
+            record::scan(&log, start, Changes::None, |_, record| {
                 (revision, closed) = (record.revision, record.kind == Kind::Close);
                 Ok(())
             })?;

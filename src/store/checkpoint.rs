@@ -4,44 +4,41 @@
 //! check that what was read still stands, and to rename.
 
 use std::fs::{self, File};
-use std::os::unix::fs::{FileExt, MetadataExt};
+use std::io::{self, BufWriter, Write};
+use std::ops::Range;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::folder::{LOG, SNAPSHOT, STATE, open_log, wait_for_lock};
+use super::folder::{INDEX, LOG, SNAPSHOT, STATE, open_log, wait_for_lock};
 use super::history::is_undoable;
+use super::index::{Entry, Index};
+use super::reading::Span;
+use super::record::{Changes, PIECE, Place};
 use super::state::{LogStamp, State};
-use super::{Contents, Error, Folder, Kind, Record, Store, record, snapshot};
+use super::{Contents, Disk, Error, Folder, Kind, Record, Store, record, snapshot};
 use crate::protocol::ids::{Revision, SessionKey};
 
 /// A mutation id is kept this long, unless [`MAX_IDS`] later ones push it out.
 pub(super) const ID_LIFETIME: Duration = Duration::from_hours(24);
 const MAX_IDS: usize = 100_000;
-/// This many are kept at any age.
+/// This many mutation ids are kept at any age.
 const MIN_IDS: usize = 1_000;
 /// The latest changes are kept though the snapshot has them, so that a backup which copied an
-/// older snapshot before this log still restores. Also the least that shortening must save.
+/// older snapshot before this log still restores. Shortening must also save this much.
 const SPARE_CHANGES: u64 = 1 << 20;
 /// The least that shrinking an idle session's log must save.
 const LEAST_SHRINKAGE: u64 = 64 << 10;
-/// A new log is written in pieces of about this size.
-const PIECE: usize = 4 << 20;
 const LOCK_WAIT: Duration = Duration::from_secs(5);
 
 const NEW_SNAPSHOT: &str = "document.docx.new";
 const NEW_LOG: &str = "commits.new";
+const NEW_INDEX: &str = "commits.index.new";
 const NEW_STATE: &str = "state.json.new";
-pub(super) const TEMPORARIES: [&str; 3] = [NEW_SNAPSHOT, NEW_LOG, NEW_STATE];
-/// A close's own, since a checkpoint writes its temporaries without the session's lock.
+pub(super) const TEMPORARIES: [&str; 4] = [NEW_SNAPSHOT, NEW_LOG, NEW_INDEX, NEW_STATE];
+/// A close has a temporary file of its own, since a checkpoint writes the others without the
+/// session's lock.
 pub(super) const CLOSING: &str = "closing";
-
-/// A record, as far as deciding whether to keep it goes.
-struct Entry {
-    offset: u64,
-    revision: Revision,
-    time: SystemTime,
-    change: u64,
-}
 
 /// Which changes a log keeps beside those that `revert` needs.
 #[derive(Clone, Copy)]
@@ -56,11 +53,31 @@ struct Checkpoint<'a> {
     store: &'a Store,
     key: SessionKey,
     path: PathBuf,
-    /// Locked: one checkpoint of a session runs at a time, and owns the temporary files.
+    /// The log is locked, so that one checkpoint of a session runs at a time and owns the temporary
+    /// files.
     log: File,
     entries: Vec<Entry>,
     /// Where the records that were read end.
     end: u64,
+}
+
+/// Appends to a new file through the [`Disk`].
+struct Appender<'a> {
+    disk: &'a dyn Disk,
+    file: &'a File,
+    length: u64,
+}
+
+impl Write for Appender<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.disk.write_at(self.file, bytes, self.length)?;
+        self.length += bytes.len() as u64;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 impl Store {
@@ -84,7 +101,9 @@ impl Store {
         };
         // A backup that copied an older snapshot has had as long to copy the log.
         match at_rest(SNAPSHOT).and(at_rest(LOG)) {
-            Some(log) if log.len() > LEAST_SHRINKAGE => self.with_checkpoint(key, |it| it.shrink()),
+            Some(log) if log.len() > LEAST_SHRINKAGE => {
+                self.with_checkpoint(key, |checkpoint| checkpoint.shrink())
+            }
             _ => Ok(()),
         }
     }
@@ -114,11 +133,15 @@ impl Store {
         for name in TEMPORARIES {
             let _ = self.disk.remove(&checkpoint.path.join(name));
         }
-        // To a reader without the lock, a session that is half deleted looks damaged.
-        match error {
-            Error::Damaged(_) if self.lock(key, LOCK_WAIT)?.log()?.is_closed() => Ok(()),
-            error => Err(error),
+        if let Error::Damaged(_) = error {
+            // The index would let the session open, and keep the damage from its owner.
+            self.disk.remove(&checkpoint.path.join(INDEX))?;
+            // To a reader without the lock, a session that is half deleted looks damaged.
+            if self.lock(key, LOCK_WAIT)?.log()?.is_closed() {
+                return Ok(());
+            }
         }
+        Err(error)
     }
 }
 
@@ -165,7 +188,7 @@ impl Checkpoint<'_> {
         let mut contents = Contents::read(&self.path)?;
         let previous = contents.revision;
         let stamp = LogStamp::of(&self.log)?;
-        let Some(last) = self.scan(|record| contents.add(record))? else {
+        let Some(last) = self.scan(Changes::After(previous), |record| contents.add(record))? else {
             return Ok(());
         };
         let revision = contents.revision;
@@ -181,7 +204,7 @@ impl Checkpoint<'_> {
         )?;
         let folder = self.lock_if_still_there(last)?;
         // A snapshot must never hold an edit whose record, and so whose id, could still be lost.
-        record::write_again(&**disk, &self.log, last.0..self.end)?;
+        record::write_again(&**disk, &self.log, last.offset..self.end)?;
         drop(folder);
         disk.sync(&self.log)?;
         let folder = self.lock()?;
@@ -196,37 +219,39 @@ impl Checkpoint<'_> {
         if state.closed || (state.shrunk && state.log == stamp) {
             return Ok(());
         }
-        let Some(last) = self.scan(|_| Ok(()))? else {
+        let Some(last) = self.scan(Changes::None, |_| Ok(()))? else {
             return Ok(());
         };
         let latest = self.entries.last().expect("the scan found a record");
         let mut state = State::open(state.name, latest.revision, stamp);
         state.shrunk = age(latest.time) > ID_LIFETIME;
-        let claimed = snapshot::peek(&File::open(self.path.join(SNAPSHOT))?)?;
+        let stored = File::open(self.path.join(SNAPSHOT))?;
+        let claimed = snapshot::peek(&stored)?;
         let keep = Keep::ForReplay(claimed.unwrap_or(Revision::FIRST));
         if !state.shrunk && self.plan(keep).is_none() {
             return Ok(());
         }
         // The changes that are dropped must be in a snapshot that is whole.
-        state.revision = state.revision.max(Contents::read(&self.path)?.revision);
+        state.revision = state.revision.max(snapshot::verify_file(&stored)?);
         drop(self.lock_if_still_there(last)?);
         self.finish(keep, state)
     }
 
-    /// Reads the log. If its last record is an edit, returns that one's offset and header.
+    /// Reads the log. If its last record is an edit, returns that one's place.
     fn scan(
         &mut self,
+        changes: Changes,
         mut visit: impl FnMut(Record) -> Result<(), Error>,
-    ) -> Result<Option<(u64, record::Header)>, Error> {
+    ) -> Result<Option<Place>, Error> {
         let mut last = None;
-        self.end = record::scan_with_headers(&self.log, |offset, header, record| {
+        self.end = record::scan(&self.log, 0, changes, |place, record| {
             self.entries.push(Entry {
-                offset,
+                place,
+                id: record::hash_id(&record.mutation_id),
                 revision: record.revision,
                 time: record.time,
-                change: record.change.len() as u64,
             });
-            last = (record.kind == Kind::Edit).then_some((offset, header));
+            last = (record.kind == Kind::Edit).then_some(place);
             visit(record)
         })?;
         Ok(last)
@@ -234,99 +259,120 @@ impl Checkpoint<'_> {
 
     /// The last record was read without the lock, so its writer may have cut it off again, and a
     /// resend may have put another change in its place.
-    fn lock_if_still_there(&self, last: (u64, record::Header)) -> Result<Folder, Error> {
+    fn lock_if_still_there(&self, last: Place) -> Result<Folder, Error> {
         let folder = self.lock()?;
-        let mut header = record::Header::default();
-        let is_there = self.log.read_exact_at(&mut header, last.0).is_ok()
-            && header == last.1
-            && self.log.metadata()?.len() >= self.end;
-        is_there.then_some(folder).ok_or(Error::Busy)
+        last.is_in(&self.log)?.then_some(folder).ok_or(Error::Busy)
     }
 
-    /// Makes the snapshot's name durable, shortens the log, and stores `state` with the new stamp.
+    /// Makes the snapshot's name durable, shortens the log, and stores its index and `state`.
     fn finish(&mut self, keep: Keep, mut state: State) -> Result<(), Error> {
         let disk = &self.store.disk;
         disk.sync_folder(&self.path)?;
-        if let Some((log, length)) = self.shorten(keep)? {
-            self.log = log;
+        if let Some(plan) = self.plan(keep) {
+            self.shorten(&plan)?;
             state.log = LogStamp::of(&self.log)?;
-            state.log.bytes = length;
+            state.log.bytes = self.end;
         }
-        let new_state = self.path.join(NEW_STATE);
+        let (new_state, new_index) = (self.path.join(NEW_STATE), self.path.join(NEW_INDEX));
         disk.write_synced(&new_state, &state.encode())?;
+        let index = Index::encode(&self.entries);
+        if let Some(index) = &index {
+            disk.write_at(&disk.create(&new_index)?, index, 0)?;
+        }
         let _folder = self.lock()?;
-        // The records outrank the state, so it does not matter if this is lost.
-        Ok(disk.rename(&new_state, &self.path.join(STATE))?)
+        // The records outrank the state and the index, so it does not matter if these are lost.
+        disk.rename(&new_state, &self.path.join(STATE))?;
+        if index.is_some() {
+            disk.rename(&new_index, &self.path.join(INDEX))?;
+        }
+        Ok(())
     }
 
-    /// The records to keep, oldest first, each with whether its change stays. None if that would
+    /// The entries to keep, oldest first, each with whether its change stays. None if that would
     /// save too little.
-    fn plan(&self, keep: Keep) -> Option<Vec<(u64, bool)>> {
+    fn plan(&self, keep: Keep) -> Option<Vec<(Entry, bool)>> {
         let (after, spare) = match keep {
             Keep::ForBackups(previous) => (previous, SPARE_CHANGES),
             Keep::ForReplay(snapshot) => (snapshot, 0),
         };
         let mut plan = Vec::new();
-        let (mut size, mut changes, mut end) = (0, 0, self.end);
+        let (mut size, mut changes) = (0, 0);
         for (later, entry) in self.entries.iter().rev().enumerate() {
-            changes += entry.change;
+            let place = entry.place;
+            changes += place.change_bytes;
             let keep_change =
                 entry.revision > after || changes <= spare || is_undoable(later, changes);
             let expired = age(entry.time) > ID_LIFETIME;
             // The first record is what makes a repeated `create` find its session.
-            let keep_id = entry.offset == 0 || later < MIN_IDS || (later < MAX_IDS && !expired);
+            let keep_id = place.offset == 0 || later < MIN_IDS || (later < MAX_IDS && !expired);
             if keep_change || keep_id {
-                plan.push((entry.offset, keep_change));
-                size += end - entry.offset - if keep_change { 0 } else { entry.change };
+                plan.push((*entry, keep_change));
+                let dropped = if keep_change { 0 } else { place.change_bytes };
+                size += place.end() - place.offset - dropped;
             }
-            end = entry.offset;
         }
         plan.reverse();
         let least_saving = match keep {
-            // Halving it keeps the cost of rewriting a growing log to a constant share.
+            // Halving the log keeps the cost of rewriting a growing log to a constant share.
             Keep::ForBackups(_) => size.max(SPARE_CHANGES),
             Keep::ForReplay(_) => LEAST_SHRINKAGE,
         };
         (self.end - size >= least_saving).then_some(plan)
     }
 
-    /// Replaces the log by one without the ids and changes that are no longer kept. Returns the new
-    /// log and where the records that were read end in it.
-    fn shorten(&self, keep: Keep) -> Result<Option<(File, u64)>, Error> {
-        let Some(plan) = self.plan(keep) else {
-            return Ok(None);
-        };
-        let disk = &self.store.disk;
+    /// Replaces the log by one that has what `plan` keeps, and whatever has been appended since.
+    /// Afterwards the entries and the end are those of the new log.
+    fn shorten(&mut self, plan: &[(Entry, bool)]) -> Result<(), Error> {
+        let disk = &*self.store.disk;
         let new_log = self.path.join(NEW_LOG);
         let log = disk.create(&new_log)?;
-        let (mut piece, mut length) = (Vec::new(), 0);
-        for (index, &(offset, keep_change)) in plan.iter().enumerate() {
-            let mut record = Record::read_at(&self.log, offset)?;
-            if !keep_change {
-                record.change = Vec::new();
+        let appender = Appender {
+            disk,
+            file: &log,
+            length: 0,
+        };
+        let mut writer = BufWriter::with_capacity(PIECE, appender);
+        let (mut entries, mut end) = (Vec::with_capacity(plan.len()), 0);
+        for &(mut entry, keep_change) in plan {
+            let old = entry.place.offset..entry.place.end();
+            if keep_change || entry.place.change_bytes == 0 {
+                self.copy(old, &mut writer)?;
+            } else {
+                let bare = Record::read_at(&self.log, old, Changes::None)?.encode()?;
+                writer.write_all(&bare)?;
+                entry.place.header = *bare.first_chunk().expect("a record has a header");
+                entry.place.change_bytes = 0;
             }
-            record.encode_onto(&mut piece)?;
-            if piece.len() >= PIECE || index + 1 == plan.len() {
-                disk.write_at(&log, &piece, length)?;
-                length += std::mem::take(&mut piece).len() as u64;
-            }
+            entry.place.offset = end;
+            end = entry.place.end();
+            entries.push(entry);
         }
+        writer.flush()?;
         disk.sync(&log)?;
         log.lock()?;
 
         let _folder = self.lock()?;
         let old = self.log.metadata()?;
-        let mut newer = vec![0; old.len().saturating_sub(self.end) as usize];
-        if !newer.is_empty() {
-            self.log.read_exact_at(&mut newer, self.end)?;
-            disk.write_at(&log, &newer, length)?;
+        if old.len() > self.end {
+            self.copy(self.end..old.len(), &mut writer)?;
+            writer.flush()?;
             disk.sync(&log)?;
         }
+        drop(writer);
         // The log's time is the session's, for listing and expiry.
         log.set_modified(old.modified()?)?;
         // Whoever next appends syncs the folder first, as with any log that it has just opened.
         disk.rename(&new_log, &self.path.join(LOG))?;
-        Ok(Some((log, length)))
+        (self.log, self.entries, self.end) = (log, entries, end);
+        Ok(())
+    }
+
+    fn copy(&self, range: Range<u64>, writer: &mut impl Write) -> io::Result<()> {
+        let copied = io::copy(&mut Span(&self.log, range.clone()), writer)?;
+        let is_whole = copied == range.end - range.start;
+        is_whole
+            .then_some(())
+            .ok_or(io::ErrorKind::UnexpectedEof.into())
     }
 
     fn lock(&self) -> Result<Folder, Error> {

@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::record::Changes;
 use super::state::State;
 use super::{Disk, Error, Kind, Log, Record, Store, snapshot};
 use crate::protocol::ids::{Revision, SessionKey};
 
 pub(super) const SNAPSHOT: &str = "document.docx";
 pub(super) const LOG: &str = "commits";
+pub(super) const INDEX: &str = "commits.index";
 pub(super) const STATE: &str = "state.json";
 
 /// A session's folder, locked against every other process and thread until this is dropped.
@@ -50,14 +52,15 @@ impl Folder {
         // The log is of use even when the snapshot is gone or damaged.
         let snapshot = File::open(self.path.join(SNAPSHOT)).and_then(|file| snapshot::peek(&file));
         let snapshot = snapshot.ok().flatten().unwrap_or(Revision::FIRST);
-        Log::open(self, snapshot, |_| Ok(()))
+        Log::open(self, snapshot, Changes::None, |_| Ok(()))
     }
 
     /// Reads the log and the document, of which a closed session has none.
     pub fn load(&self) -> Result<(Log, Option<Contents>), Error> {
         State::read(&self.path)?;
         let loaded = Contents::read(&self.path).and_then(|mut contents| {
-            let mut log = Log::open(self, contents.revision, |record| contents.add(record))?;
+            let (snapshot, changes) = (contents.revision, Changes::After(contents.revision));
+            let mut log = Log::open(self, snapshot, changes, |record| contents.add(record))?;
             log.trim(self)?;
             let contents = (!log.is_closed()).then_some(contents);
             Ok((log, contents))

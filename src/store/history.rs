@@ -2,13 +2,15 @@
 
 use std::collections::VecDeque;
 
-use super::Record;
 use crate::protocol::ids::Revision;
 
 /// A session can go back this many revisions, while their changes are within [`UNDO_BYTES`].
 /// The latest change can be taken back whatever its size.
 pub const UNDO_REVISIONS: usize = 100;
 pub const UNDO_BYTES: u64 = 64 << 20;
+
+/// The records that `history` lists: those that can be taken back, and the one before them.
+pub(super) const RECENT_RECORDS: usize = UNDO_REVISIONS + 1;
 
 /// Whether a change must be kept, given how many came later and the bytes of it and of those.
 pub(super) fn is_undoable(later: usize, bytes: u64) -> bool {
@@ -18,7 +20,7 @@ pub(super) fn is_undoable(later: usize, bytes: u64) -> bool {
 struct Entry {
     revision: Revision,
     offset: u64,
-    change: u64,
+    change_bytes: u64,
 }
 
 /// Where the latest records are in the log, newest first and with no gap.
@@ -26,15 +28,15 @@ struct Entry {
 pub(super) struct Recent(VecDeque<Entry>);
 
 impl Recent {
-    pub fn add(&mut self, offset: u64, record: &Record) {
-        if (self.0.front()).is_some_and(|last| last.revision.next() != record.revision) {
+    pub fn add(&mut self, revision: Revision, offset: u64, change_bytes: u64) {
+        if (self.0.front()).is_some_and(|last| last.revision.next() != revision) {
             self.0.clear();
         }
-        self.0.truncate(UNDO_REVISIONS);
+        self.0.truncate(RECENT_RECORDS - 1);
         self.0.push_front(Entry {
-            revision: record.revision,
+            revision,
             offset,
-            change: record.change.len() as u64,
+            change_bytes,
         });
     }
 
@@ -47,12 +49,13 @@ impl Recent {
         entry.map(|entry| entry.offset)
     }
 
-    /// It depends only on the stated bound, and so not on when a checkpoint last ran.
+    /// The earliest revision that the session can go back to. It depends only on the stated bounds,
+    /// and not on when a checkpoint last ran.
     pub fn oldest_reachable(&self, current: Revision) -> Revision {
         let (mut oldest, mut bytes) = (current, 0);
         for (later, entry) in self.0.iter().enumerate() {
-            bytes += entry.change;
-            if entry.revision != oldest || entry.change == 0 || !is_undoable(later, bytes) {
+            bytes += entry.change_bytes;
+            if entry.revision != oldest || entry.change_bytes == 0 || !is_undoable(later, bytes) {
                 break;
             }
             oldest = Revision(oldest.0 - 1);

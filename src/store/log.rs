@@ -5,18 +5,19 @@ use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::MetadataExt;
 
-use sha2::{Digest, Sha256};
-
 use super::checkpoint::{CLOSING, TEMPORARIES};
-use super::folder::{LOG, SNAPSHOT, STATE, open_log};
+use super::folder::{INDEX, LOG, SNAPSHOT, STATE, open_log};
 use super::history::Recent;
+use super::index::Index;
+use super::record::{Changes, IdHash, hash_id};
 use super::state::{LogStamp, State};
 use super::{Error, Folder, Kind, Record, record};
 use crate::protocol::ids::{MutationId, Revision};
 
-/// Outlives the lock, as part of a hot document; every use takes the locked [`Folder`] again.
+/// An open log. It outlives the session's lock as part of a hot document, so every change takes the
+/// locked [`Folder`] again.
 pub struct Log {
-    /// Held open, so that no other file can come to have its inode number.
+    /// The file is held open, so that no other file can come to have its inode number.
     file: File,
     inode: u64,
     /// Where the last valid record ends.
@@ -25,7 +26,10 @@ pub struct Log {
     torn: bool,
     revision: Revision,
     closed: bool,
-    offsets: HashMap<[u8; 16], u64>,
+    /// Where the older records are, by mutation id.
+    index: Index,
+    /// Where the records are that the index does not cover.
+    offsets: HashMap<IdHash, u64>,
     recent: Recent,
     /// How much of the log the snapshot lacks.
     unapplied: u64,
@@ -35,26 +39,29 @@ pub struct Log {
 }
 
 impl Log {
-    /// Reads the log of a session whose snapshot is at `snapshot`, and passes over a torn last record.
+    /// Opens the log of a session whose snapshot is at `snapshot`. It visits the records that the
+    /// index does not cover, among them all that the snapshot lacks, and passes over a torn last one.
     pub(super) fn open(
         folder: &Folder,
         snapshot: Revision,
+        changes: Changes,
         mut visit: impl FnMut(Record) -> Result<(), Error>,
     ) -> Result<Self, Error> {
         let file = open_log(&folder.path)?;
+        let index = Index::read(&folder.path, &file, snapshot);
         let mut offsets = HashMap::new();
         // In a backup of a live store the snapshot can be ahead of the log.
         let mut revision = snapshot;
         let mut closed = false;
         let mut recent = Recent::default();
         let mut first_unapplied = None;
-        let length = record::scan(&file, |offset, record| {
-            offsets.insert(key(&record.mutation_id), offset);
-            recent.add(offset, &record);
+        let length = record::scan(&file, index.start, changes, |place, record| {
+            offsets.insert(hash_id(&record.mutation_id), place.offset);
+            recent.add(record.revision, place.offset, place.change_bytes);
             closed |= record.kind == Kind::Close;
             if record.revision > revision {
                 revision = record.revision;
-                first_unapplied.get_or_insert(offset);
+                first_unapplied.get_or_insert(place.offset);
             }
             visit(record)
         })?;
@@ -67,6 +74,7 @@ impl Log {
             torn: metadata.len() > length,
             revision,
             closed,
+            index,
             offsets,
             recent,
             unapplied: length - first_unapplied.unwrap_or(length),
@@ -96,8 +104,13 @@ impl Log {
         self.unapplied
     }
 
+    /// The bytes of all its valid records.
+    pub fn bytes(&self) -> u64 {
+        self.length
+    }
+
     pub fn memory_bytes(&self) -> u64 {
-        (self.offsets.capacity() * size_of::<([u8; 16], u64)>()) as u64
+        (self.index.memory_bytes() + self.offsets.capacity() * size_of::<(IdHash, u64)>()) as u64
     }
 
     /// Whether nobody else has appended to the log or replaced it.
@@ -106,20 +119,23 @@ impl Log {
             .is_ok_and(|now| now.ino() == self.inode && now.len() == self.length)
     }
 
-    /// The record of a mutation. It is durable by the time it is returned, so it can be
-    /// acknowledged.
+    /// The record of a mutation, without its change. It is durable by the time it is returned, so
+    /// it can be acknowledged.
     pub fn committed(&mut self, folder: &Folder, id: &MutationId) -> Result<Option<Record>, Error> {
-        let Some(&offset) = self.offsets.get(&key(id)) else {
+        let id = hash_id(id);
+        let Some(offset) = (self.offsets.get(&id).copied()).or_else(|| self.index.offset(&id))
+        else {
             return Ok(None);
         };
         self.settle(folder).map_err(Error::OutcomeUnknown)?;
-        Record::read_at(&self.file, offset).map(Some)
+        Record::read_at(&self.file, offset..self.length, Changes::None).map(Some)
     }
 
     /// The record of one of the latest revisions.
     pub fn recent(&self, revision: Revision) -> Result<Option<Record>, Error> {
         let offset = self.recent.offset(revision);
-        offset.map(|at| Record::read_at(&self.file, at)).transpose()
+        let read = |offset| Record::read_at(&self.file, offset..self.length, Changes::All);
+        offset.map(read).transpose()
     }
 
     /// The earliest revision after which [`Self::recent`] has every change.
@@ -143,8 +159,9 @@ impl Log {
                 Err(_) => Error::OutcomeUnknown(error),
             });
         }
-        self.offsets.insert(key(&record.mutation_id), self.length);
-        self.recent.add(self.length, record);
+        self.offsets
+            .insert(hash_id(&record.mutation_id), self.length);
+        (self.recent).add(record.revision, self.length, record.change.len() as u64);
         self.length += bytes.len() as u64;
         self.unapplied += bytes.len() as u64;
         self.revision = record.revision;
@@ -160,13 +177,13 @@ impl Log {
         }
         self.settle(folder)?;
         let Folder { path, disk, .. } = folder;
-        for name in [SNAPSHOT].into_iter().chain(TEMPORARIES) {
+        for name in [SNAPSHOT, INDEX].into_iter().chain(TEMPORARIES) {
             disk.remove(&path.join(name))?;
         }
         let mut kept = Vec::new();
-        record::scan(&self.file, |_, mut record| {
-            record.change.clear();
-            Ok(record.encode_onto(&mut kept)?)
+        record::scan(&self.file, 0, Changes::None, |_, record| {
+            kept.extend(record.encode()?);
+            Ok(())
         })?;
         disk.replace(path, LOG, CLOSING, &kept)?;
         // Once the state says so, nobody does this again.
@@ -190,10 +207,4 @@ impl Log {
         }
         Ok(())
     }
-}
-
-fn key(id: &MutationId) -> [u8; 16] {
-    *Sha256::digest(id.as_str())
-        .first_chunk()
-        .expect("a SHA-256 has 32 bytes")
 }

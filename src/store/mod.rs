@@ -10,20 +10,23 @@ mod disk;
 mod exports;
 mod folder;
 mod history;
+mod index;
 mod log;
+mod reading;
 mod record;
 pub mod replay;
 mod snapshot;
 mod state;
 #[cfg(test)]
 mod tests;
+mod totals;
 
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use backup::SESSION_FILES;
-pub use catalog::Summary;
+pub use catalog::{BLOCK, Summary};
 pub use claim::{Claim, FormerUids, Scratch};
 pub use disk::{Disk, RealDisk};
 pub use exports::Kept;
@@ -31,6 +34,7 @@ pub use folder::{Contents, Folder};
 pub use history::{UNDO_BYTES, UNDO_REVISIONS};
 pub use log::Log;
 pub use record::{Kind, Record};
+pub use totals::Totals;
 
 use crate::protocol::ids::{Owner, SessionKey};
 

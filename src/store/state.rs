@@ -21,7 +21,7 @@ pub(super) struct State {
     pub closed: bool,
     /// `revision` and `closed` hold only while the log still looks like this.
     pub log: LogStamp,
-    /// That log is as short as it will ever be.
+    /// Whether the log with that stamp is as short as it will ever be.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub shrunk: bool,
 }

@@ -13,6 +13,8 @@ const KEY: SessionKey = SessionKey {
     id: SessionId([0; 16]),
 };
 
+const INDEXED: u64 = 150;
+
 #[derive(Default)]
 struct WatchedDisk {
     calls: Mutex<Vec<String>>,
@@ -116,6 +118,22 @@ impl Rig {
             rig.commit(Kind::Edit, change).unwrap();
         }
         rig
+    }
+
+    /// A session at revision [`INDEXED`], whose index covers its first 49 records.
+    fn indexed() -> Self {
+        let rig = Self::with(&["x"; INDEXED as usize - 1]);
+        rig.checkpoint(|| {}).unwrap();
+        rig
+    }
+
+    fn remembers(&self, mut revisions: impl Iterator<Item = u64>) -> bool {
+        let folder = self.lock();
+        let mut log = folder.log().unwrap();
+        revisions.all(|revision| {
+            let record = log.committed(&folder, &format!("m{revision}").parse().unwrap());
+            (record.unwrap()).is_some_and(|it| it.reply == format!("reply {revision}").as_bytes())
+        })
     }
 
     fn create(&self, text: &str) -> bool {
@@ -363,7 +381,7 @@ fn a_checkpoint_publishes_the_snapshot_before_it_shortens_the_log() {
         "write document.docx.new, sync document.docx.new, write commits, sync commits, \
          rename document.docx, sync session, write commits.new, sync commits.new, \
          write commits.new, sync commits.new, rename commits, write state.json.new, \
-         sync state.json.new, rename state.json"
+         sync state.json.new, write commits.index.new, rename state.json, rename commits.index"
     );
     assert!(rig.file("commits").len() < 720_000);
     assert_eq!(rig.text().unwrap(), text + "b");
@@ -384,13 +402,16 @@ fn a_checkpoint_that_fails_at_any_step_loses_and_leaves_nothing() {
         "sync session",
         "sync commits.new",
         "rename commits",
+        "write commits.index.new",
         "rename state.json",
+        "rename commits.index",
     ] {
         let (rig, text) = bulky();
         rig.fail(&[step]);
         assert!(rig.checkpoint(|| {}).is_err(), "{step}");
         assert_eq!(rig.text().unwrap(), text);
-        assert_eq!(rig.names(), ["commits", "document.docx", "state.json"]);
+        let names = ["commits", "commits.index", "document.docx", "state.json"];
+        assert_eq!(rig.names(), names);
     }
 }
 
@@ -446,12 +467,12 @@ fn a_session_that_is_being_built_is_never_committed_half_removed() {
 #[test]
 fn a_backup_that_straddles_a_checkpoint_restores_in_any_order_of_files() {
     let (rig, text) = bulky();
-    let names = ["commits", "document.docx", "state.json"];
+    let names = ["commits", "document.docx", "state.json", "commits.index"];
     let early = names.map(|name| rig.file(name));
     rig.commit(Kind::Edit, "b").unwrap();
     rig.checkpoint(|| {}).unwrap();
     let late = names.map(|name| rig.file(name));
-    for mix in 0..8 {
+    for mix in 0..16 {
         for (index, name) in names.iter().enumerate() {
             let copy = [&early, &late][mix >> index & 1];
             fs::write(rig.path(name), &copy[index]).unwrap();
@@ -459,6 +480,7 @@ fn a_backup_that_straddles_a_checkpoint_restores_in_any_order_of_files() {
         rig.commit(Kind::Edit, "c").unwrap();
         let tail = if mix & 3 == 0 { "c" } else { "bc" };
         assert_eq!(rig.text().unwrap().strip_prefix(&text), Some(tail));
+        assert_eq!(rig.reply("m3").unwrap(), "reply 3");
     }
 }
 
@@ -482,7 +504,8 @@ fn old_ids_go_but_the_first_and_the_latest_stay() {
 
 #[test]
 fn closing_deletes_the_document_even_under_a_checkpoint_and_keeps_the_replies() {
-    let rig = Rig::with(&["secret"]);
+    let rig = Rig::indexed();
+    rig.commit(Kind::Edit, "secret").unwrap();
     let outcome = rig.checkpoint(|| {
         rig.commit(Kind::Close, "").unwrap();
         // Finishes the close, as after a crash.
@@ -492,7 +515,7 @@ fn closing_deletes_the_document_even_under_a_checkpoint_and_keeps_the_replies() 
     assert_eq!(rig.names(), ["commits", "state.json"]);
     assert!(memchr::memmem::find(&rig.file("commits"), b"secret").is_none());
     assert!(matches!(rig.text(), Err(Error::NotFound)));
-    assert_eq!(rig.reply("m3").unwrap(), "reply 3");
+    assert!(rig.remembers(2..=INDEXED + 2));
 }
 
 #[test]
@@ -551,4 +574,65 @@ fn shrinking_drops_no_change_that_the_snapshot_lacks() {
     }
     rig.store.shrink(KEY, Duration::ZERO).unwrap();
     assert_eq!(rig.text().unwrap(), change + &"y".repeat(UNDO_REVISIONS));
+}
+
+#[test]
+fn an_indexed_log_opens_without_its_old_records_and_damage_there_is_still_reported() {
+    let rig = Rig::indexed();
+    assert!(rig.remembers(1..=INDEXED) && !rig.remembers(INDEXED + 1..));
+    assert_eq!(rig.lock().log().unwrap().oldest_reachable(), Revision(50));
+    let mut log = rig.file("commits");
+    let old_reply = memchr::memmem::find(&log, b"reply 7").unwrap();
+    log[old_reply] ^= 1;
+    fs::write(rig.path("commits"), log).unwrap();
+
+    rig.commit(Kind::Edit, "y").unwrap();
+    assert_eq!(rig.text().unwrap().len(), INDEXED as usize);
+    assert_eq!(rig.store.summary(KEY).unwrap().revision.0, INDEXED + 1);
+    let folder = rig.lock();
+    let resent = (folder.log().unwrap()).committed(&folder, &"m7".parse().unwrap());
+    assert!(matches!(resent, Err(Error::Damaged(_))));
+    drop(folder);
+    assert!(matches!(rig.checkpoint(|| {}), Err(Error::Damaged(_))));
+    assert!(matches!(rig.text(), Err(Error::Damaged(_))));
+}
+
+#[test]
+fn an_index_that_is_torn_or_damaged_forgets_no_id() {
+    let rig = Rig::indexed();
+    let whole = rig.file("commits.index");
+    for at in (0..whole.len()).filter(|at| *at < 48 || at % 61 == 0) {
+        let mut damaged = whole.clone();
+        damaged[at] ^= 1;
+        for index in [&damaged, &whole[..at]] {
+            fs::write(rig.path("commits.index"), index).unwrap();
+            assert!(rig.remembers(1..=52), "{at}");
+        }
+    }
+}
+
+#[test]
+fn an_index_is_not_used_for_a_log_that_was_restored_and_took_another_course() {
+    let rig = Rig::with(&[]);
+    let backup = SESSION_FILES.map(|name| (name, rig.file(name)));
+    let append_all = |prefix: &str| {
+        let folder = rig.lock();
+        let mut log = folder.log().unwrap();
+        for revision in 2..=INDEXED {
+            let mut edit = record(Kind::Edit, Revision(revision), "x");
+            edit.mutation_id = format!("{prefix}{revision}").parse().unwrap();
+            log.commit(&folder, &edit).unwrap();
+        }
+    };
+    append_all("n");
+    rig.checkpoint(|| {}).unwrap();
+    let stale = rig.file("commits.index");
+    for (name, bytes) in backup {
+        fs::write(rig.path(name), bytes).unwrap();
+    }
+    append_all("m");
+    rig.checkpoint(|| {}).unwrap();
+    fs::write(rig.path("commits.index"), stale).unwrap();
+    assert!(rig.remembers(1..=INDEXED));
+    assert_eq!(rig.reply("n2"), None);
 }

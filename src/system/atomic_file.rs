@@ -45,7 +45,7 @@ impl<'a> AtomicFile<'a> {
         self
     }
 
-    /// If not, it is an error that the file exists.
+    /// Unless `replaces` is set, it is an error that the file exists.
     pub fn replacing(mut self, replaces: bool) -> Self {
         self.replaces = replaces;
         self

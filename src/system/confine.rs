@@ -43,7 +43,7 @@ const HARMLESS: &[libc::c_long] = {
     ]
 };
 
-/// Earlier forms of the same, which the C library uses where they exist.
+/// Earlier forms of those calls, which the C library uses where they exist.
 #[rustfmt::skip]
 const HARMLESS_HERE: &[libc::c_long] = {
     #[allow(unused_imports)]
@@ -117,7 +117,7 @@ fn filters() -> Result<[BpfProgram; 2], seccompiler::BackendError> {
         SeccompRule::new(vec![condition?])
     };
     let is = |argument, value| masked(argument, !0, value);
-    // Not F_SETOWN, which aims a signal at any process.
+    // F_SETOWN is left out, since it aims a signal at any process.
     let controls = [
         F_DUPFD,
         F_DUPFD_CLOEXEC,
@@ -129,7 +129,7 @@ fn filters() -> Result<[BpfProgram; 2], seccompiler::BackendError> {
         F_SETLK,
     ];
     let limited = [
-        // Threads, but no processes. The C library turns to `clone` when `clone3` is missing.
+        // Only threads may be made. The C library turns to `clone` when `clone3` is missing.
         (SYS_clone, vec![masked(0, CLONE_THREAD, CLONE_THREAD)]),
         (SYS_tgkill, vec![is(0, std::process::id().cast_signed())]),
         (SYS_prlimit64, vec![is(0, 0)]),

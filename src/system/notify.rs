@@ -10,7 +10,7 @@ const MIN_INTERVAL: Duration = Duration::from_secs(1);
 /// Feeds the watchdog and keeps `STATUS=` current. It has no timer of its own: only the loop that
 /// does the service's work beats it, so a stuck loop starves the watchdog.
 pub struct Pulse {
-    /// None when systemd does not watch this process.
+    /// The watchdog's period, if systemd watches this process.
     period: Option<Duration>,
     sent: Option<Instant>,
     status: String,

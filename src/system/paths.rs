@@ -18,7 +18,7 @@ pub fn config() -> Option<&'static Path> {
 pub const CONFIG: &str = "/etc/docworker/config.toml";
 
 pub const TOKENS: &str = "/etc/docworker/tokens";
-/// What the HTTP service knows of them.
+/// What the HTTP service knows of the tokens.
 pub const TOKEN_DIGESTS: &str = "/run/docworker/tokens.json";
 
 pub fn worker_socket(index: usize) -> PathBuf {

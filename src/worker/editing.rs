@@ -6,22 +6,15 @@ use std::fs;
 use std::path::Path;
 use std::time::SystemTime;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-
-use crate::protocol::{Code, Create, Edit, EncodedImages, Error, Export, Open};
+use crate::protocol::{Code, Create, Edit, EncodedImages, Error, Export, Open, decode_base64};
 use crate::render::Renderers;
 use crate::store;
 use docx::{Document, Documents, EditContext, Images, Imported, Limits, Op, OutdatedFields};
 
-pub fn decode(base64: &str) -> Result<Vec<u8>, Error> {
-    // The usual tools break their output into lines.
-    let bytes = BASE64_STANDARD.decode(base64.split_ascii_whitespace().collect::<String>());
-    bytes.map_err(|error| Code::InvalidRequest.error(error))
-}
-
 pub fn decode_images(images: &EncodedImages) -> Result<Images, Error> {
     let decode = |(name, text): (&String, &String)| {
-        let bytes = decode(text).map_err(|it| it.in_field(format!("images.{name:.200}")))?;
+        let bytes = decode_base64(text.as_str())
+            .map_err(|it| it.in_field(format!("images.{name:.200}")))?;
         Ok((name.clone(), bytes))
     };
     images.iter().map(decode).collect()

@@ -7,10 +7,10 @@ use std::path::Path;
 
 use bytesize::ByteSize;
 
-use super::editing::{compose, decode, decode_images};
+use super::editing::{compose, decode_images};
 use super::pdf_options;
 use crate::libreoffice::{self, Foreign, Office, Target};
-use crate::protocol::{Archive, Code, Error, Export, Exported, Format, Open, Pages};
+use crate::protocol::{Archive, Code, Error, Export, Exported, Format, Open, Pages, decode_base64};
 use crate::render::{self, PageCache, Painted, Protection, Rendered, Renderers};
 use crate::store;
 use docx::{Document, EditContext, FileType, Imported, Limits, ReadFormat, Review, View, WordType};
@@ -38,7 +38,8 @@ pub fn open(
     if !matches!(file_type, FileType::Markdown | FileType::Html) && reference.is_none() {
         return import_bytes(bytes, open, limits, &mut renderers.borrow_mut().office);
     }
-    let reference = (reference.map(decode).transpose()).map_err(|it| it.in_field("reference"))?;
+    let reference =
+        (reference.map(decode_base64).transpose()).map_err(|it| it.in_field("reference"))?;
     compose(
         reference,
         &open.images,
@@ -55,15 +56,15 @@ pub fn import(
     office: &mut Office,
 ) -> Result<Imported, Error> {
     let bytes = fs::read(staged).map_err(store::Error::Io)?;
-    import_bytes(bytes, open, limits, office)
+    import_bytes(recoded(bytes, open)?, open, limits, office)
 }
 
-/// For a file that came in the payload itself, as one of several.
+/// Imports a file that came in the payload itself, as one of several.
 pub fn import_inline(open: &Open, limits: Limits, office: &mut Office) -> Result<Imported, Error> {
     let base64 = open.base64.as_deref();
     let base64 = base64.ok_or_else(|| Code::InvalidRequest.error("give the file as `base64`"))?;
-    let bytes = super::editing::decode(base64).map_err(|error| error.in_field("base64"))?;
-    import_bytes(bytes, open, limits, office)
+    let bytes = decode_base64(base64).map_err(|error| error.in_field("base64"))?;
+    import_bytes(recoded(bytes, open)?, open, limits, office)
 }
 
 fn recoded(bytes: Vec<u8>, open: &Open) -> Result<Vec<u8>, Error> {
@@ -73,13 +74,13 @@ fn recoded(bytes: Vec<u8>, open: &Open) -> Result<Vec<u8>, Error> {
     })
 }
 
+/// Imports a file whose text, if it is text, has been recoded.
 fn import_bytes(
     bytes: Vec<u8>,
     open: &Open,
     limits: Limits,
     office: &mut Office,
 ) -> Result<Imported, Error> {
-    let bytes = recoded(bytes, open)?;
     let password = open.password.as_ref().map(|password| &*password.0);
     let foreign = match FileType::of(&bytes, &open.name) {
         FileType::Doc => Foreign::Doc,
@@ -149,9 +150,12 @@ pub fn write(
         partial.as_ref().unwrap_or(document),
         kept.changes || kept.comments,
     );
-    let editable = || match markup {
-        true => Ok(document.clone()),
-        false => document.final_view(),
+    let editable = || {
+        if markup {
+            Ok(document.clone())
+        } else {
+            document.final_view()
+        }
     };
     let word = |word_type| {
         let written = editable()?.to_word(word_type)?;

@@ -34,8 +34,8 @@ impl Size {
 }
 
 impl Bounds {
-    /// `hot` has just had an edit whose change takes `change` bytes. A document that is past a
-    /// bound already can be edited down.
+    /// Checks a document that has just had an edit, whose change takes `change` bytes. A document
+    /// that is already past a bound can be edited down.
     pub fn check(self, hot: &mut Hot, before: Size, change: usize) -> Result<(), Error> {
         let document = hot.document.as_ref().expect("it has just been edited");
         // A change holds all that it adds, so the file is compressed only when it may be too large.

@@ -50,7 +50,7 @@ pub fn list(log: &Log) -> Result<Revisions, Error> {
 }
 
 /// Whether going back to `target` takes back just the latest edit, which needs no room in a quota.
-/// If that were so of a revert too, a series of them could grow a session without bound.
+/// Taking back a revert does need room, or a series of reverts could grow a session without bound.
 pub fn undoes_latest_edit(log: &Log, target: Revision) -> Result<bool, Error> {
     if target.0 != log.revision().0 - 1 {
         return Ok(false);

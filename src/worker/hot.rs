@@ -4,7 +4,7 @@ use crate::render::PageCache;
 use crate::store::{self, Contents, Folder, Log};
 use docx::{Change, Document};
 
-/// Only a cache: it is dropped on any doubt, and loaded again.
+/// This is only a cache: it is dropped on any doubt, and loaded again.
 pub struct Hot {
     pub log: Log,
     /// A closed session has none.
@@ -15,6 +15,8 @@ pub struct Hot {
     pub headroom: Option<u64>,
     /// How much of the log's unapplied bytes a checkpoint has been asked for.
     requested: u64,
+    /// How many blocks the log had when the session was last measured.
+    measured: Option<u64>,
 }
 
 impl Hot {
@@ -25,6 +27,7 @@ impl Hot {
             pages: PageCache::default(),
             headroom: None,
             requested: 0,
+            measured: None,
         }
     }
 
@@ -38,8 +41,15 @@ impl Hot {
         self.log.memory_bytes() + document + self.pages.memory_bytes()
     }
 
+    /// Whether the session may take more room on disk than when this last returned true. Most
+    /// records fit into the log's last block.
+    pub fn needs_measuring(&mut self) -> bool {
+        let blocks = self.log.bytes().div_ceil(store::BLOCK);
+        self.measured.replace(blocks) != Some(blocks)
+    }
+
     /// Whether replay has grown enough to be worth a checkpoint; true once for each such growth.
-    /// Measured against the document, so that checkpoints cost a constant share of the edits.
+    /// The log is compared with the document, so that checkpoints cost a constant share of the edits.
     pub fn has_outgrown_snapshot(&mut self) -> bool {
         let grown = self.log.unapplied() - self.requested > (self.memory_bytes() / 8).max(1 << 20);
         if grown {

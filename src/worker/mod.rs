@@ -10,9 +10,9 @@ mod files;
 mod growth;
 mod history;
 mod hot;
-mod joining;
 mod merging;
 mod pdf_import;
+mod pdf_join;
 mod pdf_options;
 #[cfg(test)]
 mod power_loss;
@@ -27,7 +27,7 @@ use std::time::{Duration, Instant};
 
 use crate::protocol::ids::WorkerIndex;
 use crate::protocol::worker::{Hello, Job, Order, PROTOCOL, Report, Welcome};
-use crate::protocol::{Command, Timing, frame};
+use crate::protocol::{Code, Command, Timing, frame};
 use crate::store::{Scratch, Store};
 use crate::system::notify::Pulse;
 use crate::system::pidfd::Pidfd;
@@ -39,10 +39,12 @@ use watch::Watch;
 const ORPHAN_GRACE: Duration = Duration::from_secs(2);
 /// The router gets the first chance to end a hung command, since it can tell the client why.
 const WATCHDOG_MARGIN: Duration = Duration::from_secs(20);
-/// Of a worker that gives way. At 0, an edit often waits out a conversion's time slice.
+/// The niceness of a worker that gives way. At 0, an edit often waits out a conversion's time slice.
 const NICENESS: i32 = 10;
 /// Freed memory is kept for this long, since a job that follows at once would only ask for it again.
 const REST: Duration = Duration::from_millis(500);
+/// The little that short jobs have freed is kept for this long.
+const LONG_REST: Duration = Duration::from_secs(10);
 
 /// Serves the router at the other end of `stream` until that reaches end of file.
 pub fn run(stream: UnixStream) -> io::Result<()> {
@@ -52,6 +54,8 @@ pub fn run(stream: UnixStream) -> io::Result<()> {
         invocation: std::env::var("INVOCATION_ID").ok(),
     };
     frame::write(&stream, &frame::encode(&hello), Some(Pidfd::own()?.as_fd()))?;
+    // Parsing the command line has left garbage.
+    memory::give_back();
     let (welcome, router): (Welcome, _) = frame::read(&stream)?;
     if let Some(router) = router {
         exit_after(router.into())?;
@@ -60,7 +64,7 @@ pub fn run(stream: UnixStream) -> io::Result<()> {
     let pulse = Pulse::new(Some(welcome.command_timeout + WATCHDOG_MARGIN));
     let watch = Watch::start(&stream, engine.memory_limit())?;
     let Err(ending) = obey(&stream, welcome.index, &mut engine, &watch, pulse);
-    // Heard only if it was not the router that ended the conversation.
+    // The router hears this only if it did not end the conversation itself.
     let _ = frame::write(&stream, &frame::encode(&Report::Leaving), None);
     engine.finish();
     match ending.kind() {
@@ -76,23 +80,29 @@ fn obey(
     watch: &Watch,
     mut pulse: Pulse,
 ) -> io::Result<Infallible> {
-    let (mut served, mut has_freed) = (0u64, false);
+    let mut served = 0u64;
+    // How long the worker must rest before it gives back what it has freed.
+    let mut rest = None;
     loop {
-        has_freed |= watch.saw_long_job();
-        if has_freed && !ready::readable_before(stream.as_fd(), Instant::now() + REST)? {
-            memory::give_back();
-            has_freed = false;
-        }
         let status = || format!("{served} commands run, {} hot", engine.hot_count());
-        pulse.beat(status);
-        if let Some(due) = pulse.due() {
-            let has_order = ready::readable_before(stream.as_fd(), due)?;
-            // Also just before a command, which so has the watchdog's whole period.
+        let mut give_back_at = rest.map(|rest| Instant::now() + rest);
+        // A worker that waited in `read` would also be woken each time that the router reads.
+        loop {
             pulse.beat(status);
-            if !has_order {
-                continue;
+            let due = pulse.due().into_iter().chain(give_back_at).min();
+            if ready::readable_before(stream.as_fd(), due)? {
+                break;
+            }
+            if give_back_at
+                .take_if(|time| *time <= Instant::now())
+                .is_some()
+            {
+                memory::give_back();
+                rest = None;
             }
         }
+        // A beat just before a command gives it the watchdog's whole period.
+        pulse.beat(status);
         match frame::read(stream)?.0 {
             Order::Run(job, command) => {
                 let name = command.name();
@@ -102,16 +112,28 @@ fn obey(
                     .unwrap_or_else(|cause| engine.give_up(&job, changes, cause));
                 fault::point("reply", &job.request_id);
                 let timing = done.timing;
+                let was_too_large =
+                    matches!(&done.outcome, Err(error) if error.code == Code::TooLarge);
                 let report = frame::encode(&Report::Done(Box::new(done)));
                 let sent = frame::write(stream, &report, None);
                 log(index, name, &job, timing);
+                engine.tidy();
+                // What such a job has freed would otherwise be held against the next.
+                if was_too_large {
+                    memory::give_back();
+                }
                 // The next router may have emptied the staging folder before this was written.
                 sent.inspect_err(|_| drop(job.output.map(Scratch::from)))?;
                 served += 1;
+                rest = Some(if watch.saw_long_job() {
+                    REST
+                } else {
+                    rest.unwrap_or(LONG_REST)
+                });
             }
             Order::Unload { session, cold } => {
                 engine.unload(session, cold);
-                has_freed = true;
+                rest = Some(REST);
             }
             Order::Stop => {}
             Order::GiveWay => _ = rustix::process::nice(NICENESS)?,

@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use layout::pdf::{self, Relationship};
 
-use super::editing::decode;
-use crate::protocol::{Archive, Attachment, Code, Error, Export};
+use crate::protocol::{Archive, Attachment, Code, Error, Export, decode_base64};
 
-/// By the ending of a file's name.
+/// Media types, by the ending of a file's name.
 const MEDIA_TYPES: [(&str, &str); 11] = [
     ("csv", "text/csv"),
     (
@@ -28,7 +27,7 @@ const MEDIA_TYPES: [(&str, &str); 11] = [
     ("xml", "text/xml"),
 ];
 
-/// Finds every mistake that does not depend on the document.
+/// The writer's options. Every mistake in them that does not depend on the document is found here.
 pub fn of(asked: &Export) -> Result<pdf::Options, Error> {
     let factur_x = (asked.factur_x.clone()).map(|xml| Arc::new(xml.into_bytes()));
     if let Some(xml) = &factur_x {
@@ -68,7 +67,8 @@ fn attachment((index, given): (usize, &Attachment)) -> Result<pdf::Attachment, E
         let known = (MEDIA_TYPES.iter()).find(|(known, _)| known.eq_ignore_ascii_case(ending));
         known.map(|&(_, media_type)| media_type.to_owned())
     };
-    let bytes = decode(&given.base64).map_err(|it| it.in_field(format_args!("{field}.base64")))?;
+    let bytes = decode_base64(given.base64.as_str())
+        .map_err(|it| it.in_field(format_args!("{field}.base64")))?;
     let attachment = pdf::Attachment {
         name: given.name.clone(),
         bytes: Arc::new(bytes),

@@ -6,7 +6,7 @@ use crate::protocol::Renderer;
 use crate::render::{Options, Renderers};
 use docx::{Document, EditContext, Error, Op};
 
-/// The longer side, in points, and the pixels to an inch.
+/// The page's longer side, in points.
 const SIDE: f64 = 720.0;
 const DPI: u16 = 160;
 /// The least that a page may have. A thinner picture is stretched, and shown at its own size again.

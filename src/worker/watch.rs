@@ -1,5 +1,5 @@
 //! Watches the running job from another thread, and stops it when the router says so or when
-//! memory runs short. A job that ends within a tick costs the watch nothing.
+//! memory runs short. The watch wakes only at each tick, and not for each job.
 
 use std::io;
 use std::os::unix::net::UnixStream;
@@ -18,9 +18,9 @@ const TICK: Duration = Duration::from_millis(20);
 /// The most that a worker may hold.
 #[derive(Clone, Copy)]
 pub enum MemoryLimit {
-    /// The kernel kills it there.
+    /// The limit of the worker's unit, at which the kernel kills it.
     OfUnit(u64),
-    /// It ends itself there.
+    /// A limit at which the worker ends itself.
     Own(u64),
 }
 
@@ -34,7 +34,7 @@ impl MemoryLimit {
         bytes
     }
 
-    /// Where a job is stopped. The rest is for what it allocates before it next polls.
+    /// The memory at which a job is stopped. The rest is for what it allocates before it next polls.
     pub fn for_jobs(self) -> u64 {
         self.bytes() / 8 * 7
     }
@@ -57,10 +57,11 @@ impl MemoryLimit {
 struct State {
     /// The stop flag of the job that runs.
     flag: Option<Arc<AtomicBool>>,
-    /// Why it was raised.
+    /// Why the flag was raised.
     cause: Option<Error>,
-    /// Whether a job has started since the last tick, and whether one has lasted through a tick.
+    /// Whether a job has started since the last tick.
     is_fresh: bool,
+    /// Whether a job has lasted from one tick to the next.
     was_long: bool,
 }
 
@@ -92,10 +93,6 @@ impl Watch {
         state.flag = None;
         let cause = state.cause.take();
         drop(state);
-        // Or what this job has freed would be held against the next.
-        if cause.as_ref().is_some_and(|it| it.code == Code::TooLarge) {
-            memory::give_back();
-        }
         outcome.map_err(|_| cause.expect("a flag is raised with its cause"))
     }
 

@@ -81,6 +81,26 @@ fn a_quota_stops_only_its_owner_and_never_a_resend_an_undo_an_export_or_a_close(
     service.create(&noise(100_000, 0));
 }
 
+#[cfg(debug_assertions)]
+#[test]
+fn a_quota_holds_from_the_start_and_no_request_waits_for_the_count() {
+    let mut service = Service::start("[store]\nquota = '200KiB'");
+    let large = || json!({"command": "create", "payload": {"markdown": noise(150_000, 0)}});
+    let first = service.call(large());
+    service.end(Signal::SIGTERM);
+    let removed = service.session_file(ok(&first)["session"].as_str().unwrap(), "");
+    fs::remove_dir_all(removed).unwrap();
+
+    service.fault("count@any", "hold");
+    service.launch();
+    fails(&service.call(large()), "quota_exceeded");
+    service.held_at("count@any");
+    ok(&service.call(add(&service.create("Small"), "More")));
+    service.release("count@any");
+    wait_until("the count", || service.call(large())["ok"] == true);
+    fails(&service.call(large()), "quota_exceeded");
+}
+
 #[test]
 fn an_edit_is_refused_if_its_document_could_not_be_exported_and_opened_again() {
     let service = Service::start("max-input = '100KiB'");

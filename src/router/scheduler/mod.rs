@@ -44,7 +44,7 @@ pub struct Ticket {
     pub client: Client,
     pub session: Option<SessionKey>,
     pub mutation: bool,
-    /// Fit for an interactive worker.
+    /// Whether an interactive worker may take the job.
     pub short: bool,
     pub background: bool,
     pub deadline: Option<Instant>,

@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 use super::Ticket;
 use crate::protocol::ids::Digest;
 
-/// Three, so that an innocent read which meets two unrelated deaths is not taken for the cause.
+/// The deaths that quarantine a request. An innocent read may meet two unrelated ones.
 const STRIKES: u32 = 3;
 const QUARANTINE: Duration = Duration::from_secs(60);
-/// Far longer than the quarantine, so that a request which hangs for minutes still adds up.
+/// Deaths are remembered for far longer than the quarantine lasts, so that those of a request which
+/// hangs for minutes still add up.
 const MEMORY: Duration = Duration::from_hours(1);
 const MAX_SUSPECTS: usize = 1024;
 

@@ -13,7 +13,7 @@ const BACKGROUND_SHARE: u32 = 8;
 pub struct Waiting {
     pub ticket: Ticket,
     pub retried: bool,
-    /// Since when it could have gone to a worker that lacks its document.
+    /// The time since which the job could have gone to a worker that lacks its document.
     pub passed_over: Option<Instant>,
 }
 

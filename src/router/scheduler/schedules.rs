@@ -252,9 +252,10 @@ impl<'a> World<'a> {
         if let Some(job) = job {
             let open = self.open.get_mut(&job.0).unwrap();
             open.deliveries += u32::from(delivered.is_some());
-            open.place = match open.ticket.mutation && delivered.is_some() {
-                true => Place::Orphaned,
-                false => Place::Queued,
+            open.place = if open.ticket.mutation && delivered.is_some() {
+                Place::Orphaned
+            } else {
+                Place::Queued
             };
         }
         let took = delivered.or(last_job);

@@ -62,7 +62,7 @@ pub struct Slot {
     pub restarts: u64,
     phase: Phase,
     running: Option<Running>,
-    /// In a row.
+    /// How many of its workers have failed in a row.
     failures: u32,
 }
 

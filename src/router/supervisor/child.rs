@@ -22,7 +22,7 @@ use crate::system::pidfd::Pidfd;
 const TAIL_BYTES: usize = 4096;
 
 pub struct Children {
-    /// Run as `<executable> worker`, with the connection as its standard input.
+    /// A worker is run as `<executable> worker`, with the connection as its standard input.
     pub executable: Option<PathBuf>,
 }
 
@@ -55,7 +55,7 @@ impl Supervisor for Children {
             .stdin(OwnedFd::from(theirs))
             .stdout(Stdio::null())
             .stderr(stderr)
-            // Its own group, so that its descendants can be ended and a terminal's ^C spares it.
+            // In a group of its own, its descendants can be ended and a terminal's ^C spares it.
             .process_group(0)
             .spawn()
             .map_err(|error| io::Error::other(format!("{}: {error}", executable.display())))?;

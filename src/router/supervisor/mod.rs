@@ -40,7 +40,8 @@ pub trait Process {
         Ok(())
     }
 
-    /// Becomes readable once the worker can no longer touch the store. None until it is identified.
+    /// A descriptor that becomes readable once the worker can no longer touch the store. There is
+    /// none until the worker is identified.
     fn ended(&self) -> Option<BorrowedFd<'_>>;
 
     fn kill(&self);

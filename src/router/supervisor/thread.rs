@@ -7,14 +7,14 @@ use std::os::unix::net::UnixStream;
 use super::{Process, Supervisor};
 use crate::protocol::ids::WorkerIndex;
 
-/// As much as a worker process's main thread has.
+/// The engine gets as much stack as a worker process's main thread has.
 const STACK_BYTES: usize = 8 << 20;
 
 pub struct Threads {
     pub engine: fn(UnixStream) -> io::Result<()>,
 }
 
-/// Reaches end of file when the thread ends.
+/// The pipe reaches end of file when the thread ends.
 struct Thread(PipeReader);
 
 impl Supervisor for Threads {

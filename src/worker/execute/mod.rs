@@ -15,11 +15,11 @@ use super::growth::Bounds;
 use super::hot::Hot;
 use super::merging::{self, Merger, Templates};
 use super::watch::MemoryLimit;
-use super::{combining, editing, files, history, joining};
+use super::{combining, editing, files, history, pdf_join};
 use crate::libreoffice::{Office, Setup};
 use crate::protocol::ids::SessionKey;
 use crate::protocol::worker::{Done, Job, Welcome};
-use crate::protocol::{Answer, Command, Edited, Error, Export, Reverted, Timing};
+use crate::protocol::{Answer, Command, Edited, Error, Export, Merge, Reverted, Timing};
 use crate::render::{self, PageCache, Renderers};
 use crate::store::Store;
 use docx::{Document, Limits};
@@ -34,7 +34,9 @@ pub struct Engine {
     templates: Templates,
     checkpointer: Checkpointer,
     renderers: Rc<RefCell<Renderers>>,
-    /// Of the command in hand.
+    /// The latest merge, until its reply has been sent. Its records can be slow to free.
+    merge: Option<Merge>,
+    /// Where the time of the running command has gone.
     timing: Timing,
     cache_hit: Option<bool>,
 }
@@ -63,6 +65,7 @@ impl Engine {
             },
             hot: HashMap::new(),
             templates: Templates::default(),
+            merge: None,
             timing: Timing::default(),
             cache_hit: None,
         })
@@ -89,6 +92,11 @@ impl Engine {
         self.report(job, Err(cause))
     }
 
+    /// Frees what the latest job's reply did not need to wait for.
+    pub fn tidy(&mut self) {
+        self.merge = None;
+    }
+
     pub fn memory_limit(&self) -> Option<MemoryLimit> {
         self.bounds.memory
     }
@@ -102,13 +110,15 @@ impl Engine {
         if let (Some(key), None) = (job.session, hot_bytes) {
             self.hot.remove(&key);
         }
+        let stored_bytes = (job.session.filter(|_| job.mutation.is_some()))
+            .filter(|key| self.hot.get_mut(key).is_none_or(Hot::needs_measuring))
+            .map(|key| self.store.stored_bytes(key));
         Done {
             outcome,
             timing: std::mem::take(&mut self.timing),
             hot_bytes,
             cache_hit: self.cache_hit.take(),
-            stored_bytes: (job.session.filter(|_| job.mutation.is_some()))
-                .map(|key| self.store.stored_bytes(key)),
+            stored_bytes,
         }
     }
 
@@ -225,7 +235,7 @@ impl Engine {
                     let load = || merging::load_data(staged, self.bounds.memory);
                     merge.data = timed(&mut self.timing.load_ms, load)?;
                 }
-                let merge = &merge;
+                let merge = &*self.merge.insert(merge);
                 let loaded = timed(&mut self.timing.load_ms, || {
                     self.templates.load(
                         given(&job.input),
@@ -262,7 +272,7 @@ impl Engine {
                 Ok(Answer::new(&inspection))
             }
             Command::JoinPdfs(asked) => timed(&mut self.timing.execute_ms, || {
-                let joined = joining::join_pdfs(&asked, given(&job.output), max_output)?;
+                let joined = pdf_join::join_pdfs(&asked, given(&job.output), max_output)?;
                 Ok(Answer::new(&joined))
             }),
             Command::Fonts(_) => Ok(Answer::new(&renderers.borrow_mut().fonts())),
@@ -301,9 +311,10 @@ impl Engine {
             Command::Revert(revert) => self.edit(job, |document, log| {
                 let reverted_to = revert.revision;
                 let change = history::back_to(log, reverted_to)?;
-                let charge = match history::undoes_latest_edit(log, reverted_to)? {
-                    true => Charge::Nothing,
-                    false => Charge::Log,
+                let charge = if history::undoes_latest_edit(log, reverted_to)? {
+                    Charge::Nothing
+                } else {
+                    Charge::Log
                 };
                 document.replay(&change)?;
                 Ok(Applied {

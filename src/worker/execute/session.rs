@@ -16,7 +16,7 @@ use crate::worker::growth::Size;
 use crate::worker::hot::Hot;
 use docx::{Document, Imported};
 
-/// Longer than a worker without a router lives, so its lock is waited out.
+/// This is longer than a worker without a router lives, so the lock of such a worker is waited out.
 const LOCK_WAIT: Duration = Duration::from_secs(5);
 
 /// A change that the document in memory has, and the store is yet to.
@@ -32,7 +32,7 @@ pub(super) enum Charge {
     Nothing,
     /// Its record must have room in the store.
     Log,
-    /// That, and the document must not grow too large.
+    /// Its record must have room, and the document must not grow too large.
     Growth,
 }
 
@@ -161,11 +161,16 @@ impl Engine {
         Ok(answer)
     }
 
-    /// Needs only the log, so a session whose document does not load can still be closed.
+    /// Closing needs only the log, so a session whose document does not load can still be closed.
     pub(super) fn close(&mut self, job: &Job) -> Result<Answer, Error> {
         let (key, mutation) = mutation_of(job);
         let folder = self.lock(job, key)?;
-        let mut log = timed(&mut self.timing.load_ms, || folder.log())?;
+        // A hot log is already known to be durable, which saves three syncs.
+        let cached = self.hot.remove(&key).map(|hot| hot.log);
+        let mut log = match cached.filter(|log| log.is_current(&folder)) {
+            Some(log) => log,
+            None => timed(&mut self.timing.load_ms, || folder.log())?,
+        };
         let answer = match replay::answer(&folder, &mut log, mutation)? {
             Some(answer) => answer,
             None => {
@@ -178,7 +183,6 @@ impl Engine {
                 answer
             }
         };
-        self.hot.remove(&key);
         if let Err(error) = timed(&mut self.timing.save_ms, || log.purge(&folder)) {
             tracing::warn!(session_id = %key.id, %error, "a closed session is not yet deleted");
         }
@@ -246,7 +250,7 @@ fn record(kind: Kind, mutation: &Mutation, answer: &Answer, change: Vec<u8>) -> 
     }
 }
 
-/// For a failure to read a session back, which must not claim that nothing was changed.
+/// A failure to read a new session back must not claim that nothing was changed.
 fn outcome_unknown(error: store::Error) -> store::Error {
     match error {
         store::Error::Io(error) => store::Error::OutcomeUnknown(error),

@@ -42,12 +42,13 @@ impl Cut {
     /// Every outcome if there are at most `most`. Otherwise that many, the two extremes among them.
     pub fn images(&self, most: usize, random: &mut Rng) -> Vec<Image> {
         let count = self.count();
-        let numbers = match count <= most {
-            true => Vec::from_iter(0..count),
-            false => (2..most)
+        let numbers = if count <= most {
+            Vec::from_iter(0..count)
+        } else {
+            (2..most)
                 .map(|_| random.usize(..count))
                 .chain([0, count - 1])
-                .collect(),
+                .collect()
         };
         numbers.into_iter().map(|it| self.image(it)).collect()
     }

@@ -200,7 +200,11 @@ fn recovers(image: &Image, told: &Told) -> Result<(), Broken> {
     let files = machine.files();
     let names: Vec<_> = files.iter().map(|(name, _)| name.as_str()).collect();
     let is_tidy = match found {
-        Some(_) => names == ["commits", "document.docx", "state.json"],
+        Some(_) => (names.iter().filter(|name| **name != "commits.index")).eq(&[
+            "commits",
+            "document.docx",
+            "state.json",
+        ]),
         None if files.is_empty() => true,
         None => {
             names == ["commits", "state.json"]

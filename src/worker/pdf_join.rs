@@ -3,9 +3,8 @@
 use std::fs::File;
 use std::path::Path;
 
-use super::editing::decode;
 use super::files::check_size;
-use crate::protocol::{Code, Error, Exported, Format, JoinPdfs};
+use crate::protocol::{Code, Error, Exported, Format, JoinPdfs, decode_base64};
 use crate::render::{Joiner, Protection};
 use crate::store;
 
@@ -21,8 +20,8 @@ pub fn join_pdfs(asked: &JoinPdfs, output: &Path, max_output: u64) -> Result<Exp
     let mut page_count = 0;
     for (position, file) in (0..).zip(&asked.files) {
         let path = format!("files[{position}]");
-        let added =
-            decode(&file.base64).and_then(|pdf| joiner.add_foreign(position, &pdf, &export));
+        let added = decode_base64(file.base64.as_str())
+            .and_then(|pdf| joiner.add_foreign(position, &pdf, &export));
         page_count += added.map_err(|error| match &*file.name {
             "" => error.in_field(path),
             name => error.at(format_args!("{name:.200}")).with_path(path),
