@@ -1,12 +1,14 @@
 //! Every scenario against the pool, the in-process mode and the peers, in one run.
 //! `docs/performance.md` gives the method. Arguments name the scenarios to run.
 
+mod clients;
 mod commands;
 mod comparing;
 mod converting;
 mod editing;
 mod fleet;
 mod footprint;
+mod interfaces;
 mod merging;
 mod operations;
 #[path = "../../support/parts.rs"]
@@ -42,6 +44,7 @@ const SCENARIOS: &[Scenario] = &[
     ("invoices", merging::invoices),
     ("headers", merging::headers),
     ("compare", comparing::compare),
+    ("interfaces", interfaces::interfaces),
     ("start", footprint::first_replies),
     ("fleet", fleet::under_systemd),
     ("memory", footprint::memory),
