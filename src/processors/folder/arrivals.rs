@@ -12,8 +12,10 @@ const UNSEEN_FACTOR: u32 = 5;
 /// The same when it seems to be still open, though a writer has closed it. That writer may have
 /// been only `touch`; or inotify may have joined two closings into one event.
 const DOUBT_FACTOR: u32 = 150;
-/// However fast files arrive, a folder is listed no more often than this.
-const SCAN_GAP: Duration = Duration::from_millis(50);
+/// However fast files arrive, the gap between two listings is this many times as long as the last
+/// listing took, up to the longest gap.
+const GAP_FACTOR: u32 = 10;
+const LONGEST_GAP: Duration = Duration::from_millis(50);
 
 /// Changes whenever the file does. Clocks on a share differ, so times are only compared.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -71,6 +73,8 @@ enum Writer {
     /// Closed by a writer, and still open.
     InDoubt,
     Finished,
+    /// It was moved in, or renamed from a hidden name, which is how a sender says that it is whole.
+    Delivered,
     /// Finished, and open again: perhaps only to be read.
     Returned,
 }
@@ -100,7 +104,9 @@ pub struct Arrivals {
     ready: VecDeque<(OsString, Stamp)>,
     /// Why each of these files could not be claimed.
     unmovable: BTreeMap<OsString, String>,
+    /// When the last listing began.
     scanned: Option<Instant>,
+    gap: Duration,
     /// That listing showed files, or there have been events since.
     stirred: bool,
 }
@@ -115,12 +121,13 @@ impl Arrivals {
             ready: VecDeque::new(),
             unmovable: BTreeMap::new(),
             scanned: None,
+            gap: LONGEST_GAP,
             stirred: false,
         }
     }
 
     pub fn hear(&mut self, name: &OsStr, event: Event) {
-        use Writer::{Active, Expected, Finished, InDoubt, Returned, Starting};
+        use Writer::{Active, Delivered, Expected, Finished, InDoubt, Returned, Starting};
         self.stirred = true;
         let before = self.writers.get(name).copied();
         let open = before.map_or(0, |heard| heard.open);
@@ -133,7 +140,17 @@ impl Arrivals {
         let writer = match (event, before.map(|heard| heard.writer)) {
             (Event::Removed | Event::MovedOut(_), _) => {
                 if let Event::MovedOut(rename) = event {
-                    self.moving = before.map(|heard| (rename, heard));
+                    let was_hidden = name.as_encoded_bytes().starts_with(b".");
+                    self.moving = before.map(|heard| match heard.writer {
+                        Finished if was_hidden => (
+                            rename,
+                            Heard {
+                                writer: Delivered,
+                                ..heard
+                            },
+                        ),
+                        _ => (rename, heard),
+                    });
                 }
                 self.resting.remove(name);
                 self.writers.remove(name);
@@ -144,7 +161,7 @@ impl Arrivals {
                     open = heard.open;
                     heard.writer
                 }
-                None => Finished,
+                None => Delivered,
             },
             (Event::Created, _) => Expected,
             (Event::ClosedByWriter, _) if open > 0 => InDoubt,
@@ -155,6 +172,7 @@ impl Arrivals {
             (Event::ClosedByReader, Some(Returned | InDoubt)) if open == 0 => Finished,
             // Setting a closed file's time also counts as modifying it, and no closing follows.
             (Event::Modified, Some(writer @ (Finished | InDoubt))) => writer,
+            (Event::Modified, Some(Delivered)) if open == 0 => Finished,
             (Event::Modified, _) => {
                 open = open.max(1);
                 Active
@@ -173,6 +191,16 @@ impl Arrivals {
     /// The file rests again before its next try, and the others go ahead meanwhile.
     pub fn rest_again(&mut self, name: &OsStr) {
         self.resting.remove(name);
+        if let Some(heard) = self.writers.get_mut(name)
+            && heard.writer == Writer::Delivered
+        {
+            heard.writer = Writer::Finished;
+        }
+    }
+
+    /// Such a file is offered without a rest, and may be taken only if it is proven to have no writer.
+    pub fn is_delivered(&self, name: &OsStr) -> bool {
+        self.writer(name) == Some(Writer::Delivered)
     }
 
     pub fn could_not_move(&mut self, name: OsString, cause: String) {
@@ -188,7 +216,7 @@ impl Arrivals {
         if let Some((name, stamp)) = self.take() {
             return Next::Take(name, stamp);
         }
-        let gap = (self.scanned).map(|last| (last + SCAN_GAP).saturating_duration_since(now));
+        let gap = (self.scanned).map(|last| (last + self.gap).saturating_duration_since(now));
         match gap.filter(|gap| !gap.is_zero()) {
             Some(gap) => Next::Wait(self.stirred.then_some(gap)),
             None => {
@@ -213,6 +241,8 @@ impl Arrivals {
 
     /// Takes in the folder's files, and says how long it is until another has rested enough.
     pub fn list(&mut self, files: Vec<(OsString, Stamp)>, now: Instant) -> Option<Duration> {
+        let took = now.duration_since(self.scanned.unwrap_or(now));
+        self.gap = LONGEST_GAP.min(took * GAP_FACTOR);
         let before = std::mem::take(&mut self.resting);
         let (mut ready, mut waits) = (Vec::new(), Vec::new());
         for (name, stamp) in files {
@@ -223,6 +253,7 @@ impl Arrivals {
                 Some(Writer::InDoubt) => Some(self.settle * DOUBT_FACTOR),
                 // Some clients first make an empty file, to hold the name.
                 Some(Writer::Finished) if stamp.size > 0 => Some(self.settle),
+                Some(Writer::Delivered) if stamp.size > 0 => Some(Duration::ZERO),
                 _ => Some(self.settle * UNSEEN_FACTOR),
             };
             match rest.map(|rest| (since + rest).saturating_duration_since(now)) {
@@ -289,10 +320,17 @@ mod tests {
         let glance = [Created, Opened, Modified, Opened, ClosedByReader];
         assert_eq!(taken_after(9, &glance), None);
         assert_eq!(taken_after(0, &[Created, Opened]), None);
-        assert_eq!(taken_after(9, &[MovedIn(1)]), Some(2));
+        assert_eq!(taken_after(9, &[MovedIn(1)]), Some(0));
+        assert_eq!(taken_after(9, &[MovedIn(1), Modified]), Some(2));
+        assert_eq!(taken_after(9, &[MovedIn(1), Opened, Modified]), None);
+        assert_eq!(
+            then(&[MovedOut(1), MovedIn(1)]),
+            Some(2),
+            "its sender may yet set its time"
+        );
         let writing = |more: &[Event]| taken_after(9, &[&copy[..3], more].concat());
         assert_eq!(writing(&[MovedOut(1), MovedIn(1)]), None, "it was renamed");
-        assert_eq!(writing(&[MovedOut(1), MovedIn(2)]), Some(2), "replaced");
+        assert_eq!(writing(&[MovedOut(1), MovedIn(2)]), Some(0), "replaced");
         let touch = [Opened, ClosedByWriter];
         assert_eq!(writing(&touch), Some(300));
         assert_eq!(writing(&[Opened, ClosedByWriter, Modified]), Some(300));

@@ -105,8 +105,6 @@ impl<'a> Claim<'a> {
             places.working.remove_if_empty(label.to_string())?;
             return moved.map(|_| None);
         }
-        dir.sync()?;
-        places.folder.sync()?;
         Ok(Some(Self {
             places,
             label,
@@ -118,9 +116,8 @@ impl<'a> Claim<'a> {
 
     /// Takes over a claim that nobody holds, unless there is nothing left of it to do.
     pub fn resume(places: &'a Places, label: Label) -> io::Result<Option<Self>> {
-        let dir = match places.working.enter(label.to_string()) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-            dir => dir?,
+        let Some(dir) = places.working.enter_if_there(label.to_string())? else {
+            return Ok(None);
         };
         let input = dir.names()?.into_iter().find(|name| names::is_input(name));
         let mut claim = Self {
@@ -144,8 +141,8 @@ impl<'a> Claim<'a> {
 
     /// The hidden folder in which to write the result: one file, or one folder.
     pub fn stage(&self) -> io::Result<Dir> {
-        let staging = self.places.output.make(self.staging())?;
-        staging.make(self.label.holder.to_string())
+        let staging = self.places.output.make_unsynced(self.staging())?;
+        staging.make_unsynced(self.label.holder.to_string())
     }
 
     /// `note` is the reason for a failure, or else the warnings.
@@ -153,13 +150,25 @@ impl<'a> Claim<'a> {
         lease.check()?;
         if !note.is_empty() {
             self.dir.write(self.note(), note.as_bytes())?;
-            self.dir.sync()?;
         }
+        self.sync_folders()?;
         lease.fault_point("commit");
         match self.relabel(|label| label.verdict = verdict)? {
             true => Ok(()),
             false => Err(Obstacle("a claim was taken from its holder".into())),
         }
+    }
+
+    /// Syncs the input's move and the stage. Until the commit, losing either loses only this attempt,
+    /// and a journal that is written once for all of them is several times as fast.
+    fn sync_folders(&self) -> io::Result<()> {
+        if let Some((staging, stage)) = self.entered_stage()? {
+            stage.sync()?;
+            staging.sync()?;
+            self.places.output.sync()?;
+        }
+        self.dir.sync()?;
+        self.places.folder.sync()
     }
 
     /// Removes what this holder has staged, unless that has been committed.
@@ -215,11 +224,7 @@ impl<'a> Claim<'a> {
     /// Returns the result's name and stamp, unless an earlier holder has published it.
     fn publish(&self) -> io::Result<Option<(OsString, Stamp)>> {
         let (output, mut result) = (&self.places.output, None);
-        let holder = self.label.holder.to_string();
-        if let Some(staging) = self.entered_staging()?
-            && staging.stat(&holder)?.is_some()
-        {
-            let stage = staging.enter(&holder)?;
+        if let Some((_, stage)) = self.entered_stage()? {
             for staged in stage.names()? {
                 let ending = Path::new(&staged).extension().unwrap_or_default();
                 let ending = format!("{:.8}", ending.to_string_lossy());
@@ -297,10 +302,16 @@ impl<'a> Claim<'a> {
     }
 
     fn entered_staging(&self) -> io::Result<Option<Dir>> {
-        match self.places.output.enter(self.staging()) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            staging => staging.map(Some),
-        }
+        self.places.output.enter_if_there(self.staging())
+    }
+
+    /// The claim's hidden folder, and within it this holder's.
+    fn entered_stage(&self) -> io::Result<Option<(Dir, Dir)>> {
+        let Some(staging) = self.entered_staging()? else {
+            return Ok(None);
+        };
+        let stage = staging.enter_if_there(self.label.holder.to_string())?;
+        Ok(stage.map(|stage| (staging, stage)))
     }
 
     fn staging(&self) -> String {

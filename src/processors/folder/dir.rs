@@ -53,19 +53,37 @@ impl Dir {
         Ok(Self { file, shown })
     }
 
+    pub fn enter_if_there(&self, name: impl AsRef<OsStr>) -> io::Result<Option<Self>> {
+        match self.enter(name) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            folder => folder.map(Some),
+        }
+    }
+
     /// Enters a folder, which is first made if it is not there.
     pub fn make(&self, name: impl AsRef<OsStr>) -> io::Result<Self> {
-        match rustix::fs::mkdirat(&self.file, name.as_ref(), Mode::from(0o777)) {
-            Ok(()) => self.sync()?,
-            Err(Errno::EXIST) => {}
-            Err(error) => return Err(at(&self.shown)(error)),
+        if self.make_if_absent(name.as_ref())? {
+            self.sync()?;
         }
         self.enter(name)
     }
 
-    /// The same, for a name that comes from a document and so must be in no error.
+    /// Does the same, but leaves the sync to the caller.
+    pub fn make_unsynced(&self, name: impl AsRef<OsStr>) -> io::Result<Self> {
+        self.make_if_absent(name.as_ref())?;
+        self.enter(name)
+    }
+
+    fn make_if_absent(&self, name: &OsStr) -> io::Result<bool> {
+        match rustix::fs::mkdirat(&self.file, name, Mode::from(0o777)) {
+            Err(Errno::EXIST) => Ok(false),
+            made => made.map(|()| true).map_err(at(&self.shown)),
+        }
+    }
+
+    /// As [`Self::make_unsynced`], for a name that comes from a document and so must be in no error.
     pub fn make_unnamed(&self, name: &str) -> io::Result<Self> {
-        let made = self.make(name).map_err(|error| error.kind());
+        let made = self.make_unsynced(name).map_err(|error| error.kind());
         Ok(Self {
             file: made.map_err(at(&self.shown))?.file,
             shown: self.shown.clone(),
@@ -103,20 +121,27 @@ impl Dir {
     }
 
     /// Whether some process has the file open for writing, if the kernel can say.
-    pub fn has_writer(&self, name: &OsStr) -> Option<bool> {
-        self.read(name)
-            .map_or(Some(false), |file| has_writer(&file))
+    pub fn has_writer(&self, name: &OsStr) -> io::Result<Option<bool>> {
+        self.read(name).map(|file| has_writer(&file))
     }
 
     /// Writes a new file, and syncs its content.
-    pub fn write(&self, name: impl AsRef<OsStr>, mut content: impl Read) -> io::Result<()> {
-        let mut write = || {
-            let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL;
-            let mut file = self.open_at(name.as_ref(), flags)?;
-            io::copy(&mut content, &mut file)?;
-            file.sync_data()
-        };
-        write().map_err(at(&self.shown))
+    pub fn write(&self, name: impl AsRef<OsStr>, content: impl Read) -> io::Result<()> {
+        let file = self.write_unsynced(name, content)?;
+        file.sync_data().map_err(at(&self.shown))
+    }
+
+    pub fn write_unsynced(
+        &self,
+        name: impl AsRef<OsStr>,
+        mut content: impl Read,
+    ) -> io::Result<File> {
+        let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL;
+        let mut file = self
+            .open_at(name.as_ref(), flags)
+            .map_err(at(&self.shown))?;
+        io::copy(&mut content, &mut file).map_err(at(&self.shown))?;
+        Ok(file)
     }
 
     /// Takes the lock on the file `name`, unless another process has it.
@@ -178,6 +203,11 @@ impl Dir {
             Err(Errno::INVAL) => Ok(()),
             synced => synced.map_err(at(&self.shown)),
         }
+    }
+
+    /// Syncs all that has been written to this folder's file system.
+    pub fn sync_file_system(&self) -> io::Result<()> {
+        rustix::fs::syncfs(&self.file).map_err(at(&self.shown))
     }
 
     fn open_at(&self, name: &OsStr, flags: OFlags) -> Result<File, Errno> {

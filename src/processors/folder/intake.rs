@@ -105,7 +105,12 @@ impl Intake {
                 }
             };
             lease.check()?;
-            if places.folder.has_writer(&name) == Some(true) {
+            let is_delivered = lock(&self.listener.arrivals).is_delivered(&name);
+            let must_rest = match places.folder.has_writer(&name) {
+                Ok(Some(has_writer)) => has_writer,
+                Ok(None) | Err(_) => is_delivered,
+            };
+            if must_rest {
                 lock(&self.listener.arrivals).rest_again(&name);
                 continue;
             }

@@ -109,7 +109,8 @@ impl Folder {
         let before = stamp(claim)?;
         let produced = self.produce(claim, places, lease);
         // In this order, so that a writer cannot add to the file and close it between the two.
-        let has_writer = claim.dir.has_writer(&claim.input);
+        // An input that cannot be opened has failed, whoever writes to it.
+        let has_writer = claim.dir.has_writer(&claim.input).unwrap_or(Some(false));
         let stamps = before.zip(stamp(claim)?);
         let is_unchanged = stamps.is_some_and(|(before, after)| after.has_content_of(before));
         if has_writer == Some(true) || !is_unchanged {

@@ -1,5 +1,6 @@
 //! From a claimed input to its staged result.
 
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::path::Path;
@@ -36,15 +37,18 @@ impl Folder {
         let secrets = self.secrets(places)?;
         let mut product = match self.settings.template.clone() {
             Some(path) => {
-                let template = self.template(&path, places, lease)?;
-                let merge = self.settings.merge().with_values(secrets);
-                self.merge(
-                    &template,
-                    merge.map_err(Fault::Input)?,
-                    &input,
-                    claim,
-                    lease,
-                )?
+                let template = self.template(&path, places)?;
+                let merge = self
+                    .settings
+                    .merge()
+                    .with_values(secrets)
+                    .map_err(Fault::Input)?;
+                let merged = self.merge(&template, merge, &input, claim, lease);
+                if let Err(Fault::Input(_)) = merged {
+                    self.inspect(&template, lease)
+                        .map_err(blame_template(&path))?;
+                }
+                merged?
             }
             None => {
                 let convert = Convert {
@@ -58,9 +62,7 @@ impl Folder {
         lease.fault_point("converted");
         lease.check()?;
         if let Some(file) = product.file.take() {
-            let stage = claim.stage()?;
-            stage.write(format!("{RESULT}.{}", format.extension()), file)?;
-            stage.sync()?;
+            (claim.stage()?).write(format!("{RESULT}.{}", format.extension()), file)?;
         }
         Ok(product)
     }
@@ -69,36 +71,29 @@ impl Folder {
     fn secrets(&self, places: &Places) -> Result<Values, Obstacle> {
         let mut secrets = Values::new();
         for (spec, path) in self.settings.secrets() {
-            let unusable = |cause: String| Obstacle(format!("{}: {cause}", path.display()));
             let content = places.folder.reach_file(path).and_then(io::read_to_string);
-            let secret = spec.value_in_file(&content.map_err(|it| unusable(it.to_string()))?);
+            let secret = spec.value_in_file(&content.map_err(|error| unusable(path, error))?);
             if secret == "" {
-                return Err(unusable("its first line is empty".into()));
+                return Err(unusable(path, "its first line is empty"));
             }
             secrets.insert(spec.name, secret);
         }
         Ok(secrets)
     }
 
-    /// Read for each input, so that a change applies at once. A bad one is no fault of the data's.
-    fn template(&mut self, path: &Path, places: &Places, lease: &Lease) -> Result<File, Fault> {
-        let unusable = |cause: String| Obstacle(format!("{}: {cause}", path.display()));
+    /// The template is read for each input, so that a change applies at once.
+    fn template(&self, path: &Path, places: &Places) -> Result<File, Fault> {
         let file = places.folder.reach_file(path);
-        let file = file.map_err(|error| unusable(error.to_string()))?;
-        let checked = self.router.load(file).and_then(|template| {
-            let inspection = self
-                .router
-                .send(Inspect::default(), &template, lease)?
-                .result;
-            (inspection.verdict()).map_err(|error| Fault::Input(error.into()))?;
-            Ok(template)
-        });
-        checked.map_err(|fault| match fault {
-            Fault::Input(error) => {
-                unusable(format!("{}; `docworker inspect` says more", error.code)).into()
-            }
-            obstacle => obstacle,
-        })
+        let file = file.map_err(|error| unusable(path, error))?;
+        self.router.load(file).map_err(blame_template(path))
+    }
+
+    fn inspect(&mut self, template: &File, lease: &Lease) -> Result<(), Fault> {
+        let inspection = self
+            .router
+            .send(Inspect::default(), template, lease)?
+            .result;
+        (inspection.verdict()).map_err(|error| Fault::Input(error.into()))
     }
 
     fn merge(
@@ -121,16 +116,38 @@ impl Folder {
             output: (settings.record_name.clone()).map_or(Output::Combined, Output::Each),
         };
         let save = |name: &str, content: &[u8]| save_record(&claim.stage()?, name, content);
-        merge::run(order, &save, &self.router, lease)
+        let product = merge::run(order, &save, &self.router, lease)?;
+        // A sync of each record's file would take many times as long as the merge.
+        if settings.record_name.is_some() {
+            claim.stage()?.sync_file_system()?;
+        }
+        Ok(product)
+    }
+}
+
+fn unusable(path: &Path, cause: impl Display) -> Obstacle {
+    Obstacle(format!("{}: {cause}", path.display()))
+}
+
+/// A bad template blocks the processor, since it is no fault of an input's.
+fn blame_template(path: &Path) -> impl Fn(Fault) -> Fault {
+    move |fault| match fault {
+        Fault::Input(error) => unusable(
+            path,
+            format!("{}; `docworker inspect` says more", error.code),
+        )
+        .into(),
+        obstacle => obstacle,
     }
 }
 
 fn save_record(stage: &Dir, name: &str, content: &[u8]) -> io::Result<()> {
     let (folders, file) = name.rsplit_once('/').unwrap_or(("", name));
     let mut folders = folders.split('/').filter(|it| !it.is_empty());
-    let folder = folders.try_fold(stage.make(RESULT)?, |above, it| above.make_unnamed(it))?;
-    folder.write(file, content)?;
-    folder.sync()
+    let folder = folders.try_fold(stage.make_unsynced(RESULT)?, |above, it| {
+        above.make_unnamed(it)
+    })?;
+    folder.write_unsynced(file, content).map(drop)
 }
 
 fn open_input(claim: &Claim) -> Result<File, Fault> {

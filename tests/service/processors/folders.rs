@@ -157,6 +157,27 @@ fn a_crash_at_any_step_doubles_nothing_even_if_the_result_has_been_taken_away() 
 }
 
 #[test]
+fn only_a_file_that_is_delivered_whole_and_proven_closed_is_taken_without_a_rest() {
+    let host = Host::start(&["in"], &watching("in", "").replace("20ms", "10m"));
+    let path = |name| host.service.path(name);
+    host.wait_for_watch("in");
+    for name in ["in/written.md", "in/renamed.part", "in/.hidden"] {
+        fs::write(path(name), "Text").unwrap();
+    }
+    let _open = begin(&host, "open.md");
+    fs::rename(path("open.md"), path("in/open.md")).unwrap();
+    fs::rename(path("in/renamed.part"), path("in/renamed.md")).unwrap();
+    fs::rename(path("in/.hidden"), path("in/hidden.md")).unwrap();
+    host.put("in/moved.md", "Text");
+    host.wait_for("in", "done", 2);
+    assert_eq!(host.names("in/done"), ["hidden.md", "moved.md"]);
+    assert_eq!(
+        host.names("in"),
+        ["done", "open.md", "renamed.md", "working", "written.md"]
+    );
+}
+
+#[test]
 fn a_slowly_copied_file_is_not_taken_early() {
     let host = Host::start(&["in"], &watching("in", ""));
     host.wait_for_watch("in");
