@@ -35,7 +35,7 @@ const VALUE_BYTES: usize = 200;
 pub struct Loaded {
     /// Of the file, its password and the options.
     digest: [u8; 32],
-    template: Template,
+    pub template: Template,
     warnings: Vec<String>,
     /// A batch sends a few records at a time, and all of its requests share these.
     conversions: Conversions,

@@ -258,18 +258,16 @@ impl Engine {
                 Ok(Answer::new(&exported?))
             }
             Command::Inspect(template) => {
-                let open = template.into();
-                let imported = timed(&mut self.timing.load_ms, || {
-                    files::import(
-                        given(&job.input),
-                        &open,
-                        limits,
-                        &mut renderers.borrow_mut().office,
-                    )
+                // A batch inspects its template before it merges, so the two share what is compiled.
+                let merge = crate::protocol::Merge::default().with_template(&template.into());
+                let loaded = timed(&mut self.timing.load_ms, || {
+                    let office = &mut renderers.borrow_mut().office;
+                    self.templates
+                        .load(given(&job.input), &merge, limits, office)
                 })?;
-                let inspection =
-                    timed(&mut self.timing.execute_ms, || imported.document.inspect())?;
-                Ok(Answer::new(&inspection))
+                let answer = Answer::new(loaded.template.inspection());
+                self.templates.trim();
+                Ok(answer)
             }
             Command::JoinPdfs(asked) => timed(&mut self.timing.execute_ms, || {
                 let joined = pdf_join::join_pdfs(&asked, given(&job.output), max_output)?;
