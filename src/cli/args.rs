@@ -39,7 +39,9 @@ pub struct Global {
     pub deadline: Option<Duration>,
 }
 
+// Deferred, so that only the arguments of the subcommand in use are built.
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Subcommand {
     #[command(flatten)]
     Request(Request),
@@ -56,8 +58,9 @@ pub enum Subcommand {
     Submit(super::submit::Arguments),
     /// Serve the Model Context Protocol to an agent, on standard input and output
     Mcp {
-        /// The folders in which it may open and save files
-        #[arg(default_value = ".", value_name = "FOLDER")]
+        /// The folders in which it may open and save files [default: the current one, unless that
+        /// holds your home folder]
+        #[arg(value_name = "FOLDER")]
         folders: Vec<PathBuf>,
     },
     /// Run the HTTP service in the foreground
@@ -105,6 +108,7 @@ pub enum Role {
 
 /// The subcommands that are one request each.
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Request {
     /// Convert a file, or many into a folder, with no session
     Convert(convert::Arguments),

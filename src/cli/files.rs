@@ -5,10 +5,10 @@ use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 
-use nix::sys::memfd::{MFdFlags, memfd_create};
 use sha2::{Digest as _, Sha256};
 
 use super::failure::{Exit, Failure};
+use crate::client::memory_file;
 use crate::protocol::Encoding;
 use crate::protocol::ids::Digest;
 use crate::system::atomic_file::AtomicFile;
@@ -40,7 +40,7 @@ pub fn open(path: &Path) -> Result<File, Failure> {
         if !is_standard(path) && fs::metadata(path)?.is_file() {
             return File::open(path);
         }
-        let mut copy = File::from(memfd_create("input", MFdFlags::MFD_CLOEXEC)?);
+        let mut copy = memory_file()?;
         io::copy(&mut reader(path)?, &mut copy)?;
         Ok(copy)
     };

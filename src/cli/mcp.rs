@@ -23,7 +23,10 @@ pub fn run(folders: &[PathBuf], global: &Global) -> Result<(), Failure> {
     let real =
         |folder: &PathBuf| fs::canonicalize(folder.join(".")).map_err(Exit::NoInput.at(folder));
     let folders = Folders {
-        roots: folders.iter().map(real).collect::<Result<_, _>>()?,
+        roots: match folders {
+            [] => vec![default_folder()?],
+            named => named.iter().map(real).collect::<Result<_, _>>()?,
+        },
         known: Mutex::default(),
     };
     let server = Server::new(Arc::default(), global.endpoint()?, None, Arc::new(folders));
@@ -32,7 +35,7 @@ pub fn run(folders: &[PathBuf], global: &Global) -> Result<(), Failure> {
         .build();
     let runtime = runtime.map_err(|error| Exit::Software.because(error))?;
     let outcome = runtime.block_on(async {
-        match server.serve(rmcp::transport::stdio()).await {
+        match server.serve(rmcp::transport::io::stdio_pipes()).await {
             Ok(running) => {
                 (running.waiting().await.map(drop)).map_err(|it| Exit::Software.because(it))
             }
@@ -44,6 +47,20 @@ pub fn run(folders: &[PathBuf], global: &Global) -> Result<(), Failure> {
     // A read of standard input cannot be cancelled.
     runtime.shutdown_background();
     outcome
+}
+
+/// Desktop clients start their servers in `/` or in the home folder. An agent must not come to reach
+/// all of the user's files by that accident.
+fn default_folder() -> Result<PathBuf, Failure> {
+    let current = fs::canonicalize(".").map_err(Exit::NoInput.at(Path::new(".")))?;
+    let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+    if home.unwrap_or("/".into()).starts_with(&current) {
+        let advice = "name the folders that the agent may use, as in `docworker mcp FOLDER`";
+        return Err(Exit::Usage.at(&current)(format!(
+            "this folder holds all of your files; {advice}"
+        )));
+    }
+    Ok(current)
 }
 
 /// What a session, or the tools that have none, last saw in a file that it opened or wrote.
@@ -85,6 +102,11 @@ impl Folders {
         })
     }
 
+    fn unreadable(&self, path: &Path, error: &io::Error) -> Refusal {
+        let message = format!("{}: {error}", path.display());
+        Refusal::new("unreadable_file", message, self.instructions())
+    }
+
     fn known(&self) -> std::sync::MutexGuard<'_, Known> {
         self.known.lock().expect("nothing panics under this lock")
     }
@@ -107,19 +129,21 @@ impl Files for Folders {
 
     fn open(&self, Source(given): Source) -> Result<Input, Refusal> {
         let path = self.resolve(&given)?;
-        let (file, digest) = read(&path).map_err(|error| {
-            let message = format!("{}: {error}", given.display());
-            Refusal::new("unreadable_file", message, self.instructions())
-        })?;
+        let file = open_regular(&path).map_err(|error| self.unreadable(&given, &error))?;
         Ok(Input {
             file: Arc::new(file),
             name: files::label(&given),
-            origin: Some((path, digest)),
+            origin: Some(path),
         })
     }
 
-    fn opened(&self, input: &Input, session: SessionId) {
-        if let Some((path, digest)) = input.origin.clone() {
+    fn fingerprint(&self, input: &Input) -> Result<Option<Digest>, Refusal> {
+        let unreadable = |error| self.unreadable(input.name.as_ref(), &error);
+        hash(&input.file).map(Some).map_err(unreadable)
+    }
+
+    fn opened(&self, input: &Input, digest: Digest, session: SessionId) {
+        if let Some(path) = input.origin.clone() {
             // A repeated `open` must not make the session forget what it has since saved.
             self.known().entry((Some(session), path)).or_insert(digest);
         }
@@ -128,7 +152,7 @@ impl Files for Folders {
     fn gather(&self, texts: Texts<'_>, images: &mut EncodedImages) -> Result<Vec<String>, Refusal> {
         let folder = match &texts {
             Texts::File(input) | Texts::Record(_, Some(input)) => {
-                input.origin.as_ref().and_then(|(path, _)| path.parent())
+                input.origin.as_deref().and_then(Path::parent)
             }
             _ => None,
         };
@@ -143,7 +167,7 @@ impl Files for Folders {
             Texts::File(input) => gatherer.file(&input.file, &input.name, None),
         };
         gathered.map_err(|failure| Code::InvalidRequest.error(failure))?;
-        *images = gatherer.images;
+        images.append(&mut gatherer.images);
         Ok(gatherer.left_out)
     }
 
@@ -168,9 +192,12 @@ impl Files for Folders {
         let key = (made.session, path.clone());
         // Held to the end, or two calls could both find the path free.
         let mut known = self.known();
-        match (read(&path), known.get(&key)) {
+        match (
+            open_regular(&path).and_then(|file| hash(&file)),
+            known.get(&key),
+        ) {
             (Err(error), _) if error.kind() == io::ErrorKind::NotFound => {}
-            (Ok((_, now)), Some(then)) if now == *then => {}
+            (Ok(now), Some(then)) if now == *then => {}
             (_, Some(_)) => {
                 return Err(elsewhere(
                     "file_changed",
@@ -205,10 +232,9 @@ impl Files for Folders {
 }
 
 /// Opening a pipe would wait for its writer.
-fn read(path: &Path) -> io::Result<(File, Digest)> {
+fn open_regular(path: &Path) -> io::Result<File> {
     if !fs::metadata(path)?.is_file() {
         return Err(io::Error::other("not a regular file"));
     }
-    let file = File::open(path)?;
-    hash(&file).map(|digest| (file, digest))
+    File::open(path)
 }

@@ -81,18 +81,12 @@ impl<'a, P: Payload> Call<'a, P> {
 
     /// Sends the request again for as long as the queue is full and `keeps_waiting` says so.
     pub(crate) fn send_while(
-        self,
+        mut self,
         keeps_waiting: impl Fn(Duration) -> bool,
     ) -> Result<Response<P::Result>, Error> {
         let start = Instant::now();
         loop {
-            let attempt = Call::<P> {
-                client: &mut *self.client,
-                request: self.request.clone(),
-                file: self.file,
-                payload: PhantomData,
-            };
-            match attempt.send() {
+            match self.attempt() {
                 Err(Error::Refused(error))
                     if error.code == Code::QueueFull && keeps_waiting(start.elapsed()) =>
                 {
@@ -103,8 +97,12 @@ impl<'a, P: Payload> Call<'a, P> {
         }
     }
 
-    pub fn send(self) -> Result<Response<P::Result>, Error> {
-        let (reply, file) = self.client.exchange(self.request, self.file)?;
+    pub fn send(mut self) -> Result<Response<P::Result>, Error> {
+        self.attempt()
+    }
+
+    fn attempt(&mut self) -> Result<Response<P::Result>, Error> {
+        let (reply, file) = self.client.transmit(&mut self.request, self.file)?;
         if let Some(error) = reply.error {
             return Err(match error.code {
                 // The caller cannot send it again without the id, which it may not have chosen.

@@ -31,6 +31,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use rustix::fs::{MemfdFlags, memfd_create};
+
 pub use call::{Call, Response};
 pub use endpoint::{Endpoint, UserService};
 pub(crate) use hang_up::{HangUp, Line};
@@ -77,6 +79,11 @@ fn resend_hint(id: Option<&MutationId>) -> String {
         format!("; to learn the outcome, send the request again with mutation id {id}")
     })
     .unwrap_or_default()
+}
+
+/// An empty file in memory, for content that a request is to attach.
+pub(crate) fn memory_file() -> io::Result<File> {
+    Ok(memfd_create("input", MemfdFlags::CLOEXEC)?.into())
 }
 
 /// One connection, made when it is first needed, with one request on it at a time.
@@ -144,6 +151,15 @@ impl Client {
     pub fn exchange(
         &mut self,
         mut request: Request,
+        file: Option<BorrowedFd<'_>>,
+    ) -> Result<(Reply, Option<File>), Error> {
+        self.transmit(&mut request, file)
+    }
+
+    /// The request is borrowed, since it may be large and its sender may want to repeat it.
+    fn transmit(
+        &mut self,
+        request: &mut Request,
         file: Option<BorrowedFd<'_>>,
     ) -> Result<(Reply, Option<File>), Error> {
         if request.command.is_mutation() {

@@ -1,6 +1,7 @@
 //! A finished file as a streamed response.
 
 use std::fs::File;
+use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 use std::{io, path};
 
@@ -13,8 +14,8 @@ use axum::http::header::{
     X_CONTENT_TYPE_OPTIONS,
 };
 use axum::response::Response;
+use futures_util::{Stream, StreamExt, stream};
 use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
-use tokio_util::io::ReaderStream;
 
 use super::Problem;
 use super::gate::Caller;
@@ -27,6 +28,8 @@ const IN_NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'
 const IN_WARNING: &AsciiSet = &CONTROLS.add(b'%').add(b',');
 /// Proxies allow a response only a few kilobytes of headers.
 const WARNING_BYTES: usize = 2000;
+/// This is a multiple of three, so that the pieces' base64 can be put end to end.
+const PIECE_BYTES: u64 = 384 << 10;
 
 pub fn link(caller: &Caller, made: &Finished<'_>) -> io::Result<Location> {
     let (name, expires) = match made.kept {
@@ -99,9 +102,21 @@ pub fn send(file: Option<File>, about: &Exported, source: &str) -> Result<Respon
     for warning in warnings(&about.warnings) {
         response = response.header("docworker-warning", warning);
     }
-    let chunks = ReaderStream::with_capacity(tokio::fs::File::from_std(file), 64 << 10);
-    let response = response.body(Body::from_stream(chunks));
+    let response = response.body(Body::from_stream(pieces(file, bytes)));
     Ok(response.expect("the headers are plain ASCII"))
+}
+
+/// The content of a file of `length` bytes. Each piece is read on another thread, when it is wanted.
+pub fn pieces(file: File, length: u64) -> impl Stream<Item = io::Result<Vec<u8>>> {
+    let file = Arc::new(file);
+    stream::iter((0..length).step_by(PIECE_BYTES as usize)).then(move |offset| {
+        let file = Arc::clone(&file);
+        let read = move || {
+            let mut piece = vec![0; PIECE_BYTES.min(length - offset) as usize];
+            file.read_exact_at(&mut piece, offset).map(|()| piece)
+        };
+        async { tokio::task::spawn_blocking(read).await? }
+    })
 }
 
 fn warnings(all: &[String]) -> Vec<String> {

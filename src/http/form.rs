@@ -1,19 +1,15 @@
 //! A request's files and options, from a multipart form or from a bare body and the query.
 
 use std::io::{Read, Seek};
-use std::pin::pin;
-use std::sync::Arc;
 
-use axum::body::Bytes;
 use axum::extract::{FromRequest, Multipart, Query, Request};
 use axum::http::HeaderMap;
 use axum::http::header::CONTENT_TYPE;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use futures_util::{Stream, TryStreamExt};
-use tokio::io::AsyncWriteExt;
 
 use super::Problem;
 use super::gate::Caller;
+use super::spool::spool;
 use crate::mcp::Input;
 use crate::protocol::options::{Options, Values};
 use crate::protocol::{Attachment, Code, EncodedImages, Format, Open, Password};
@@ -22,7 +18,6 @@ const MAX_FIELDS: usize = 256;
 /// The longest path that Linux allows.
 const MAX_PATH: u64 = 4096;
 
-/// Every part is spooled to a temporary file that has no name, so none outlives the process.
 pub struct Form {
     query: Vec<(String, String)>,
     parts: Vec<(String, Input)>,
@@ -236,26 +231,4 @@ fn at_most_one<T>(key: &str, mut values: Vec<T>) -> Result<Option<T>, Problem> {
         0 | 1 => Ok(values.pop()),
         _ => Err(Problem::invalid_field(key, "given more than once")),
     }
-}
-
-async fn spool(
-    name: String,
-    chunks: impl Stream<Item = Result<Bytes, impl std::error::Error + 'static>>,
-    room: &mut u64,
-    caller: &Caller,
-) -> Result<Input, Problem> {
-    let mut file = tokio::fs::File::from_std(tempfile::tempfile()?);
-    let mut chunks = pin!(chunks.map_err(Problem::of_body));
-    while let Some(chunk) = chunks.try_next().await? {
-        *room = (room.checked_sub(chunk.len() as u64)).ok_or_else(|| caller.too_large())?;
-        file.write_all(&chunk).await?;
-    }
-    file.flush().await?;
-    let mut file = file.into_std().await;
-    file.rewind()?;
-    Ok(Input {
-        file: Arc::new(file),
-        name,
-        origin: None,
-    })
 }

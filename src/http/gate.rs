@@ -117,20 +117,24 @@ impl Caller {
     pub async fn read_whole(&self, body: Body) -> Result<Vec<u8>, Problem> {
         let (mut chunks, mut whole) = (body.into_data_stream(), Vec::new());
         while let Some(chunk) = chunks.try_next().await.map_err(Problem::of_body)? {
-            self.charge.add(chunk.len() as u64 * COPIES)?;
+            self.charge_for_json(chunk.len() as u64)?;
             whole.extend_from_slice(&chunk);
         }
         Ok(whole)
     }
 
-    /// For files that will travel to the router inside a request.
+    /// Charges for the copies that will be made of this many bytes of JSON.
+    pub fn charge_for_json(&self, bytes: u64) -> Result<(), Problem> {
+        Ok(self.charge.add(bytes * COPIES)?)
+    }
+
+    /// Charges for files that will travel to the router inside a request.
     pub fn charge_for_base64<'a>(
         &self,
         inputs: impl IntoIterator<Item = &'a Input>,
     ) -> Result<(), Problem> {
         for input in inputs {
-            self.charge
-                .add(input.file.metadata()?.len() * 4 / 3 * COPIES)?;
+            self.charge_for_json(input.file.metadata()?.len() * 4 / 3)?;
         }
         Ok(())
     }

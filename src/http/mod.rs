@@ -15,6 +15,7 @@ pub mod openapi;
 mod problem;
 mod rest;
 mod server;
+mod spool;
 pub mod tokens;
 mod uploads;
 

@@ -23,9 +23,11 @@ pub struct Problem {
     message: Box<str>,
     retryable: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    path: Option<String>,
+    path: Option<Box<str>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    hint: Option<String>,
+    hint: Option<Box<str>>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    others: Box<[protocol::Error]>,
     id: ErrorId,
     /// Absent if the router has logged this failure.
     #[serde(skip)]
@@ -44,6 +46,7 @@ impl Problem {
             retryable: false,
             path: None,
             hint: None,
+            others: Box::default(),
         }
     }
 
@@ -86,8 +89,9 @@ impl From<protocol::Error> for Problem {
             code: error.code.to_string().into(),
             message: error.message.into(),
             retryable: error.retryable,
-            path: error.path,
-            hint: error.hint,
+            path: error.path.map(Into::into),
+            hint: error.hint.map(Into::into),
+            others: error.others,
         }
     }
 }

@@ -31,8 +31,13 @@ pub trait Files: Send + Sync + 'static {
 
     fn open(&self, source: Self::Source) -> Result<Input, Refusal>;
 
-    /// `session` now holds the document of `input`.
-    fn opened(&self, _input: &Input, _session: SessionId) {}
+    /// Says what `input` holds, if a session's export may later replace it.
+    fn fingerprint(&self, _input: &Input) -> Result<Option<Digest>, Refusal> {
+        Ok(None)
+    }
+
+    /// Notes that `session` was opened from `input`, when that had this fingerprint.
+    fn opened(&self, _input: &Input, _fingerprint: Digest, _session: SessionId) {}
 
     /// Adds the pictures that `texts` name, and returns a warning for each that is left out.
     fn gather(&self, _texts: Texts<'_>, _: &mut EncodedImages) -> Result<Vec<String>, Refusal> {
@@ -58,8 +63,8 @@ pub struct Finished<'a> {
 pub struct Input {
     pub file: Arc<File>,
     pub name: String,
-    /// For a local file: its real path, and what it held.
-    pub origin: Option<(PathBuf, Digest)>,
+    /// The real path of a local file.
+    pub origin: Option<PathBuf>,
 }
 
 impl Input {

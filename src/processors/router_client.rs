@@ -5,10 +5,9 @@ use std::io::{self, Read};
 use std::time::Duration;
 
 use bytesize::ByteSize;
-use rustix::fs::{MemfdFlags, memfd_create};
 
 use super::{Lease, Obstacle};
-use crate::client::{self, Client, Endpoint, Response};
+use crate::client::{self, Client, Endpoint, Response, memory_file};
 use crate::config::{self, Pool};
 use crate::protocol::{self, Code, Convert, Health, Payload, Status};
 
@@ -171,10 +170,6 @@ impl RouterClient {
             _ => Fault::Input(error),
         }
     }
-}
-
-pub fn memory_file() -> io::Result<File> {
-    Ok(memfd_create("input", MemfdFlags::CLOEXEC)?.into())
 }
 
 /// The reason for an input that keeps ending whatever works on it.

@@ -1,6 +1,10 @@
 //! A payload's options, for front ends that get them as names and texts: flags, form fields and
 //! settings. They are read from the payload's schema, so no front end lists them.
 
+use std::any::TypeId;
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::Serialize;
@@ -52,17 +56,11 @@ pub enum Kind {
 
 pub trait Options: Default + Serialize + DeserializeOwned + JsonSchema + 'static {
     fn specs() -> Vec<Spec> {
-        let settings = SchemaSettings::default().with(|it| it.inline_subschemas = true);
-        let schema = settings.into_generator().into_root_schema_for::<Self>();
-        let fields = schema.get("properties").and_then(Value::as_object);
-        (fields.into_iter().flatten())
-            .filter(|(name, _)| !TRANSPORT.contains(&&***name) && !SUPPLIED.contains(&&***name))
-            .map(|(name, field)| Spec {
-                name: name.clone(),
-                help: (field["description"].as_str().unwrap_or_default()).replace('\n', " "),
-                kind: Kind::of(field),
-            })
-            .collect()
+        // Making a schema takes longer than most requests do.
+        static KNOWN: Mutex<BTreeMap<TypeId, Vec<Spec>>> = Mutex::new(BTreeMap::new());
+        let mut known = KNOWN.lock().expect("no holder panics");
+        let specs = known.entry(TypeId::of::<Self>());
+        specs.or_insert_with(specs_of::<Self>).clone()
     }
 
     /// The options that are not at their defaults.
@@ -93,6 +91,20 @@ pub trait Options: Default + Serialize + DeserializeOwned + JsonSchema + 'static
 }
 
 impl<T: Default + Serialize + DeserializeOwned + JsonSchema + 'static> Options for T {}
+
+fn specs_of<T: JsonSchema>() -> Vec<Spec> {
+    let settings = SchemaSettings::default().with(|it| it.inline_subschemas = true);
+    let schema = settings.into_generator().into_root_schema_for::<T>();
+    let fields = schema.get("properties").and_then(Value::as_object);
+    (fields.into_iter().flatten())
+        .filter(|(name, _)| !TRANSPORT.contains(&&***name) && !SUPPLIED.contains(&&***name))
+        .map(|(name, field)| Spec {
+            name: name.clone(),
+            help: (field["description"].as_str().unwrap_or_default()).replace('\n', " "),
+            kind: Kind::of(field),
+        })
+        .collect()
+}
 
 impl Spec {
     /// Its name as a flag or a setting.

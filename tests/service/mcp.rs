@@ -128,6 +128,42 @@ fn an_agent_inserts_a_file_and_learns_what_changed() {
 }
 
 #[test]
+fn an_edit_that_inserts_a_file_keeps_the_pictures_of_its_other_operations() {
+    let mut agent = Agent::start();
+    fs::write(agent.path("annex.md"), "Annex").unwrap();
+    image::RgbImage::new(4, 4)
+        .save(agent.path("logo.png"))
+        .unwrap();
+    let session = agent.call("create", json!({}))["session"].clone();
+    let ops = json!([
+        {"op": "append", "markdown": "![Logo](logo.png)"},
+        {"op": "insert", "story": "body", "position": "start", "document": "annex.md"},
+    ]);
+    agent.call(
+        "edit",
+        json!({"session": session, "mutation_id": "1", "ops": ops}),
+    );
+    let images = agent.call("read", json!({"session": session, "format": "images"}));
+    assert_eq!(images["content"].as_array().unwrap().len(), 1, "{images}");
+}
+
+#[test]
+fn the_home_folder_and_those_above_it_are_served_only_if_they_are_named() {
+    let home = tempfile::tempdir().unwrap();
+    for current in [home.path(), "/".as_ref()] {
+        for (arguments, code) in [(&["mcp"][..], 64), (&["mcp", "."], 0)] {
+            let mut command = own_service(&home);
+            command
+                .env("HOME", home.path())
+                .current_dir(current)
+                .arg("--user")
+                .args(arguments);
+            assert_eq!(command.output().unwrap().status.code(), Some(code));
+        }
+    }
+}
+
+#[test]
 fn a_picture_that_is_left_out_is_named_to_the_agent_and_not_in_the_log() {
     let mut agent = Agent::start();
     fs::write(agent.path("a.md"), "![](secret.png)").unwrap();

@@ -66,7 +66,7 @@ class Promises:
             self.assertEqual(session.edit(ops=append("Zoë & 12"))["revision"], 2)
             self.assertEqual(session.find(text="ë & \\d+", regex=True)["total"], 1)
             first = session.read(format="text", max_chars=1)
-            rest = session.read(**{"format": "text", "from": first["next"]})
+            rest = session.read(format="text", from_=first["next"])
             self.assertEqual(rest["content"].strip(), "Zoë & 12")
             self.assertEqual(session.export(format="pdf").page_count, 1)
             self.assertEqual(session.revert(revision=1)["revision"], 3)

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use docworker::internal::frame;
 use nix::sys::signal::Signal;
 use serde_json::{Value, json};
 
@@ -209,6 +210,50 @@ fn a_file_comes_and_goes_as_json() {
 }
 
 #[test]
+fn a_file_comes_and_goes_behind_a_frame() {
+    let web = Web::start("");
+    let send = |body: &[u8]| {
+        let file = web.service.path("body");
+        fs::write(&file, body).unwrap();
+        let [sent, wanted] = ["Content-Type", "Accept"]
+            .map(|name| format!("{name}: application/vnd.docworker.frame"));
+        let body = format!("@{}", file.display());
+        web.curl(
+            "ann",
+            "/convert",
+            &["-H", &sent, "-H", &wanted, "--data-binary", &body],
+        )
+    };
+    // The text is long enough to travel in several pieces each way.
+    let text = String::from_iter((0..900).map(|line| format!("{line:x>1000}\n")));
+    let head = frame::encode(&json!({"name": "a.txt", "format": "text"}));
+    let page = send(&[&head, text.as_bytes()].concat());
+    let (header, rest) = page.body.split_first_chunk().unwrap();
+    let (result, file) = rest.split_at(frame::length(*header));
+    assert_eq!(
+        serde_json::from_slice::<Value>(result).unwrap()["bytes"],
+        file.len()
+    );
+    assert!(
+        str::from_utf8(file)
+            .unwrap()
+            .split_whitespace()
+            .eq(text.split_whitespace())
+    );
+    for length in [0, 3, head.len() - 1] {
+        send(&head[..length]).fails(400, "invalid_request");
+    }
+}
+
+#[test]
+fn each_wrong_operation_of_a_batch_has_its_own_error() {
+    let web = Web::start("");
+    let ops = json!({"ops": [{"op": "delete", "find": "x"}, {"op": "delete", "find": "y"}]});
+    let refused = post(&web, &format!("{}/edits", create(&web, "One")), ops, &[]);
+    assert_eq!(refused.json()["error"]["others"][0]["path"], "ops[1].find");
+}
+
+#[test]
 fn two_files_or_two_revisions_are_compared() {
     let web = Web::start("");
     let versions = [
@@ -220,6 +265,21 @@ fn two_files_or_two_revisions_are_compared() {
     let compare = |field| web.curl("ann", "/compare", &[&versions[..], &["-F", field]].concat());
     assert!(compare("format=pdf").body.starts_with(b"%PDF-"));
     assert_eq!(compare("list=true").json()["differences"][0]["new"], "60");
+    fs::write(
+        web.service.path("redline.docx"),
+        compare("author=Counsel").body,
+    )
+    .unwrap();
+    let redline = format!("file=@{}", web.service.path("redline.docx").display());
+    let opened = web.curl("ann", "/sessions/open", &["-F", &redline]).json();
+    let changes = format!(
+        "/sessions/{}?format=changes",
+        opened["session"].as_str().unwrap()
+    );
+    assert_eq!(
+        web.curl("ann", &changes, &[]).json()["content"][0]["author"],
+        "Counsel"
+    );
 
     let session = create(&web, "One");
     post(&web, &format!("{session}/edits"), appending("Two"), &[]);

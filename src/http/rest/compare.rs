@@ -23,11 +23,10 @@ pub async fn compare(
         password: form.text("password")?.map(Password),
         ..form.options()?
     };
-    let mut compare = Compare {
-        export: Export {
-            format: form.format()?.unwrap_or_default(),
-            ..form.options()?
-        },
+    // These come first, so that `author` is that of the changes and not that of a PDF.
+    let mut compare: Compare = form.options()?;
+    compare.export = Export {
+        format: form.format()?.unwrap_or_default(),
         ..form.options()?
     };
     form.finish()?;

@@ -16,11 +16,16 @@ pub struct Envelope {
     expected_revision: Option<Revision>,
     /// The revisions of which the client has this very reply.
     pub cached: Vec<Revision>,
+    /// The client wants a file in one body with its result.
+    pub accepts_frame: bool,
 }
 
 impl Envelope {
     pub async fn of(parts: &mut Parts, command: &Command) -> Result<Self, Problem> {
-        let mut envelope = Self::default();
+        let mut envelope = Self {
+            accepts_frame: super::framed::is_accepted(&parts.headers),
+            ..Self::default()
+        };
         if command.is_mutation() {
             envelope.mutation_id = mutation_id(&parts.headers)?;
         }

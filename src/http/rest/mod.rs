@@ -3,6 +3,7 @@
 
 mod compare;
 mod envelope;
+mod framed;
 mod reply;
 pub mod routes;
 
@@ -34,7 +35,9 @@ pub fn router() -> Router<Arc<Service>> {
 }
 
 async fn serve(route: Arc<Route>, caller: Arc<Caller>, request: Request) -> Response {
-    let is_json = form::has_media_type(request.headers(), "application/json");
+    let is_json = ["application/json", framed::MEDIA_TYPE]
+        .iter()
+        .any(|media_type| form::has_media_type(request.headers(), media_type));
     match &route.form {
         Some(form) if !is_json => (form.handle)(request).await,
         _ => by_payload(&route, caller, request).await.into_response(),
@@ -49,7 +52,12 @@ async fn by_payload(
     let (mut parts, body) = request.into_parts();
     let envelope = Envelope::of(&mut parts, &route.sample).await?;
     let Query::<Vec<_>>(query) = Query::try_from_uri(&parts.uri).map_err(Problem::invalid)?;
-    let body = caller.read_whole(body).await?;
+    let (body, input) = if form::has_media_type(&parts.headers, framed::MEDIA_TYPE) {
+        let (json, input) = framed::read(body, &caller).await?;
+        (json, Some(input))
+    } else {
+        (caller.read_whole(body).await?, None)
+    };
     let json = match &route.query {
         Some(_) if !body.is_empty() => {
             return Err(Problem::invalid("this takes no body; use the query"));
@@ -61,7 +69,7 @@ async fn by_payload(
         None => body,
     };
     let name = route.sample.name();
-    run(&caller, envelope, move || parse(name, &json), None).await
+    run(&caller, envelope, move || parse(name, &json), input).await
 }
 
 /// `POST /sessions/open` with a form, or with the file as the body.

@@ -9,20 +9,15 @@ use axum::http::header::{CACHE_CONTROL, CONTENT_LOCATION, CONTENT_TYPE, ETAG, LO
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use futures_util::{StreamExt, stream};
-use serde_json::json;
-use tokio::io::AsyncReadExt;
+use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::envelope::{Envelope, entity_tag};
+use super::framed;
 use crate::client::{self, Client};
 use crate::http::gate::Caller;
 use crate::http::{Problem, download, merge};
 use crate::mcp::Input;
-use crate::protocol::options::Values;
-use crate::protocol::{Code, Command, Exported, Revision};
-
-/// A multiple of three, so that the pieces' base64 can be put end to end.
-const PIECE_BYTES: u64 = 48 << 10;
+use crate::protocol::{Code, Command, Exported, Reply, Revision};
 
 pub struct Outcome {
     content: Content,
@@ -38,6 +33,7 @@ enum Content {
     Json(String),
     /// An object that lacks only `base64`.
     Inline(String, File),
+    Framed(String, File),
     File {
         file: File,
         about: Exported,
@@ -68,26 +64,22 @@ impl Outcome {
             return Err(error.into());
         }
         let result = reply.result.as_ref().map_or("{}", |result| result.get());
-        let unexpected = |_| Code::Internal.error("unexpected result");
-        let mut fields = Values::new();
-        if let Some(session) = reply.session {
-            fields.insert("session".into(), json!(session));
-            fields.insert("revision".into(), json!(reply.revision));
-        }
-        fields.extend(serde_json::from_str::<Values>(result).map_err(unexpected)?);
-        let kept = fields.get("export").and_then(|name| name.as_str());
+        let about = file
+            .as_ref()
+            .map(|_| serde_json::from_str::<Exported>(result));
+        let about = (about.transpose()).map_err(|_| Code::Internal.error("unexpected result"))?;
+        let kept = about.as_ref().and_then(|about| about.export.as_ref());
         let kept = kept.map(|name| format!("/exports/{name}"));
-        let text = || serde_json::to_string(&fields).expect("values are plain data");
-        let is_cached = reply
-            .revision
-            .is_some_and(|it| envelope.cached.contains(&it));
-        let content = match file {
+        let text = || with_session(result, &reply);
+        let is_cached = (reply.revision).is_some_and(|now| envelope.cached.contains(&now));
+        let content = match file.zip(about) {
             _ if is_cached => Content::Unchanged,
             None => Content::Json(text()),
-            Some(file) if wants_json => Content::Inline(text(), file),
-            Some(file) => Content::File {
-                about: serde_json::from_str(result).map_err(unexpected)?,
+            Some((file, _)) if envelope.accepts_frame => Content::Framed(text(), file),
+            Some((file, _)) if wants_json => Content::Inline(text(), file),
+            Some((file, about)) => Content::File {
                 file,
+                about,
                 source,
             },
         };
@@ -108,7 +100,8 @@ impl Outcome {
         let mut response = match self.content {
             Content::Unchanged => StatusCode::NOT_MODIFIED.into_response(),
             Content::Json(text) => (json, text).into_response(),
-            Content::Inline(text, file) => (json, with_base64(text, file)).into_response(),
+            Content::Inline(text, file) => (json, with_base64(text, file)?).into_response(),
+            Content::Framed(text, file) => framed::respond(&text, file)?,
             Content::File { file, about, .. } if !about.failures.is_empty() => {
                 return merge::incomplete_export(&file, &about, caller);
             }
@@ -132,17 +125,20 @@ impl Outcome {
     }
 }
 
-fn with_base64(mut object: String, file: File) -> Body {
+/// Puts `session` and `revision` in front of a result's fields, which are not parsed, as they can be long.
+fn with_session(result: &str, reply: &Reply) -> String {
+    let Some((session, revision)) = reply.session.zip(reply.revision) else {
+        return result.to_owned();
+    };
+    let (rest, comma) = (&result[1..], if result == "{}" { "" } else { "," });
+    format!(r#"{{"session":"{session}","revision":{revision}{comma}{rest}"#)
+}
+
+fn with_base64(mut object: String, file: File) -> io::Result<Body> {
     object.pop();
     object.push_str(",\"base64\":\"");
-    let pieces = stream::try_unfold(tokio::fs::File::from_std(file), |mut file| async move {
-        let mut piece = Vec::with_capacity(PIECE_BYTES as usize);
-        let count = (&mut file)
-            .take(PIECE_BYTES)
-            .read_to_end(&mut piece)
-            .await?;
-        io::Result::Ok((count > 0).then(|| (BASE64_STANDARD.encode(piece), file)))
-    });
+    let length = file.metadata()?.len();
+    let pieces = download::pieces(file, length).map_ok(|piece| BASE64_STANDARD.encode(piece));
     let (start, end) = (stream::iter([Ok(object)]), stream::iter([Ok("\"}".into())]));
-    Body::from_stream(start.chain(pieces).chain(end))
+    Ok(Body::from_stream(start.chain(pieces).chain(end)))
 }

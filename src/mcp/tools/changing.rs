@@ -67,15 +67,15 @@ pub fn open<F: Files>(
     mut open: Open,
 ) -> Result<At<Opened>, Refusal> {
     let input = context.files.open(file)?;
+    // An export is not encrypted, so it must not take the place of a file that is.
+    let fingerprint = (context.files.fingerprint(&input)?).filter(|_| open.password.is_none());
     let warnings = (context.files).gather(Texts::File(&input), &mut open.images)?;
     open.name.clone_from(&input.name);
-    // An export is not encrypted, so it must not take the place of a file that is.
-    let replaceable = open.password.is_none();
     let mut client = context.client();
     let call = client.request(open).file(&*input.file);
     let mut opened = call.mutation_id(once.mutation_id).send()?;
-    if let Some(session) = opened.session.filter(|_| replaceable) {
-        context.files.opened(&input, session);
+    if let Some((fingerprint, session)) = fingerprint.zip(opened.session) {
+        context.files.opened(&input, fingerprint, session);
     }
     opened.result.warnings.extend(warnings);
     Ok(opened.into())

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, Read as _};
 use std::num::NonZeroUsize;
+use std::sync::LazyLock;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rmcp::model::ContentBlock;
@@ -43,13 +44,14 @@ const MARKDOWN: &str = "CommonMark with tables, task lists, footnotes, <sup>, <s
 
 #[derive(Serialize, JsonSchema)]
 pub struct Help {
-    operations: String,
+    operations: &'static str,
     markdown: &'static str,
 }
 
 pub fn help<F>(_: &mut Context<F>, _: Nothing, _: Nothing) -> Result<Help, Refusal> {
+    static OPERATIONS: LazyLock<String> = LazyLock::new(|| Operations::default().reference());
     Ok(Help {
-        operations: Operations::default().reference(),
+        operations: &OPERATIONS,
         markdown: MARKDOWN,
     })
 }

@@ -16,9 +16,9 @@ use async_nats::{ConnectOptions, ServerAddr, Subscriber};
 use tokio::io::AsyncWriteExt;
 
 use super::{Job, JobResult};
+use crate::client::memory_file;
 use crate::config::Nats;
 use crate::processors::Obstacle;
-use crate::processors::router_client::memory_file;
 
 /// The one durable consumer that all hosts share.
 const CONSUMER: &str = "processors";

@@ -8,7 +8,7 @@ from typing import Any, Self, Unpack, cast
 from . import types
 from ._errors import RecordsFailed
 from ._exchange import Json, Reply, Request, Sender, Transport
-from ._files import File, Source, inline, read
+from ._files import File, Source, inline, take
 from ._http import HttpTransport
 from ._socket import SocketTransport
 
@@ -63,7 +63,7 @@ class Client:
         **payload: Unpack[types.CreateRequest],
     ) -> "Session":
         """Start a session with a new document, in the styles of `reference`."""
-        file = None if reference is None else read(reference)[1]
+        file = None if reference is None else take(reference)[1]
         return self._start(Request("create", dict(payload), file=file), mutation_id)
 
     def open(
@@ -180,10 +180,13 @@ class Session:
     def read(
         self,
         *,
+        from_: str | None = None,
         expected_revision: int | None = None,
         **payload: Unpack[types.ReadRequest],
     ) -> types.ReadReply:
-        """Read the document, a part of it, or a listing of what it holds."""
+        """Read the document, a part of it, or a listing. `from_` is the last `next`."""
+        if from_ is not None:
+            payload["from"] = from_
         return cast(types.ReadReply, self._look("read", payload, expected_revision))
 
     def find(
@@ -269,5 +272,5 @@ class Session:
 
 
 def about_file(command: str, source: Source, payload: Mapping[str, Any]) -> Request:
-    name, content = read(source)
+    name, content = take(source)
     return Request(command, {"name": name, **payload}, file=content)

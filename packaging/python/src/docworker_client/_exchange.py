@@ -1,19 +1,23 @@
 """What a transport carries, and the rule for sending it again."""
 
+import json
 import random
 import time
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Protocol
 
 from ._errors import DocworkerError, own_error
 
 Json = dict[str, Any]
 
-# These pass by themselves. A full disk or a slow document does not.
+# A frame starts with the length of its JSON.
+HEADER_BYTES = 4
+# These conditions pass by themselves. A full disk or a slow document does not.
 PASSING = {"queue_full", "session_busy", "shutting_down", "unavailable"}
 # These are given before the commit log is consulted.
-AT_THE_DOOR = {"forbidden", "http_error", "quarantined", "unauthorized"}
-# For a service that has never answered, whose address may just be wrong.
+BEFORE_THE_LOG = {"forbidden", "http_error", "quarantined", "unauthorized"}
+# A service that has never answered gets this many seconds, as its address may be wrong.
 FIRST_PATIENCE = 3.0
 
 
@@ -24,17 +28,17 @@ class Request:
     session: str | None = None
     mutation_id: str | None = None
     expected_revision: int | None = None
-    file: bytes | None = None
+    file: bytes | Path | None = None
     gives_file: bool = False
 
-    def delivered(self, **how: bool) -> Json:
-        """Its payload, with the fields that say how its file is to be handed over."""
+    def sent_payload(self) -> Json:
+        """Return the payload, which asks the service not to keep the file that it makes."""
         if not self.gives_file:
-            return dict(self.payload)
+            return self.payload
         if self.command in ("compare", "join"):
             export = self.payload.get("export") or {"format": "docx"}
-            return self.payload | {"export": export | how}
-        return self.payload | how
+            return self.payload | {"export": export | {"keep": False}}
+        return self.payload | {"keep": False}
 
 
 @dataclass
@@ -42,6 +46,11 @@ class Reply:
     result: Json
     """With `session` and `revision`, if the command has them."""
     file: bytes = b""
+
+
+def framed(message: Json) -> bytes:
+    body = json.dumps(message, allow_nan=False).encode()
+    return len(body).to_bytes(HEADER_BYTES, "little") + body
 
 
 class NotSent(Exception):
@@ -90,7 +99,7 @@ class Sender:
                 self.has_connected = True
                 error = refusal.error
                 in_doubt |= refusal.code == "outcome_unknown"
-                is_final = not refusal.retryable and refusal.code not in AT_THE_DOOR
+                is_final = not refusal.retryable and refusal.code not in BEFORE_THE_LOG
                 if refusal.code not in PASSING and (is_final or not in_doubt):
                     raise DocworkerError(error, request.mutation_id) from None
             first_failure = first_failure or time.monotonic()

@@ -45,12 +45,15 @@ class File:
             draft.unlink(missing_ok=True)
 
 
-def read(source: Source) -> tuple[str, bytes]:
-    """Return its name, which may be empty, and its content."""
+def take(source: Source) -> tuple[str, bytes | Path]:
+    """Return its name, which may be empty, and its content or a regular file's path."""
     if isinstance(source, bytes):
         return "", source
+    content: bytes | Path
     if isinstance(source, str | os.PathLike):
-        path, content = source, Path(source).read_bytes()
+        path, content = source, Path(source)
+        if not content.is_file():
+            content = content.read_bytes()
     else:
         path, content = getattr(source, "name", ""), source.read()
     name = Path(path).name if isinstance(path, str | os.PathLike) else ""
@@ -58,10 +61,10 @@ def read(source: Source) -> tuple[str, bytes]:
     return name.encode(errors="replace").decode(), content
 
 
-def encode(content: bytes) -> str:
-    return base64.b64encode(content).decode()
+def read(content: bytes | Path) -> bytes:
+    return content if isinstance(content, bytes) else content.read_bytes()
 
 
 def inline(source: Source) -> dict[str, str]:
-    name, content = read(source)
-    return {"name": name, "base64": encode(content)}
+    name, content = take(source)
+    return {"name": name, "base64": base64.b64encode(read(content)).decode()}

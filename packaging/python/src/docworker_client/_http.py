@@ -1,18 +1,25 @@
-"""The HTTP service's REST routes. Files travel as base64."""
+"""The HTTP service's REST routes. A request's one file, and a reply's, follow a frame."""
 
-import base64
 import json
 import os
 import ssl
-from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from http.client import (
+    HTTPConnection,
+    HTTPException,
+    HTTPResponse,
+    HTTPSConnection,
+    IncompleteRead,
+)
 from urllib.parse import quote, urlencode, urlsplit
 
 from ._errors import DocworkerError, own_error
-from ._exchange import NotSent, Reply, Request, Unanswered
-from ._files import encode
+from ._exchange import HEADER_BYTES, NotSent, Reply, Request, Unanswered, framed
+from ._files import read
 from ._routes import ROUTES
 
 CONNECT_TIMEOUT = 10.0
+JSON = "application/json"
+FRAME = "application/vnd.docworker.frame"
 
 
 class HttpTransport:
@@ -21,14 +28,16 @@ class HttpTransport:
         self.token = token.strip()
         self.timeout = timeout
         self.tls = ssl.create_default_context() if self.url.scheme == "https" else None
-        # By process, since a fork must not speak on its parent's connections.
+        # These are kept by process, since a fork must not speak on its parent's connections.
         self.idle: dict[int, list[HTTPConnection]] = {}
 
     def exchange(self, request: Request) -> Reply:
         method, target, body = self.locate(request)
         headers = {
             "Authorization": f"Bearer {self.token}".encode(),
-            "Content-Type": b"application/json",
+            "Accept": f"{FRAME}, {JSON}".encode(),
+            "Content-Type": (JSON if request.file is None else FRAME).encode(),
+            "Content-Length": b"%d" % sum(map(len, body)),
         }
         if request.mutation_id is not None:
             headers["Idempotency-Key"] = f'"{request.mutation_id}"'.encode()
@@ -38,7 +47,7 @@ class HttpTransport:
         try:
             connection.request(method, target, body, headers)
             response = connection.getresponse()
-            content = response.read()
+            content, file = receive(response)
         except (OSError, HTTPException) as cause:
             # The others have been idle for longer, so they are likely closed too.
             connection.close()
@@ -48,9 +57,10 @@ class HttpTransport:
             raise Unanswered(cause) from cause
         if not response.will_close:
             self.idle.setdefault(os.getpid(), []).append(connection)
-        return reply_of(response.status, response.reason, content)
+        return reply_of(response.status, response.reason, content, file)
 
-    def locate(self, request: Request) -> tuple[str, str, bytes | None]:
+    def locate(self, request: Request) -> tuple[str, str, list[bytes]]:
+        """Return the method, the target and the pieces of the body."""
         name = request.command
         if name == "compare" and request.session is not None:
             name = "compare_session"
@@ -59,18 +69,17 @@ class HttpTransport:
         method, path = ROUTES[name]
         session = quote(request.session or "", safe="")
         target = self.url.path.rstrip("/") + path.format(session=session)
-        payload = request.delivered(inline=True)
+        payload = request.sent_payload()
         if method != "POST":
             query = {
                 key: value if isinstance(value, str) else json.dumps(value)
                 for key, value in payload.items()
                 if value is not None
             }
-            return method, f"{target}?{urlencode(query)}".rstrip("?"), None
+            return method, f"{target}?{urlencode(query)}".rstrip("?"), []
         if request.file is not None:
-            field = "reference" if request.command == "create" else "base64"
-            payload[field] = encode(request.file)
-        return method, target, json.dumps(payload, allow_nan=False).encode()
+            return method, target, [framed(payload), read(request.file)]
+        return method, target, [json.dumps(payload, allow_nan=False).encode()]
 
     def connect(self) -> HTTPConnection:
         try:
@@ -95,13 +104,24 @@ class HttpTransport:
             connection.close()
 
 
-def reply_of(status: int, reason: str, content: bytes) -> Reply:
+def receive(response: HTTPResponse) -> tuple[bytes, bytes]:
+    """Return its JSON and its file."""
+    if response.getheader("Content-Type") != FRAME:
+        return response.read(), b""
+    length = int.from_bytes(response.read(HEADER_BYTES), "little")
+    content, file = response.read(length), response.read()
+    if not content or len(content) < length:
+        raise IncompleteRead(content)
+    return content, file
+
+
+def reply_of(status: int, reason: str, content: bytes, file: bytes) -> Reply:
     try:
         body = json.loads(content)
     except ValueError:
         body = None
     if isinstance(body, dict) and status < 300:
-        return Reply(body, base64.b64decode(body.pop("base64", "")))
+        return Reply(body, file)
     error = body.get("error") if isinstance(body, dict) else None
     if isinstance(error, dict) and "retryable" in error:
         raise DocworkerError(body["error"])

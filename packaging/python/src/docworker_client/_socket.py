@@ -9,7 +9,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from ._errors import DocworkerError
-from ._exchange import NotSent, Reply, Request, Unanswered
+from ._exchange import HEADER_BYTES, NotSent, Reply, Request, Unanswered, framed
 
 SYSTEM_SOCKET = Path("/run/docworker/router.sock")
 UNIT_FOLDERS = ("/usr/lib/systemd/system", "/lib/systemd/system", "/etc/systemd/system")
@@ -29,15 +29,17 @@ class SocketTransport:
             "version": 1,
             "id": "python",
             "command": request.command,
-            "payload": request.delivered(keep=False),
+            "payload": request.sent_payload(),
             "session": request.session,
             "mutation_id": request.mutation_id,
             "expected_revision": request.expected_revision,
         }
-        body = json.dumps(fields, allow_nan=False).encode()
+        frame = memoryview(framed(fields))
         with ExitStack() as stack:
             attached = []
-            if request.file is not None:
+            if isinstance(request.file, Path):
+                attached.append(stack.enter_context(request.file.open("rb")).fileno())
+            elif request.file is not None:
                 copy = stack.enter_context(open(os.memfd_create("input"), "wb"))
                 copy.write(request.file)
                 copy.flush()
@@ -46,14 +48,13 @@ class SocketTransport:
             try:
                 # The router may refuse a frame that it has not read, and say why.
                 with suppress(BrokenPipeError):
-                    socket.send_fds(
-                        connection, [len(body).to_bytes(4, "little")], attached
-                    )
-                    connection.sendall(body)
+                    sent = socket.send_fds(connection, [frame], attached)
+                    if sent < len(frame):
+                        connection.sendall(frame[sent:])
                 first, received, _, _ = socket.recv_fds(connection, 1, 1)
                 files = [stack.enter_context(open(fd, "rb")) for fd in received]
                 rest = stack.enter_context(connection.makefile("rb"))
-                length = int.from_bytes(first + rest.read(3), "little")
+                length = int.from_bytes(first + rest.read(HEADER_BYTES - 1), "little")
                 body = rest.read(length)
             except ConnectionError as cause:
                 raise Unanswered(cause) from cause
