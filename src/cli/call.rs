@@ -4,13 +4,15 @@ use std::io::{self, BufRead};
 
 use serde_json::{Map, Value};
 
+use super::args::Global;
 use super::failure::{Exit, Failure};
 use super::files;
-use crate::client::Client;
+use crate::client::milliseconds;
 use crate::protocol::{Malformed, Reply, Request, VERSION};
 
 /// Answers every line, in order, and fails as the first bad reply did.
-pub fn run(mut client: Client) -> Result<(), Failure> {
+pub fn run(global: &Global) -> Result<(), Failure> {
+    let mut client = global.client()?;
     let mut first_failure = None;
     for (line, number) in io::stdin().lock().split(b'\n').zip(1u64..) {
         let line = line.map_err(|error| Exit::Io.because(format!("standard input: {error}")))?;
@@ -19,7 +21,10 @@ pub fn run(mut client: Client) -> Result<(), Failure> {
             continue;
         }
         let reply = match parse(line, number) {
-            Ok(request) => client.exchange(request, None)?.0,
+            Ok(mut request) => {
+                request.deadline_ms = request.deadline_ms.or(global.deadline.map(milliseconds));
+                client.exchange(request, None)?.0
+            }
             Err(Malformed { id, error }) => Reply::refusal(id, error),
         };
         files::print_json(&reply)?;

@@ -120,7 +120,7 @@ pub fn join(args: &JoinArgs, client: &mut Client, global: &Global) -> Result<(),
         writing,
         force,
     } = args;
-    // As from `join *.docx`, where the last of them would be lost.
+    // Otherwise `join *.docx` would overwrite the last of its files.
     if output.is_file() && !force {
         return Err(Exit::CannotCreate.at(output)(
             "exists; name a new file, or pass --force",

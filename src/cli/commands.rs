@@ -110,9 +110,10 @@ impl Global {
         readable: impl FnOnce(Response<P::Result>) -> String,
     ) -> Result<(), Failure> {
         let response = call.deadline(self.deadline).send()?;
-        match self.json {
-            true => files::print_json(&response.reply),
-            false => files::print(readable(response)),
+        if self.json {
+            files::print_json(&response.reply)
+        } else {
+            files::print(readable(response))
         }
     }
 }

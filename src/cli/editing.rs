@@ -1,5 +1,6 @@
 //! The arguments of `create`, `read`, `find` and `edit`, and the payloads that they stand for.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -252,7 +253,7 @@ impl EditArgs {
         let mut gatherer = Gatherer::new(file.as_deref(), &self.image)?;
         gatherer.ops(&serde_json::json!(ops))?;
         let mut edit = Edit::from(ops);
-        let mut documents = std::collections::BTreeMap::new();
+        let mut documents = BTreeMap::new();
         for name in edit.document_names() {
             let named = self
                 .document

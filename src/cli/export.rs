@@ -58,7 +58,7 @@ fn attachment(path: PathBuf) -> Result<Attachment, String> {
 }
 
 impl Reading {
-    /// Never an argument, which any user could see in the list of processes.
+    /// A password is never an argument, which any user could see in the list of processes.
     pub fn password(&self) -> Result<Option<Password>, Failure> {
         let Some(path) = &self.password_file else {
             return Ok(std::env::var("DOCWORKER_PASSWORD").ok().map(Password));
@@ -68,7 +68,7 @@ impl Reading {
         Ok(Some(Password(line.unwrap_or_default().to_owned())))
     }
 
-    /// The file to attach, and the payload that goes with it.
+    /// Returns the file to attach, and the payload that goes with it.
     pub fn open(&self, input: &Path, password: Option<Password>) -> Result<(File, Open), Failure> {
         let file = files::open(input)?;
         let mut name = files::label(input);
@@ -96,9 +96,10 @@ impl Writing {
 
     pub fn export(&self, to: &Destination) -> Export {
         Export {
-            format: match to.is_split() {
-                true => Format::PngZip,
-                false => to.format,
+            format: if to.is_split() {
+                Format::PngZip
+            } else {
+                to.format
             },
             markup: self.options.markup.or(self.clean.then_some(false)),
             attachments: self.attaching.attachments.clone(),
@@ -183,7 +184,7 @@ pub fn fetch(
     global: &Global,
 ) -> Result<(), Failure> {
     check_apart(&path, global)?;
-    // Saved as it was kept, whatever that is.
+    // The file is saved as it was kept, whatever its format.
     let (inline, format) = (false, Format::default());
     let call = client.request(Fetch { export, inline });
     deliver(call, &Destination { path, format }, |_| Ok(()), global)
@@ -220,8 +221,9 @@ pub fn warn(warnings: &[String]) {
 }
 
 fn check_apart(output: &Path, global: &Global) -> Result<(), Failure> {
-    match global.json && files::is_standard(output) {
-        true => Err(Exit::Usage.because("the file and --json cannot share standard output")),
-        false => Ok(()),
+    if global.json && files::is_standard(output) {
+        Err(Exit::Usage.because("the file and --json cannot share standard output"))
+    } else {
+        Ok(())
     }
 }

@@ -32,7 +32,7 @@ pub enum Failure {
         path: Option<PathBuf>,
         cause: String,
     },
-    /// All that there is to say has been said.
+    /// The command has already printed its message.
     Quiet(Exit),
 }
 
@@ -45,7 +45,7 @@ impl Exit {
         }
     }
 
-    /// For `map_err` on an operation on `path`.
+    /// Makes a function for `map_err` that blames `path`.
     pub fn at<E: Display>(self, path: &Path) -> impl Fn(E) -> Failure {
         move |error| Failure::Local {
             exit: self,

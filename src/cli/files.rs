@@ -13,7 +13,8 @@ use crate::protocol::Encoding;
 use crate::protocol::ids::Digest;
 use crate::system::atomic_file::AtomicFile;
 
-/// More than any `pool.max-input` allows, so that an endless stream ends in the service's error.
+/// This is more than any `pool.max-input` allows, so that an endless stream ends in the service's
+/// error.
 pub const MAX_STREAM: u64 = (2 << 30) + 1;
 
 pub fn is_standard(path: &Path) -> bool {
@@ -27,9 +28,10 @@ pub fn label(path: &Path) -> String {
 }
 
 fn reader(path: &Path) -> io::Result<impl Read> {
-    let reader: Box<dyn Read> = match is_standard(path) {
-        true => Box::new(io::stdin()),
-        false => Box::new(File::open(path)?),
+    let reader: Box<dyn Read> = if is_standard(path) {
+        Box::new(io::stdin())
+    } else {
+        Box::new(File::open(path)?)
     };
     Ok(reader.take(MAX_STREAM))
 }
@@ -53,13 +55,13 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
     read.map(|_| bytes).map_err(Exit::NoInput.at(path))
 }
 
-/// For a file that has no `--encoding`.
+/// Reads a text file for which the command has no `--encoding`.
 pub fn read_text(path: &Path) -> Result<String, Failure> {
     let text = Encoding::default().decode(&read(path)?);
     text.map_err(|_| Exit::Data.at(path)("must be saved as UTF-8"))
 }
 
-/// Leaves the file at its start.
+/// Hashes a file that is at its start, and leaves it there.
 pub fn hash(mut file: &File) -> io::Result<Digest> {
     let (mut hash, mut buffer) = (Sha256::new(), vec![0; 64 << 10]);
     let mut head = file.take(MAX_STREAM);
@@ -92,7 +94,8 @@ pub fn print(text: impl Display) -> Result<(), Failure> {
     to_stdout(|out| write!(out, "{text}"))
 }
 
-/// A line on standard error. If nobody reads that any more, the command goes on all the same.
+/// Prints a line on standard error. If nobody reads that any more, the command goes on all the
+/// same.
 pub fn say(text: impl Display) {
     let _ = writeln!(io::stderr(), "docworker: {text}");
 }

@@ -11,7 +11,7 @@ use crate::libreoffice;
 
 const HEAD: &str = "# Made by docworker-generator from the configuration.\n[Service]\n";
 
-/// What resolving a server's name and checking its certificate need.
+/// Resolving a server's name and checking its certificate need these files.
 const NETWORK_FILES: &str = "-/etc/hosts -/etc/nsswitch.conf -/etc/resolv.conf -/etc/pki -/etc/ssl";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,9 +63,12 @@ pub fn for_workers(render: &Render) -> String {
         .map(PathBuf::as_path)
         .chain(installation);
     // What is under `/usr` is there already, unless a link leads out of it.
-    let real = Vec::from_iter(folders.map(|folder| match folder.starts_with("/usr") {
-        true => folder.canonicalize().unwrap_or(folder.to_owned()),
-        false => folder.to_owned(),
+    let real = Vec::from_iter(folders.map(|folder| {
+        if folder.starts_with("/usr") {
+            folder.canonicalize().unwrap_or(folder.to_owned())
+        } else {
+            folder.to_owned()
+        }
     }));
     let outside = real.iter().filter(|folder| !folder.starts_with("/usr"));
     binding(

@@ -12,9 +12,10 @@ use crate::protocol::{Health, PoolStatus, Status};
 pub fn run(global: &Global) -> Result<(), Failure> {
     let wait = global.deadline.unwrap_or(Duration::from_secs(5));
     let health = ask(global.client()?, wait)?.result.health;
-    match global.json {
-        true => files::print_json(&serde_json::json!({ "health": health }))?,
-        false => files::print(format_args!("{health}\n"))?,
+    if global.json {
+        files::print_json(&serde_json::json!({ "health": health }))?
+    } else {
+        files::print(format_args!("{health}\n"))?
     }
     match health {
         Health::Healthy => Ok(()),

@@ -42,7 +42,8 @@ pub fn serve(http: &Http, global: &Global) -> Result<(), Failure> {
     run(Service::new(config, endpoint, tokens), listener)
 }
 
-/// As `docworker-http.service`. A drop-in may pass further tokens as the credentials `token_NAME`.
+/// Runs as `docworker-http.service`. A drop-in may pass further tokens as the credentials
+/// `token_NAME`.
 pub fn serve_activated() -> Result<(), Failure> {
     let listener = systemd::activate(listenfd::ListenFd::take_tcp_listener)?;
     let config = Config::load(paths::config()).inspect_err(|_| http::turn_away(&listener))?;

@@ -16,7 +16,8 @@ use docx::limits::MAX_MARKDOWN_BYTES;
 use docx::merge::ATTACHMENT;
 
 pub struct Gatherer {
-    /// Someone else's Markdown must not be able to pull in files from outside it.
+    /// Files are taken only from this folder, so that someone else's Markdown cannot pull in
+    /// others.
     folder: PathBuf,
     /// Real paths of other folders that the user has allowed.
     also: Vec<PathBuf>,
@@ -28,7 +29,8 @@ pub struct Gatherer {
 }
 
 impl Gatherer {
-    /// For text from `source`, or else from the command line. `named` may be anywhere.
+    /// Gathers for text from `source`, or else from the command line. The `named` images may be
+    /// anywhere.
     pub fn new(source: Option<&Path>, named: &[PathBuf]) -> Result<Self, Failure> {
         let folder = source
             .and_then(Path::parent)
@@ -118,8 +120,8 @@ impl Gatherer {
         }
     }
 
-    /// A document that an operation inserts, as base64. It is in or below the folder, unless the
-    /// user has `named` it.
+    /// Reads a document that an operation inserts, as base64. It must be in or below the folder,
+    /// unless the user has `named` it.
     pub fn document(&mut self, name: &str, named: Option<&PathBuf>) -> Result<String, Failure> {
         let real = |path: &Path| fs::canonicalize(path).map_err(Exit::NoInput.at(path));
         let path = named.map_or_else(|| real(&self.folder.join(name)), |path| Ok(path.clone()))?;

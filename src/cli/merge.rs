@@ -167,7 +167,7 @@ struct Saver<'a> {
     path: &'a Path,
     /// The device and inode of the template and of the data.
     inputs: [(u64, u64); 2],
-    /// Drawn only on a terminal.
+    /// The bar is drawn only on a terminal.
     bar: ProgressBar,
     source: String,
     json: bool,
@@ -206,19 +206,21 @@ impl Saver<'_> {
                 json!({"position": position, "ok": false, "error": error})
             }
         };
-        match self.json {
-            true => self.bar.suspend(|| writeln!(io::stdout(), "{line}")),
-            false => Ok(()),
+        if self.json {
+            self.bar.suspend(|| writeln!(io::stdout(), "{line}"))
+        } else {
+            Ok(())
         }
     }
 
     fn protect(&self, path: &Path) -> io::Result<()> {
-        match fs::metadata(path).is_ok_and(|it| self.inputs.contains(&(it.dev(), it.ino()))) {
-            true => Err(io::Error::other(format!(
+        if fs::metadata(path).is_ok_and(|it| self.inputs.contains(&(it.dev(), it.ino()))) {
+            Err(io::Error::other(format!(
                 "{}: it is an input, and is not replaced",
                 path.display()
-            ))),
-            false => Ok(()),
+            )))
+        } else {
+            Ok(())
         }
     }
 }
@@ -238,8 +240,8 @@ fn sync_file_system(folder: &Path) -> io::Result<()> {
     }
 }
 
-/// As [`files::save`], but it follows no link, makes folders, and does not wait for the disk. A sync
-/// of each file would take many times as long as the merge, so there is one for all.
+/// Saves like [`files::save`], but follows no link, makes folders, and does not wait for the disk.
+/// A sync of each file would take many times as long as the merge, so there is one for all.
 fn write(path: &Path, content: &[u8]) -> io::Result<()> {
     let write = || AtomicFile::at(path).unsynced().write(content);
     match (write(), path.parent()) {
@@ -287,8 +289,9 @@ pub fn inspect(
             files::say(tables::printable(&mistake.to_string()));
         }
     }
-    mistakes
-        .is_empty()
-        .then_some(())
-        .ok_or(Failure::Quiet(Exit::Data))
+    if mistakes.is_empty() {
+        Ok(())
+    } else {
+        Err(Failure::Quiet(Exit::Data))
+    }
 }

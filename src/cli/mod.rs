@@ -43,9 +43,10 @@ pub fn main() -> ExitCode {
         Ok(args) => args,
         Err(error) => {
             let _ = error.print();
-            return match error.use_stderr() {
-                true => Exit::Usage.into(),
-                false => ExitCode::SUCCESS,
+            return if error.use_stderr() {
+                Exit::Usage.into()
+            } else {
+                ExitCode::SUCCESS
             };
         }
     };
@@ -56,7 +57,7 @@ pub fn main() -> ExitCode {
 fn run(Args { global, command }: Args) -> Result<(), Failure> {
     match command {
         Subcommand::Request(request) => commands::run(request, &global),
-        Subcommand::Call => call::run(global.client()?),
+        Subcommand::Call => call::run(&global),
         Subcommand::Config(args::ConfigCommand::Check { file }) => {
             service::check_config(file, &global)
         }

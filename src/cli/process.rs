@@ -40,7 +40,7 @@ pub fn run(file: &ConfigFile, global: &Global) -> Result<(), Failure> {
     host(&config, global.endpoint()?)
 }
 
-/// With no processor it ends well, as when the last one has been taken out of the file.
+/// Succeeds at once if there is no processor, as when the last one has been taken out of the file.
 pub fn run_as_unit() -> Result<(), Failure> {
     let config = Config::load(paths::config())?;
     log::to_journal().map_err(|error| Exit::Unavailable.because(format!("journald: {error}")))?;

@@ -101,7 +101,8 @@ fn start_router(serve: &Serve, socket: &Path) -> io::Result<(Child, UnixStream)>
     if let Some(config) = &serve.config {
         command.arg("--config").arg(config);
     }
-    // In a group of its own, so that Ctrl+C does not stop it under the requests in hand.
+    // The router gets a process group of its own, so that Ctrl+C does not stop it under the
+    // requests in hand.
     command.process_group(0).stdin(OwnedFd::from(other_end));
     command.env_remove(TOKEN).env_remove("NOTIFY_SOCKET");
     Ok((command.spawn()?, line))
@@ -123,7 +124,7 @@ fn ended(mut router: Child) -> Result<(), Failure> {
     }
 }
 
-/// The router's side, once it listens. It stops when its parent says so, or dies.
+/// The router calls this once it listens. It then stops when its parent says so, or dies.
 pub fn attach() -> io::Result<()> {
     let mut line = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     line.write_all(b"!")?;

@@ -39,7 +39,7 @@ pub fn serve(serve: &Serve, global: &Global) -> Result<(), Failure> {
     let executable = config.pool.worker_executable.clone();
     let mut router = router(config, &state_dir, Box::new(Children { executable }))?;
     if serve.on_demand {
-        // Or the folder that the first client was in could not be unmounted.
+        // Otherwise the folder that the first client was in could not be unmounted.
         std::env::set_current_dir("/").map_err(system_failure)?;
         router.exit_when_idle = Some(router.config.pool.worker_idle);
         log::to_stderr(LevelFilter::WARN);
@@ -73,7 +73,8 @@ fn stop_without(socket: PathBuf) -> io::Result<()> {
     std::thread::Builder::new().spawn(watch).map(drop)
 }
 
-/// A router that has claimed its store, and gets its workers from `pool` unless that is disabled.
+/// Makes a router that has claimed its store, and gets its workers from `pool` unless that is
+/// disabled.
 pub fn router(
     mut config: Config,
     state_dir: &Path,
@@ -115,7 +116,7 @@ fn listen(path: &Path) -> io::Result<UnixListener> {
     Ok(listener)
 }
 
-/// A worker, with its router at the other end of standard input.
+/// Runs a worker, whose router is at the other end of standard input.
 pub fn work() -> Result<(), Failure> {
     log::to_stderr(LevelFilter::WARN);
     process::become_child_worker().map_err(system_failure)?;

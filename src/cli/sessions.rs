@@ -35,8 +35,8 @@ pub fn list(recent: bool, client: &mut Client, global: &Global) -> Result<(), Fa
     files::print(tables::sessions(&all.result.sessions))
 }
 
-/// Every page in one reply, the least recently changed first. Pages in the order of the ids miss
-/// no session that is edited meanwhile.
+/// Joins every page into one reply, with the least recently changed session first. The pages are
+/// fetched in the order of the ids, which misses no session that is edited meanwhile.
 fn gather(client: &mut Client) -> Result<Response<Listing>, Failure> {
     let mut all = client.request(List::default()).send()?;
     while let after @ Some(_) = all.result.next {
@@ -69,7 +69,7 @@ pub fn close(closing: Closing, client: &mut Client, global: &Global) -> Result<(
     if let [only] = closing.sessions[..] {
         return close_one(only);
     }
-    // One that is refused does not keep the others open.
+    // A session that cannot be closed does not keep the others open.
     let mut first_refusal = None;
     for session in closing.sessions {
         match close_one(session) {
@@ -99,7 +99,7 @@ fn close_old(
         (is_own || everyone) && idle.is_some_and(|idle| idle > age)
     };
     for listed in gather(client)?.result.sessions.iter().filter(is_due) {
-        // One that has been edited since it was listed is no longer old.
+        // A session that has been edited since it was listed is no longer old.
         let call = (client.request(Close {}).session(listed.session))
             .expected_revision(listed.revision)
             .deadline(global.deadline);

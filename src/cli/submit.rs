@@ -157,7 +157,7 @@ async fn send(
     }
 }
 
-/// Of all that decides a job's result. Of the input's name, that is only the ending.
+/// Hashes all that decides a job's result. Of the input's name, only the ending counts.
 fn digest(job: &Job, input: &File, template: Option<&File>) -> io::Result<String> {
     let mut job = job.clone();
     let ending = Path::new(&job.source.name).extension().unwrap_or_default();

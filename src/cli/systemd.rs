@@ -17,8 +17,8 @@ use crate::protocol::{Code, Reply, frame};
 use crate::router::supervisor::Fleet;
 use crate::system::{log, notify, paths, ready, socket};
 
-/// How long a worker that was started by hand waits for the router to want it. Shorter than the
-/// unit's `WatchdogSec=`.
+/// A worker that was started by hand waits this long for the router to want it. That is shorter
+/// than the unit's `WatchdogSec=`.
 const UNCLAIMED: Duration = Duration::from_secs(20);
 
 pub fn route() -> Result<(), Failure> {
@@ -62,7 +62,8 @@ pub fn work() -> Result<(), Failure> {
         .map_err(|error| Exit::Io.because(format!("the connection to the router failed: {error}")))
 }
 
-/// Must run before any thread starts, because taking the socket changes the environment.
+/// Takes the socket that systemd passed. This must run before any thread starts, because it changes
+/// the environment.
 pub fn activate<L>(take: fn(&mut ListenFd, usize) -> io::Result<Option<L>>) -> Result<L, Failure> {
     let listener = take(&mut ListenFd::from_env(), 0);
     let listener = listener.map_err(|error| Exit::Usage.because(error))?;
@@ -76,7 +77,8 @@ pub fn generate_units(output: &Path) -> Result<(), Failure> {
     let Some(units) = paths::unit_folder() else {
         return Ok(());
     };
-    // That one key alone: a mistake elsewhere in the file must not shrink a running fleet.
+    // Only this key is read, because a mistake elsewhere in the file must not shrink a running
+    // fleet.
     let wanted = (fs::read_to_string(paths::CONFIG).ok())
         .and_then(|text| text.parse::<toml::Table>().ok())
         .and_then(|config| config.get("pool")?.get("workers")?.as_integer())
@@ -103,7 +105,7 @@ fn generate_drop_ins(units: &Path, output: &Path) -> io::Result<()> {
     let write = |unit: &str, text: String| {
         let folder = output.join(format!("{unit}.d"));
         fs::create_dir_all(&folder)?;
-        // Early in the order of names, so that an administrator's own drop-ins win.
+        // The name sorts early, so that an administrator's own drop-ins win.
         fs::write(folder.join("10-settings.conf"), text)
     };
     write("docworker-router.service", grants::for_router(&config.pool))?;

@@ -188,10 +188,10 @@ pub fn revision(revision: Option<Revision>) -> String {
     format!("revision {}\n", or_dash(revision))
 }
 
-/// One line for the revision, and one for each operation with the fields of its result.
-/// The most operations, or ids of one, that are shown one by one.
+/// At most this many operations, or ids of one operation, are shown one by one.
 const LISTED: usize = 10;
 
+/// Gives one line for the revision, and one for each operation with the fields of its result.
 pub fn edit(edited: &Response<Edited>) -> String {
     let mut text = revision(edited.revision);
     if edited.result.dry_run {
@@ -210,7 +210,7 @@ pub fn edit(edited: &Response<Edited>) -> String {
         let Ok(Value::Object(mut fields)) = serde_json::to_value(op) else {
             continue;
         };
-        // They go to standard error.
+        // The warnings go to standard error.
         fields.retain(|what, _| what != "warnings");
         let shown = fields.iter().map(|(what, value)| match value.as_array() {
             Some(ids) if ids.len() > LISTED => format!("{} {what}", ids.len()),

@@ -87,9 +87,10 @@ fn add(folder: &Path, name: Tenant, replace: bool, global: &Global) -> Result<()
     })?;
     announce(folder)?;
     files::say(format_args!("wrote {}", path.display()));
-    match global.json {
-        true => files::print_json(&json!({ "token": secret })),
-        false => files::print(format_args!("{secret}\n")),
+    if global.json {
+        files::print_json(&json!({ "token": secret }))
+    } else {
+        files::print(format_args!("{secret}\n"))
     }
 }
 
@@ -111,7 +112,7 @@ fn list(folder: &Path, global: &Global) -> Result<(), Failure> {
 fn revoke(folder: &Path, name: Tenant) -> Result<(), Failure> {
     let path = folder.join(name.to_string());
     let removed = fs::remove_file(&path).and_then(|()| File::open(folder)?.sync_all());
-    // Also if the file was deleted by hand, and the service has yet to hear of it.
+    // The service is told even if the file was not there, since it may have been deleted by hand.
     let announced = announce(folder);
     removed.map_err(|error| match error.kind() {
         ErrorKind::NotFound => Exit::NoInput.at(&path)("there is no such token"),
@@ -129,7 +130,7 @@ pub fn read(folder: &Path) -> io::Result<Vec<Token>> {
 }
 
 /// Tells the packaged service of a change in its folder. Any other reads its folder by itself.
-pub fn announce(folder: &Path) -> Result<(), Failure> {
+fn announce(folder: &Path) -> Result<(), Failure> {
     let is_packaged = folder.canonicalize().ok() == Path::new(paths::TOKENS).canonicalize().ok();
     let sockets = Path::new(paths::TOKEN_DIGESTS).parent();
     if is_packaged && sockets.is_some_and(Path::exists) {

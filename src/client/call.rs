@@ -25,9 +25,9 @@ pub struct Response<T> {
     pub result: T,
     pub session: Option<SessionId>,
     pub revision: Option<Revision>,
-    /// An export that was not asked for inline.
+    /// An export's file is here, unless it was asked for inline.
     pub file: Option<File>,
-    /// The reply as it came, with its mutation id and timing.
+    /// This is the reply as it came, with its mutation id and timing.
     pub reply: Reply,
 }
 
@@ -46,8 +46,8 @@ impl<'a, P: Payload> Call<'a, P> {
         self
     }
 
-    /// Your own name for a mutation, which keeps it from being applied twice even when your
-    /// program restarts and sends it again.
+    /// Gives the mutation a name of your own, which keeps it from being applied twice even when
+    /// your program restarts and sends it again.
     pub fn mutation_id(mut self, id: impl Into<Option<MutationId>>) -> Self {
         self.request.mutation_id = id.into();
         self
@@ -74,7 +74,7 @@ impl<'a, P: Payload> Call<'a, P> {
         self
     }
 
-    /// As [`Self::send`], but waits up to a minute for room in a full queue.
+    /// Does what [`Self::send`] does, but waits up to a minute for room in a full queue.
     pub fn send_patiently(self) -> Result<Response<P::Result>, Error> {
         self.send_while(|waited| waited < QUEUE_PATIENCE)
     }
@@ -126,6 +126,6 @@ impl<'a, P: Payload> Call<'a, P> {
     }
 }
 
-pub(super) fn milliseconds(time: Duration) -> u32 {
+pub(crate) fn milliseconds(time: Duration) -> u32 {
     time.as_millis().try_into().unwrap_or(u32::MAX)
 }

@@ -22,16 +22,17 @@ pub enum Endpoint {
 /// A router that serves one user. It is started on demand, and exits when idle.
 #[derive(Clone, Debug)]
 pub struct UserService {
-    /// Also holds the socket, so that a login and a cron job, whose runtime folders differ, still
-    /// find the one router that has this store.
+    /// This folder also holds the socket, so that a login and a cron job, whose runtime folders
+    /// differ, still find the one router that has this store.
     pub state_dir: PathBuf,
     pub config: Option<PathBuf>,
     pub executable: PathBuf,
 }
 
 impl Endpoint {
-    /// The socket in `DOCWORKER_SOCKET`, else the system service if it is installed, else the
-    /// user's own. A service that is down is never passed over: the next has other sessions.
+    /// Chooses the socket in `DOCWORKER_SOCKET`, else the system service if it is installed, else
+    /// the user's own. A service that is down is never passed over, because the next one has other
+    /// sessions.
     pub fn discover() -> Result<Self, Error> {
         if let Some(socket) = variable("DOCWORKER_SOCKET") {
             return Ok(Self::Socket(socket));
@@ -50,8 +51,8 @@ impl Endpoint {
         }
     }
 
-    /// How long a socket that is not there is waited for, by a client that has not seen it yet.
-    /// The system's is away for a moment while its target restarts.
+    /// Says how long a client that has never connected waits for the socket. The system's socket is
+    /// away for a moment while its target restarts.
     pub(super) fn first_patience(&self) -> Duration {
         match self {
             Self::System if !Path::new(paths::ROUTER_SOCKET).exists() => Duration::from_secs(3),
@@ -100,7 +101,7 @@ impl UserService {
         })
     }
 
-    /// Where its settings are looked for, whether or not there are any.
+    /// Returns the usual path of its settings, whether or not the file exists.
     pub(crate) fn usual_config() -> Option<PathBuf> {
         Some(base_directory("XDG_CONFIG_HOME", ".config")?.join("docworker/config.toml"))
     }
@@ -124,7 +125,9 @@ impl UserService {
         let mut router: Option<Child> = None;
         while begun.elapsed() < PATIENCE {
             if let Ok(stream) = socket::connect(&self.socket()) {
-                router.map(|mut router| std::thread::spawn(move || router.wait()));
+                if let Some(mut router) = router {
+                    std::thread::spawn(move || router.wait());
+                }
                 return Ok(stream);
             }
             match router.as_mut().map(Child::try_wait).transpose()? {

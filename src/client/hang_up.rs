@@ -4,7 +4,7 @@ use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
-/// Shared by the clients that work for one caller.
+/// The connections of all the clients that work for one caller.
 #[derive(Clone, Default)]
 pub struct Line(Arc<Mutex<State>>);
 

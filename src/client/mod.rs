@@ -33,6 +33,7 @@ use std::time::{Duration, Instant};
 
 use rustix::fs::{MemfdFlags, memfd_create};
 
+pub(crate) use call::milliseconds;
 pub use call::{Call, Response};
 pub use endpoint::{Endpoint, UserService};
 pub(crate) use hang_up::{HangUp, Line};
@@ -59,7 +60,7 @@ pub enum Error {
     },
 }
 
-/// For a front end, whose own client is told of the router's absence as of any other error.
+/// A front end tells its own client of the router's absence as it does of any other error.
 impl From<Error> for protocol::Error {
     fn from(error: Error) -> Self {
         match error {
@@ -94,9 +95,15 @@ pub struct Client {
     /// Once the service has been seen, its absence is taken for a restart.
     has_connected: bool,
     restart_patience: Duration,
-    terms: Option<(bool, Duration)>,
+    terms: Option<Terms>,
     sent: u64,
     tenant: Option<Tenant>,
+}
+
+#[derive(Clone, Copy)]
+struct Terms {
+    background: bool,
+    run_limit: Duration,
 }
 
 impl Client {
@@ -113,7 +120,7 @@ impl Client {
         }
     }
 
-    /// Later requests are made for this one of the user's tenants, or for the user.
+    /// Makes later requests on behalf of one of the user's tenants or, given none, of the user.
     #[must_use]
     pub fn acting_for(mut self, tenant: Option<Tenant>) -> Self {
         self.tenant = tenant;
@@ -130,11 +137,14 @@ impl Client {
     /// long a worker may take over it.
     #[must_use]
     pub fn with_terms(mut self, background: bool, run_limit: Duration) -> Self {
-        self.terms = Some((background, run_limit));
+        self.terms = Some(Terms {
+            background,
+            run_limit,
+        });
         self
     }
 
-    /// How long to wait for a service that has gone away, in place of 30 seconds.
+    /// Sets how long to wait for a service that has gone away. The default is 30 seconds.
     #[must_use]
     pub fn with_patience(mut self, patience: Duration) -> Self {
         self.restart_patience = patience;
@@ -166,10 +176,14 @@ impl Client {
             request.mutation_id.get_or_insert_with(MutationId::random);
         }
         request.tenant = self.tenant.or(request.tenant);
-        if let Some((background, limit)) = self.terms {
+        if let Some(Terms {
+            background,
+            run_limit,
+        }) = self.terms
+        {
             request.background = background;
             request.run_limit_ms =
-                (!request.command.is_mutation()).then(|| call::milliseconds(limit));
+                (!request.command.is_mutation()).then(|| milliseconds(run_limit));
         }
         let frame = frame::encode(&request);
         let unanswered = |cause: String| Error::Unanswered {
@@ -213,9 +227,10 @@ impl Client {
     }
 
     fn patience(&self) -> Duration {
-        match self.has_connected {
-            true => self.restart_patience,
-            false => self.endpoint.first_patience(),
+        if self.has_connected {
+            self.restart_patience
+        } else {
+            self.endpoint.first_patience()
         }
     }
 

@@ -6,8 +6,8 @@ use axum::Extension;
 use axum::extract::Request;
 use axum::response::Response;
 
+use super::caller::Caller;
 use super::form::Form;
-use super::gate::Caller;
 use super::{Problem, download};
 use crate::protocol::{Convert, Export, Format};
 

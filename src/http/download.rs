@@ -18,7 +18,7 @@ use futures_util::{Stream, StreamExt, stream};
 use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::Problem;
-use super::gate::Caller;
+use super::caller::Caller;
 use super::uploads::Reach;
 use crate::mcp::{Finished, Input, Location};
 use crate::protocol::ids;
@@ -73,7 +73,7 @@ pub async fn export(
     send(fetched.file, &fetched.result, "")
 }
 
-/// The file is named after `source`.
+/// Sends a file, under a name that is made from `source`.
 pub fn send(file: Option<File>, about: &Exported, source: &str) -> Result<Response, Problem> {
     let file = file.ok_or(Code::Internal.error("no file came"))?;
     let (format, bytes) = (about.format, file.metadata()?.len());

@@ -5,10 +5,9 @@ use std::io::{Read, Seek};
 use axum::extract::{FromRequest, Multipart, Query, Request};
 use axum::http::HeaderMap;
 use axum::http::header::CONTENT_TYPE;
-use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::Problem;
-use super::gate::Caller;
+use super::caller::Caller;
 use super::spool::spool;
 use crate::mcp::Input;
 use crate::protocol::options::{Options, Values};
@@ -21,7 +20,7 @@ const MAX_PATH: u64 = 4096;
 pub struct Form {
     query: Vec<(String, String)>,
     parts: Vec<(String, Input)>,
-    /// The body was the file, which then needs no name.
+    /// This is set if the whole body was the file, which then needs no name.
     is_bare: bool,
 }
 
@@ -57,11 +56,12 @@ impl Form {
             }
             let key = field.name().unwrap_or_default().to_owned();
             let name = field.file_name().map(str::to_owned);
-            let room = match name.is_some()
-                || ["data", "factur_x", "facturxXml", "file", "template"].contains(&&*key)
-            {
-                true => &mut room,
-                false => &mut option_room,
+            let can_be_long =
+                ["data", "factur_x", "facturxXml", "file", "template"].contains(&&*key);
+            let room = if name.is_some() || can_be_long {
+                &mut room
+            } else {
+                &mut option_room
             };
             let input = spool(name.unwrap_or_default(), field, room, caller).await?;
             form.parts.push((key, input));
@@ -93,7 +93,7 @@ impl Form {
         at_most_one(key, self.files(key)?)
     }
 
-    /// A merge's data: a file, or else JSON as text.
+    /// Takes a merge's data, which is a file or else JSON as text.
     pub fn data(&mut self) -> Result<Input, Problem> {
         for (_, input) in self.parts.iter_mut().filter(|(key, _)| key == "data") {
             let start = start_of(input)?;
@@ -108,7 +108,7 @@ impl Form {
         (self.parts.iter()).any(|(name, input)| name == key && !input.name.is_empty())
     }
 
-    /// Every file whose field is none of `keys`.
+    /// Takes every file whose field is not one of `keys`.
     pub fn files_but(&mut self, keys: &[&str]) -> Vec<Input> {
         let is_taken =
             |(key, input): &mut (String, Input)| !input.name.is_empty() && !keys.contains(&&**key);
@@ -137,7 +137,7 @@ impl Form {
         (format.transpose()).map_err(|error| Problem::invalid_field("format", error))
     }
 
-    /// A payload with those of its options that the form has.
+    /// Makes a payload with those of its options that the form has.
     pub fn options<T: Options>(&mut self) -> Result<T, Problem> {
         let mut values = Values::new();
         for spec in T::specs() {
@@ -154,7 +154,7 @@ impl Form {
         Ok(T::from_values(values)?)
     }
 
-    /// The document in the field `key`, and how to read it.
+    /// Takes the document in the field `key`, and the options that say how to read it.
     pub fn document(&mut self, key: &str) -> Result<(Input, Open), Problem> {
         let input = self.file(key)?;
         if input.name.is_empty() && could_be_path(&start_of(&input)?) {
@@ -173,27 +173,35 @@ impl Form {
     }
 
     pub fn images(&mut self) -> Result<EncodedImages, Problem> {
-        let encode = |image: Input| {
-            let mut bytes = Vec::new();
-            (&*image.file).read_to_end(&mut bytes)?;
-            Ok((image.name, BASE64_STANDARD.encode(bytes)))
-        };
-        self.files("image")?.into_iter().map(encode).collect()
+        self.encoded_files("image")
     }
 
     pub fn attachments(&mut self, key: &str) -> Result<Vec<Attachment>, Problem> {
-        let attach = |input: Input| {
-            let mut bytes = Vec::new();
-            (&*input.file).read_to_end(&mut bytes)?;
-            Ok(Attachment::new(input.name, &bytes))
+        let attach = |(name, base64)| Attachment {
+            name,
+            base64,
+            ..Attachment::default()
         };
-        self.files(key)?.into_iter().map(attach).collect()
+        Ok(self
+            .encoded_files::<Vec<_>>(key)?
+            .into_iter()
+            .map(attach)
+            .collect())
+    }
+
+    /// Takes the files in a field, each as its name and its base64.
+    fn encoded_files<C: FromIterator<(String, String)>>(
+        &mut self,
+        key: &str,
+    ) -> Result<C, Problem> {
+        let encode = |input: Input| Ok((input.name.clone(), input.to_base64()?));
+        self.files(key)?.into_iter().map(encode).collect()
     }
 
     /// A field that nothing took is a mistake: a misspelt `pages` must not give every page.
     pub fn finish(self) -> Result<(), Problem> {
         let (query, parts) = (self.query.into_iter(), self.parts.into_iter());
-        match query.map(|it| it.0).chain(parts.map(|it| it.0)).next() {
+        match (query.map(|(key, _)| key).chain(parts.map(|(key, _)| key))).next() {
             Some(key) => Err(Problem::invalid(format!("unknown field `{key:.100}`"))),
             None => Ok(()),
         }

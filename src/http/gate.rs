@@ -12,23 +12,20 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use bytesize::ByteSize;
-use futures_util::{StreamExt, TryStreamExt, stream};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use futures_util::{StreamExt, stream};
+use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
-use super::budget::Charge;
+use super::caller::Caller;
 use super::logins::{Logins, Refused};
 use super::{Problem, Service};
-use crate::client::{self, Client, HangUp, Line};
+use crate::client::HangUp;
 use crate::config::Http;
-use crate::mcp::Input;
-use crate::protocol::{self, Code, Tenant, frame};
+use crate::protocol::{Code, Tenant, frame};
 
-/// For one token. Each holds a thread and a connection to the router.
+/// One token may have this many requests in hand. Each holds a thread and a connection to the
+/// router.
 const MAX_REQUESTS: usize = 64;
-/// While a request is in hand, its JSON is also there parsed, and twice as a frame for the router.
-const COPIES: u64 = 3;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
@@ -39,7 +36,7 @@ pub enum Role {
 
 /// The holder of one token.
 pub struct Party {
-    /// The admin and the public have none.
+    /// The admin and callers without a token have no tenant.
     pub tenant: Option<Tenant>,
     requests: Arc<Semaphore>,
 }
@@ -54,7 +51,7 @@ impl Party {
 /// Where a request came from.
 pub struct Peer {
     pub address: IpAddr,
-    /// What a proxy says. A client that has none in between can say anything.
+    /// This is the address that a proxy reports. A client with no proxy in between can claim any.
     pub forwarded_for: Option<IpAddr>,
 }
 
@@ -80,69 +77,6 @@ impl fmt::Display for Peer {
             Some(client) => write!(f, "{client} via {}", self.address),
             None => self.address.fmt(f),
         }
-    }
-}
-
-/// An admitted request. It counts until its threads have ended, even if its client has left.
-pub struct Caller {
-    pub service: Arc<Service>,
-    pub tenant: Option<Tenant>,
-    /// What links start with.
-    pub base: String,
-    pub charge: Charge,
-    line: Line,
-    _place: OwnedSemaphorePermit,
-}
-
-impl Caller {
-    pub fn client(&self) -> Client {
-        (Client::new(self.service.endpoint.clone()).acting_for(self.tenant))
-            .on_line(self.line.clone())
-    }
-
-    /// Talks to the router, on another thread.
-    pub async fn ask<T: Send + 'static>(
-        self: &Arc<Self>,
-        talk: impl FnOnce(&mut Client) -> Result<T, client::Error> + Send + 'static,
-    ) -> Result<T, Problem> {
-        let caller = Arc::clone(self);
-        let answer = tokio::task::spawn_blocking(move || {
-            talk(&mut caller.client()).map_err(protocol::Error::from)
-        });
-        let answer = answer.await;
-        Ok(answer.map_err(|_| Code::Internal.error("a fault in docworker"))??)
-    }
-
-    /// Reads a body of JSON into memory.
-    pub async fn read_whole(&self, body: Body) -> Result<Vec<u8>, Problem> {
-        let (mut chunks, mut whole) = (body.into_data_stream(), Vec::new());
-        while let Some(chunk) = chunks.try_next().await.map_err(Problem::of_body)? {
-            self.charge_for_json(chunk.len() as u64)?;
-            whole.extend_from_slice(&chunk);
-        }
-        Ok(whole)
-    }
-
-    /// Charges for the copies that will be made of this many bytes of JSON.
-    pub fn charge_for_json(&self, bytes: u64) -> Result<(), Problem> {
-        Ok(self.charge.add(bytes * COPIES)?)
-    }
-
-    /// Charges for files that will travel to the router inside a request.
-    pub fn charge_for_base64<'a>(
-        &self,
-        inputs: impl IntoIterator<Item = &'a Input>,
-    ) -> Result<(), Problem> {
-        for input in inputs {
-            self.charge_for_json(input.file.metadata()?.len() * 4 / 3)?;
-        }
-        Ok(())
-    }
-
-    pub fn too_large(&self) -> Problem {
-        let max = ByteSize(self.service.config.pool.max_input.as_u64());
-        let message = format!("the request is larger than pool.max-input allows: {max}");
-        Code::TooLarge.error(message).loggable().into()
     }
 }
 
@@ -211,7 +145,8 @@ fn check_site(headers: &HeaderMap, http: &Http) -> Result<String, Problem> {
     Ok(url.map_or(direct, |url| url.trim_end_matches('/').to_owned()))
 }
 
-/// A page can point a name of its own at this service, but not an address.
+/// Any IP address is allowed, because a web page can point a name of its own at this service, but
+/// not an address.
 fn is_own(authority: &Authority, http: &Http) -> bool {
     let host = authority.host();
     let url = http.url.as_ref().and_then(|url| url.parse::<Uri>().ok());
@@ -263,10 +198,11 @@ fn authorize<'a>(
     Err(Problem::new(StatusCode::FORBIDDEN, "forbidden", message))
 }
 
-/// A body that fails with a [`Problem`] once it is too long, stalls, or finds no room.
+/// Wraps a body so that it fails with a [`Problem`] once it is too long, stalls, or finds no room.
 fn bound(body: Body, caller: Arc<Caller>) -> Result<Body, Problem> {
     let pool = &caller.service.config.pool;
-    // Enough for a file as base64. A file that comes as it is meets the exact limit later.
+    // The limit leaves room for a file as base64. A file that comes as it is meets the exact limit
+    // later.
     let (limit, patience) = (
         frame::limit_for(pool.max_input.as_u64()),
         pool.client_timeout,

@@ -12,7 +12,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 
-/// For all that is left, and for each piece of it.
+/// The rest of a request is read for this long in all, or until it has paused for the shorter time.
 const TOTAL: Duration = Duration::from_secs(30);
 const SILENCE: Duration = Duration::from_secs(2);
 

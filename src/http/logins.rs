@@ -7,11 +7,11 @@ use prometheus_client::registry::Registry;
 
 #[derive(Clone, Copy)]
 pub enum Refused {
-    /// None, or an unknown one.
+    /// The request had no token, or an unknown one.
     Token,
-    /// A token of the wrong kind for the path.
+    /// The token was of the wrong kind for the path.
     Role,
-    /// A foreign `Host` or `Origin`.
+    /// The `Host` or `Origin` was foreign.
     Site,
 }
 
@@ -33,7 +33,7 @@ pub struct Logins(Family<Label, Counter>);
 impl Logins {
     pub fn new() -> Self {
         let refused = Family::default();
-        // Or the first of each would not show as an increase.
+        // Each counter starts at zero, or its first refusal would not show as an increase.
         for reason in [Refused::Token, Refused::Role, Refused::Site] {
             drop(refused.get_or_create(&reason.label()));
         }
@@ -44,15 +44,16 @@ impl Logins {
         self.0.get_or_create(&reason.label()).inc();
     }
 
-    /// Text to put in front of the router's, which has the end mark.
+    /// Returns text to put in front of the router's metrics, which have the end mark.
     pub fn encode(&self, openmetrics: bool) -> String {
         let mut registry = Registry::with_prefix("docworker");
         let help = "HTTP requests refused for their token, Host or Origin";
         registry.register("refused_logins", help, self.0.clone());
         let mut encoded = String::new();
-        match openmetrics {
-            true => text::encode_registry(&mut encoded, &registry),
-            false => prometheus_text::encode(&mut encoded, &registry),
+        if openmetrics {
+            text::encode_registry(&mut encoded, &registry)
+        } else {
+            prometheus_text::encode(&mut encoded, &registry)
         }
         .expect("a string takes any text");
         encoded

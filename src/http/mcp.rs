@@ -13,7 +13,7 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::gate::Caller;
+use super::caller::Caller;
 use super::uploads::Reach;
 use super::{Problem, download};
 use crate::mcp::{Files, Finished, Input, Location, Refusal, Server};

@@ -9,15 +9,15 @@ use axum::response::Response;
 use axum::{Extension, Json};
 use serde_json::{Value, json};
 
+use super::caller::Caller;
 use super::form::Form;
-use super::gate::Caller;
 use super::{Problem, download};
 use crate::batch::data::Source;
 use crate::batch::{Batch, Bundle, MAX_FAILURES, Output, format_of};
 use crate::mcp::Finished;
 use crate::protocol::{Exported, Format, Inspect, Inspection, Merge};
 
-/// About what a byte of a table takes once it is a record in memory.
+/// A byte of a table takes about this much memory once it is part of a record.
 const RECORD_BYTES: u64 = 16;
 
 pub async fn inspect(
@@ -89,7 +89,7 @@ fn incomplete(bundle: &Bundle, caller: &Caller) -> Result<Response, Problem> {
     failure_with(&bundle.file, bundle.extension, message, more, caller)
 }
 
-/// The same for a `merge` that came as JSON.
+/// Answers a `merge` that came as JSON and left records out.
 pub fn incomplete_export(
     file: &File,
     about: &Exported,

@@ -1,9 +1,9 @@
 //! The HTTP service: REST, conversions, files, MCP, health and metrics, as a client of the router.
 
 mod budget;
+mod caller;
 mod convert;
 mod download;
-mod fleet;
 mod form;
 mod gate;
 mod gotenberg;
@@ -11,6 +11,7 @@ mod linger;
 mod logins;
 mod mcp;
 mod merge;
+mod monitoring;
 pub mod openapi;
 mod problem;
 mod rest;
@@ -41,7 +42,7 @@ pub struct Service {
     config: Config,
     endpoint: Endpoint,
     tokens: Tokens,
-    /// Whoever shows no token.
+    /// All callers without a token share this party.
     public: Arc<Party>,
     logins: logins::Logins,
     budget: Arc<Budget>,
@@ -66,14 +67,14 @@ impl Service {
     fn routes(self: &Arc<Self>) -> Router {
         let only = |role| from_fn_with_state((Arc::clone(self), role), gate::admit);
         let public = Router::new()
-            .route("/health/document-workers", get(fleet::health))
+            .route("/health/document-workers", get(monitoring::health))
             .route("/openapi.json", get(openapi::serve))
             .route("/exports/{name}", get(download::export))
             .fallback(async || Problem::new(StatusCode::NOT_FOUND, "not_found", "no such path"))
             .layer(only(Role::Public));
         let admin = Router::new()
-            .route("/admin/document-workers", get(fleet::workers))
-            .route("/metrics", get(fleet::metrics))
+            .route("/admin/document-workers", get(monitoring::workers))
+            .route("/metrics", get(monitoring::metrics))
             .route_layer(only(Role::Admin));
         let client = rest::router()
             .route("/uploads", post(uploads::upload))

@@ -29,7 +29,7 @@ pub struct Problem {
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     others: Box<[protocol::Error]>,
     id: ErrorId,
-    /// Absent if the router has logged this failure.
+    /// The log gets these words. There are none if the router has logged this failure.
     #[serde(skip)]
     cause: Option<Box<str>>,
 }
@@ -58,7 +58,8 @@ impl Problem {
         Code::InvalidRequest.error(message).in_field(key).into()
     }
 
-    /// Why a body could not be read: the gate's own reason, if the reader's error wraps one.
+    /// Says why a body could not be read. That is the gate's own reason, if the reader's error
+    /// wraps one.
     pub fn of_body(error: impl Error + 'static) -> Self {
         let causes = || iter::successors(Some(&error as &dyn Error), |it| (*it).source());
         let own = causes().find_map(|cause| cause.downcast_ref::<Self>());
@@ -110,7 +111,7 @@ impl IntoResponse for Problem {
 }
 
 impl Problem {
-    /// A response whose body has the fields of `more` too.
+    /// Makes a response whose body also has the fields of `more`.
     pub fn beside(self, mut more: Value) -> Response {
         more["error"] = json!(self);
         let id = [("docworker-error-id", self.id.to_string())];

@@ -22,7 +22,7 @@ use tokio_util::sync::CancellationToken;
 use super::{Service, linger};
 use crate::system::notify::{self, Pulse};
 
-/// More wait in the socket's backlog.
+/// Further connections wait in the socket's backlog.
 const MAX_CONNECTIONS: usize = 1024;
 const SWEEP: Duration = Duration::from_secs(60);
 
@@ -30,7 +30,7 @@ impl Service {
     /// Serves until SIGTERM or SIGINT, then finishes the requests in hand.
     pub fn run(self, listener: TcpListener) -> io::Result<()> {
         let runtime = tokio::runtime::Builder::new_current_thread()
-            // Each request in hand may hold one, and a probe must still find another.
+            // Each request in hand may hold a thread, and a probe must still find another.
             .max_blocking_threads(2 * MAX_CONNECTIONS)
             .enable_all()
             .build()?;

@@ -9,7 +9,7 @@ use futures_util::{Stream, TryStreamExt};
 use tokio::io::AsyncWriteExt;
 
 use super::Problem;
-use super::gate::Caller;
+use super::caller::Caller;
 use crate::client::memory_file;
 use crate::mcp::Input;
 

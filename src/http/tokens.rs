@@ -25,7 +25,7 @@ const MAX_AGE: Duration = Duration::from_secs(1);
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Token {
     pub name: String,
-    /// Or why the token is left out.
+    /// The secret's digest, or the reason why the token is left out.
     pub digest: Result<Digest, String>,
 }
 
@@ -143,7 +143,8 @@ impl Known {
     }
 }
 
-/// In the order of their names. Hidden files, such as one that is being written, are passed over.
+/// Reads the tokens in the order of their names. Hidden files, such as one that is being written,
+/// are passed over.
 pub fn read_folder(folder: &Path, prefix: &str) -> io::Result<Vec<Token>> {
     let mut tokens = Vec::new();
     for entry in fs::read_dir(folder)? {

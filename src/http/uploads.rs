@@ -13,20 +13,20 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Problem;
+use super::caller::Caller;
 use super::form::Form;
-use super::gate::Caller;
 use crate::config::Config;
 use crate::mcp::Input;
 use crate::protocol::ids::{self, Tenant};
 
-/// For one token, whose oldest then goes.
+/// One token may keep this many files. Beyond that, its oldest is dropped.
 const MAX_FILES: usize = 64;
 
 pub struct Uploads {
     lifetime: Duration,
-    /// For one token.
+    /// One token's files may come to this many bytes.
     max_bytes: u64,
-    /// The oldest first.
+    /// The oldest file comes first.
     kept: Mutex<VecDeque<Upload>>,
 }
 
@@ -40,7 +40,7 @@ pub enum Reach {
 struct Upload {
     id: String,
     reach: Reach,
-    /// Whose share it takes.
+    /// The file counts against this tenant's limits.
     tenant: Option<Tenant>,
     input: Input,
     bytes: u64,
@@ -70,7 +70,8 @@ impl Uploads {
         while kept.pop_front_if(|oldest| oldest.expires <= now).is_some() {}
     }
 
-    /// Returns the file's id and its end. A link goes by the file's name, which must be unguessable.
+    /// Returns the file's id and the time when it expires. A link's id is the file's name, which
+    /// must be unguessable.
     pub fn keep(
         &self,
         input: Input,
@@ -93,7 +94,9 @@ impl Uploads {
             expires,
         });
         let own = kept.iter().filter(|it| it.tenant == tenant);
-        let (mut count, mut bytes) = own.fold((0, 0), |sum, it| (sum.0 + 1, sum.1 + it.bytes));
+        let (mut count, mut bytes) = own.fold((0, 0), |(count, bytes), upload| {
+            (count + 1, bytes + upload.bytes)
+        });
         kept.retain(|it| {
             let goes = it.tenant == tenant && (count > MAX_FILES || bytes > self.max_bytes);
             if goes {

@@ -51,11 +51,11 @@ pub trait Files: Send + Sync + 'static {
 }
 
 pub struct Finished<'a> {
-    /// At its start.
+    /// The file's position is at its start.
     pub file: &'a File,
     pub extension: &'static str,
     pub session: Option<SessionId>,
-    /// Its name and its end as an export, if the router keeps it.
+    /// The export's name and the time when it expires, if the router keeps it.
     pub kept: Option<(&'a str, SystemTime)>,
 }
 
@@ -68,7 +68,7 @@ pub struct Input {
 }
 
 impl Input {
-    /// As a payload that holds its bytes, for a command that takes several files.
+    /// Makes a payload that holds the file's bytes, for a command that takes several files.
     pub fn inline(&self) -> Result<Open, Error> {
         let open = Open {
             name: self.name.clone(),
@@ -77,7 +77,7 @@ impl Input {
         (open.with_content(&self.reopen()?)).map_err(|error| Code::StorageFailed.error(error))
     }
 
-    /// For a second file of a request, which cannot be attached.
+    /// Encodes the file for a request that has another one attached already.
     pub fn to_base64(&self) -> Result<String, Error> {
         Ok(self.inline()?.base64.unwrap_or_default())
     }
@@ -90,12 +90,12 @@ impl Input {
     }
 }
 
-/// Where Markdown may be.
+/// The places in which a call may name pictures.
 pub enum Texts<'a> {
     Markdown(&'a str),
     Ops(&'a serde_json::Value),
     File(&'a Input),
-    /// Of a merge, with the file that it is from.
+    /// A merge's record, with the file that it is from.
     Record(&'a serde_json::Value, Option<&'a Input>),
 }
 

@@ -82,9 +82,10 @@ impl<F: Files> ServerHandler for Server<F> {
             return Err(ErrorData::invalid_params(message, None));
         };
         let arguments = request.arguments.unwrap_or_default();
-        let _turn = match arguments.contains_key("session") {
-            true => Some(self.turn.lock().await),
-            false => None,
+        let _turn = if arguments.contains_key("session") {
+            Some(self.turn.lock().await)
+        } else {
+            None
         };
         let (hang_up, files) = (HangUp::default(), Arc::clone(&self.files));
         let context = Context::new(self.endpoint.clone(), self.tenant, hang_up.line(), files);

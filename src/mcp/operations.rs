@@ -17,7 +17,7 @@ struct Operation {
     name: String,
     about: String,
     has_place: bool,
-    /// Without the tag and the fields of the place.
+    /// These exclude the tag and the fields of the place.
     fields: JsonObject,
 }
 
@@ -61,7 +61,7 @@ impl Default for Operations {
 }
 
 impl Operations {
-    /// One object that any operation fits.
+    /// Returns the schema of one object that any operation fits.
     pub fn schema(&self) -> Value {
         let names = Vec::from_iter(self.all.iter().map(|operation| &operation.name));
         let mut fields = JsonObject::new();
@@ -77,7 +77,7 @@ impl Operations {
         json!({"type": "object", "properties": fields, "required": [TAG]})
     }
 
-    /// A line for each operation, with its fields and the first sentence about it.
+    /// Returns a line for each operation, with its fields and the first sentence about it.
     pub fn summary(&self) -> String {
         let place = Vec::from_iter(self.place.keys().map(String::as_str));
         let mut text = format!("@ is a place: {}\n", place.join(" "));
@@ -96,7 +96,7 @@ impl Operations {
         text
     }
 
-    /// All that the types say about each operation and each field.
+    /// Returns all that the types say about each operation and each field.
     pub fn reference(&self) -> String {
         let mut reference = Reference::default();
         reference.text += "A place (@)\n";
@@ -156,7 +156,7 @@ impl Reference {
     }
 }
 
-/// Such as `string`, `left|right` or `[[string]]`.
+/// Names a field's type briefly, such as `string`, `left|right` or `[[string]]`.
 fn kind(schema: &Value) -> String {
     if let Some(choices) = schema["enum"].as_array() {
         return Vec::from_iter(choices.iter().filter_map(Value::as_str)).join("|");

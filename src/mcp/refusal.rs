@@ -19,12 +19,12 @@ pub struct Refusal {
     hint: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     id: Option<ErrorId>,
-    /// Which tool to call, for any error with this code.
+    /// The model's next step, which is the same for every error with this code.
     next: String,
 }
 
 impl Refusal {
-    /// For a cause that the front end finds by itself.
+    /// Makes a refusal for a cause that the front end finds by itself.
     pub fn new(code: impl Display, message: impl Display, next: impl Display) -> Self {
         Self {
             code: code.to_string().into(),
@@ -38,7 +38,8 @@ impl Refusal {
     }
 }
 
-/// As text alone: clients check structured content against the schema of a good result.
+/// A refusal is text alone, because clients check structured content against the schema of a good
+/// result.
 impl From<Refusal> for CallToolResult {
     fn from(refusal: Refusal) -> Self {
         let json = serde_json::json!({ "error": refusal });

@@ -12,14 +12,14 @@ pub fn of<T: JsonSchema>() -> JsonObject {
     let mut root = into_object(schemars::schema_for!(T).to_value());
     let definitions = root.remove("$defs").map(into_object).unwrap_or_default();
     walk(&mut root, &mut |schema| simplify(schema, &definitions));
-    // The tool has its own.
+    // The tool has a description of its own.
     root.shift_remove("description");
     root.entry("properties").or_insert(json!({}));
     root
 }
 
-/// The arguments of both, without the `hidden` ones; of two with one name, that of `schema`. What
-/// is described is spelt out once.
+/// Joins the arguments of two schemas, and leaves out the `hidden` ones. Where both have a name,
+/// that of `schema` wins. A description that occurs several times is kept only the first time.
 pub fn join(mut schema: JsonObject, mut more: JsonObject, hidden: &[&str]) -> JsonObject {
     let own = property_names(&schema);
     if let Some(Value::Object(properties)) = more.get_mut("properties") {

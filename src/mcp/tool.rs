@@ -26,7 +26,7 @@ pub struct Context<F> {
     tenant: Option<Tenant>,
     line: Line,
     pub files: Arc<F>,
-    /// Shown after the result.
+    /// These are shown after the result.
     pub images: Vec<ContentBlock>,
 }
 
@@ -128,7 +128,8 @@ impl<F: Files> Tool<F> {
         self
     }
 
-    /// For `edit`, whose description then lists the operations before its `examples`.
+    /// Gives `edit` its schema of operations, and lists them in its description before the
+    /// `examples`.
     pub fn with_operations(mut self, examples: &str) -> Self {
         let operations = Operations::default();
         let input = Arc::make_mut(&mut self.listing.input_schema);

@@ -21,7 +21,7 @@ pub struct Order<'a> {
     pub output: Output,
 }
 
-/// Is given each record's file, for [`Output::Each`].
+/// A function that is given each record's file, for [`Output::Each`].
 pub type Save<'a> = dyn Fn(&str, &[u8]) -> io::Result<()> + Sync + 'a;
 
 pub fn run(

@@ -40,7 +40,7 @@ pub enum Outcome {
     /// The input was at fault, and has been put aside with the reason.
     Failed,
     NoWork,
-    /// There may be some after this long, with no notification.
+    /// There may be work after this long, with no notification.
     NotYet(Duration),
 }
 

@@ -10,10 +10,11 @@ use crate::protocol::ProcessorState;
 use crate::system::log::id;
 use crate::system::notify::{self, Pulse};
 
-/// One hung share can hold every runner once. This many stuck threads beyond that are a pile.
+/// One hung share can hold every runner once. When this many more threads are stuck, the process
+/// ends.
 const SPARE_STUCK: usize = 4;
 
-/// Only the end of the process frees them.
+/// Too many threads are stuck, and only the end of the process frees them.
 #[derive(Debug, thiserror::Error)]
 #[error("{0} threads are stuck, so the processors must be restarted")]
 pub struct StuckThreads(usize);

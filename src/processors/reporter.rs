@@ -1,4 +1,5 @@
-//! Keeps the router told of the processors. Apart from the monitor, which must never wait for it.
+//! Keeps the router told of the processors. This is apart from the monitor, which must never wait
+//! for the router.
 
 use std::sync::Arc;
 use std::time::Duration;

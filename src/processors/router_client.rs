@@ -30,13 +30,13 @@ impl<T: Into<Obstacle>> From<T> for Fault {
 #[derive(Default)]
 pub struct Product {
     pub file: Option<File>,
-    /// With a file, it lists the records that a merge left out of that.
+    /// If there is also a file, this lists the records that a merge left out of it.
     pub failure: Option<protocol::Error>,
     pub warnings: Vec<String>,
 }
 
 impl Product {
-    /// What there is to publish about an input, unless an obstacle came between.
+    /// Returns what there is to publish about an input, unless an obstacle came between.
     pub fn judge(made: Result<Self, Fault>, processor: &str) -> Result<Self, Obstacle> {
         let product = match made {
             Ok(product) => product,
@@ -56,7 +56,7 @@ impl Product {
 /// One instance's connection to the router, and the terms on which it sends work.
 pub struct RouterClient {
     endpoint: Endpoint,
-    /// Made when it is first needed.
+    /// The client is made when it is first needed.
     client: Option<Client>,
     background: bool,
     pub budget: Duration,
@@ -64,7 +64,7 @@ pub struct RouterClient {
 }
 
 impl Clone for RouterClient {
-    /// With a connection of its own.
+    /// A clone has a connection of its own.
     fn clone(&self) -> Self {
         Self {
             endpoint: self.endpoint.clone(),
@@ -107,11 +107,12 @@ impl RouterClient {
 
     pub fn check_size(&self, bytes: u64) -> Result<(), Fault> {
         let (size, max) = (ByteSize(bytes), self.max_input);
-        match size > max {
-            true => Err(Fault::Input(Code::TooLarge.error(format!(
+        if size > max {
+            Err(Fault::Input(Code::TooLarge.error(format!(
                 "the file has {size}, and pool.max-input allows {max}"
-            )))),
-            false => Ok(()),
+            ))))
+        } else {
+            Ok(())
         }
     }
 

@@ -11,7 +11,7 @@ use crate::protocol::{ProcessorState, ProcessorStatus};
 use crate::system::fault;
 
 const FIRST_SLEEP: Duration = Duration::from_millis(20);
-/// Keeps a processor that panics at once from doing so in a tight loop.
+/// This pause keeps a processor that panics at once from doing so in a tight loop.
 const PAUSE_AFTER_RESET: Duration = Duration::from_secs(1);
 
 /// What the runners of one named processor share.
@@ -21,9 +21,9 @@ pub struct Group {
     priority: Priority,
     idle_sleep: Duration,
     factory: Factory,
-    /// Notified when there may be work.
+    /// This is notified when there may be work.
     notifier: Arc<Notifier>,
-    /// Notified when there is something new to report, or a runner has ended.
+    /// This is notified when there is something new to report, or a runner has ended.
     changes: Arc<Notifier>,
     stopping: AtomicBool,
     tally: Mutex<Tally>,
@@ -31,14 +31,14 @@ pub struct Group {
 
 #[derive(Default)]
 struct Tally {
-    /// By instance.
+    /// This and `problems` have an entry for each instance.
     working: Vec<bool>,
     problems: Vec<Option<String>>,
     last_progress: Option<SystemTime>,
     done: u64,
     failed: u64,
     resets: u64,
-    /// Of runners that were replaced, and whose threads have not ended.
+    /// The leases of runners that were replaced, and whose threads have not ended.
     stuck: Vec<Lease>,
 }
 
@@ -104,7 +104,7 @@ struct Tenure {
     instance: usize,
     revoked: AtomicBool,
     ended: AtomicBool,
-    /// None while the runner waits for the router.
+    /// The time of the last progress, or none while the runner waits for the router.
     progress: Mutex<Option<Instant>>,
 }
 
@@ -114,9 +114,10 @@ impl Lease {
     }
 
     pub fn check(&self) -> Result<(), Obstacle> {
-        match self.is_revoked() {
-            true => Err(Obstacle("this runner has been replaced".into())),
-            false => Ok(()),
+        if self.is_revoked() {
+            Err(Obstacle("this runner has been replaced".into()))
+        } else {
+            Ok(())
         }
     }
 
@@ -197,7 +198,7 @@ impl Lease {
 
 pub struct Runner {
     lease: Lease,
-    /// The processor's budget, and the longest sleep.
+    /// The sum of the processor's budget and its longest sleep.
     pub allowance: Duration,
 }
 
@@ -300,9 +301,10 @@ fn run(mut processor: Box<dyn Processor>, lease: &Lease) {
             Ok(Outcome::NotYet(wait)) => wait,
             Ok(Outcome::NoWork) | Err(_) => sleep,
         };
-        sleep = match group.notifier.wait(seen, wait.min(group.idle_sleep)) && outcome.is_ok() {
-            true => FIRST_SLEEP,
-            false => group.idle_sleep.min(sleep * 2),
+        sleep = if group.notifier.wait(seen, wait.min(group.idle_sleep)) && outcome.is_ok() {
+            FIRST_SLEEP
+        } else {
+            group.idle_sleep.min(sleep * 2)
         };
     }
 }

@@ -23,12 +23,12 @@ const CONFIG: &str = "config.toml";
 const TOKENS: &str = "tokens/";
 const DROP_INS: &str = "systemd/";
 
-/// All that is not in the store.
+/// The parts of a backup that are not in the store.
 #[derive(Default)]
 pub struct Settings {
     pub config: Option<Vec<u8>>,
     pub tokens: Vec<(Tenant, Vec<u8>)>,
-    /// Each by its path below systemd's folder.
+    /// Each drop-in is named by its path below systemd's folder.
     pub drop_ins: Vec<(String, Vec<u8>)>,
     pub http_is_enabled: bool,
 }
@@ -67,9 +67,10 @@ pub fn write(output: impl Write, store: &Store, settings: &Settings) -> io::Resu
         let options = SimpleFileOptions::default().unix_permissions(0o600);
         // Deflating can make a file a little longer.
         let options = options.large_file(size > u64::from(u32::MAX / 2));
-        let options = match name.ends_with(".docx") {
-            true => options.compression_method(CompressionMethod::Stored),
-            false => options.compression_level(Some(1)),
+        let options = if name.ends_with(".docx") {
+            options.compression_method(CompressionMethod::Stored)
+        } else {
+            options.compression_level(Some(1))
         };
         zip.start_file(name, options)?;
         io::copy(content, &mut zip).map(drop)
@@ -138,7 +139,9 @@ impl Entries {
 
     fn read(&mut self, name: &str) -> io::Result<Option<Vec<u8>>> {
         let mut bytes = Vec::new();
-        let read = self.open(name)?.map(|mut it| it.read_to_end(&mut bytes));
+        let read = self
+            .open(name)?
+            .map(|mut entry| entry.read_to_end(&mut bytes));
         Ok(read.transpose()?.map(|_| bytes))
     }
 

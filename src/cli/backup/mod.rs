@@ -6,7 +6,7 @@ mod system;
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, BufWriter, IsTerminal, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
@@ -264,7 +264,6 @@ impl Site {
 
 /// Writes a file that every user may read. One that was there and differs is kept as `NAME.old`.
 fn write_setting(path: &Path, content: &[u8]) -> Result<(), Failure> {
-    use std::os::unix::fs::PermissionsExt;
     let write = || {
         match fs::read(path) {
             Ok(old) if old == content => return Ok(()),
@@ -279,10 +278,12 @@ fn write_setting(path: &Path, content: &[u8]) -> Result<(), Failure> {
 
 /// A ZIP file is read from its end, and may be too large for memory.
 fn seekable(path: &Path) -> io::Result<File> {
-    let mut stream: Box<dyn io::Read> = match files::is_standard(path) {
-        true => Box::new(io::stdin()),
-        false if fs::metadata(path)?.is_file() => return File::open(path),
-        false => Box::new(File::open(path)?),
+    let mut stream: Box<dyn io::Read> = if files::is_standard(path) {
+        Box::new(io::stdin())
+    } else if fs::metadata(path)?.is_file() {
+        return File::open(path);
+    } else {
+        Box::new(File::open(path)?)
     };
     let folder = std::env::var_os("TMPDIR").unwrap_or("/var/tmp".into());
     let mut copy = tempfile::tempfile_in(folder)?;
@@ -297,12 +298,11 @@ fn sum_up(
 ) -> Result<(), Failure> {
     let tokens = settings.tokens.len();
     let files = usize::from(settings.config.is_some()) + settings.drop_ins.len();
-    match global.json {
-        true => {
-            files::print_json(&json!({"sessions": sessions, "tokens": tokens, "settings": files}))
-        }
-        false => files::print(format_args!(
+    if global.json {
+        files::print_json(&json!({"sessions": sessions, "tokens": tokens, "settings": files}))
+    } else {
+        files::print(format_args!(
             "{verb} sessions: {sessions}, tokens: {tokens}, files of settings: {files}\n"
-        )),
+        ))
     }
 }

@@ -35,7 +35,7 @@ fn uid_of(name: &str) -> Option<u32> {
     Some(User::from_name(name).ok()??.uid.as_raw())
 }
 
-/// For each uid in a backup, that on this host.
+/// Maps each uid in a backup to the one on this host.
 pub struct Uids(BTreeMap<u32, u32>);
 
 impl Uids {

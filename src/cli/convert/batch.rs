@@ -54,7 +54,8 @@ pub fn run(arguments: &Arguments, client: &mut Client, global: &Global) -> Resul
     let next = || items.lock().expect("no holder panics").next();
     thread::scope(|scope| {
         let (done, outcomes) = mpsc::channel();
-        // One more than there are workers, so that none waits while an output is saved.
+        // There is one more thread than there are workers, so that no worker waits while an output
+        // is saved.
         for _ in 0..=workers.iter().filter(|it| !it.interactive).count() {
             let (done, mut client) = (done.clone(), global.client()?);
             scope.spawn(move || {
@@ -92,7 +93,7 @@ impl Batch<'_> {
 }
 
 struct Report {
-    /// Drawn only on a terminal.
+    /// The bar is drawn only on a terminal.
     bar: ProgressBar,
     json: bool,
     total: usize,

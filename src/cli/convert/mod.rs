@@ -61,7 +61,7 @@ pub fn run(arguments: &Arguments, client: &mut Client, global: &Global) -> Resul
         }
     };
     let to = writing.destination(output, global)?;
-    // As from `convert *.docx --format pdf` where there are two files.
+    // This happens with `convert *.docx --format pdf` in a folder of two files.
     if output.is_file() && named_format.is_some_and(|it| it.extension() != to.format.extension()) {
         let mistake = "a file of another format is there; name a new file, or a folder";
         return Err(Exit::Usage.at(output)(mistake));

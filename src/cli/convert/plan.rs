@@ -11,7 +11,8 @@ use crate::cli::failure::{Exit, Failure};
 use crate::cli::files;
 use crate::protocol::Format;
 
-/// What is taken from a folder. A file that is named is taken whatever its ending.
+/// Files with these endings are taken from a folder. A file that is named is taken whatever its
+/// ending.
 const ENDINGS: [&str; 17] = [
     "doc", "docm", "docx", "dot", "dotm", "dotx", "fodt", "htm", "html", "markdown", "md", "mht",
     "mhtml", "odt", "ott", "rtf", "txt",
@@ -26,12 +27,13 @@ pub struct Item {
 pub fn plan(inputs: &[PathBuf], folder: &Path, format: Format) -> (Vec<Item>, Claims) {
     let mut items = Vec::new();
     for input in inputs {
-        match input.is_dir() {
-            true => walk(input, folder, identity(folder), &mut items),
-            false => items.push(Item {
+        if input.is_dir() {
+            walk(input, folder, identity(folder), &mut items)
+        } else {
+            items.push(Item {
                 input: input.clone(),
                 output: Ok(folder.join(input.file_name().unwrap_or_default())),
-            }),
+            })
         }
     }
     let claims = Claims::new(items.iter().map(|item| &item.input));

@@ -25,7 +25,8 @@ use crate::processors::LONGEST_REPORT_GAP;
 use crate::protocol::{Convert, Format, Health, PoolStatus};
 use crate::system::paths;
 
-/// Also gives the workers sight of folders that have been configured or made since they started.
+/// This command also lets the workers see folders that have been configured or made since they
+/// started.
 const RESTART: &str = "systemctl daemon-reload && systemctl restart docworker";
 const PATIENCE: Duration = Duration::from_secs(20);
 const REPORT_WAIT: Duration = LONGEST_REPORT_GAP.saturating_add(Duration::from_secs(1));
@@ -79,9 +80,10 @@ pub fn run(global: &Global) -> Result<(), Failure> {
     } else {
         findings.0.iter().try_for_each(files::print)?;
     }
-    match findings.0.iter().any(|it| it.verdict == Verdict::Problem) {
-        true => Err(Failure::Quiet(Exit::Unavailable)),
-        false => Ok(()),
+    if findings.0.iter().any(|it| it.verdict == Verdict::Problem) {
+        Err(Failure::Quiet(Exit::Unavailable))
+    } else {
+        Ok(())
     }
 }
 

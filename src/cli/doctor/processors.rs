@@ -23,18 +23,20 @@ impl Findings {
         let Some(pool) = pool else {
             return;
         };
-        let start = match system {
-            true => format!("systemctl daemon-reload && systemctl restart {PROCESSORS_UNIT}"),
-            false => "run `docworker process`".to_owned(),
+        let start = if system {
+            format!("systemctl daemon-reload && systemctl restart {PROCESSORS_UNIT}")
+        } else {
+            "run `docworker process`".to_owned()
         };
         for name in config.processors.iter().map(|it| &it.name) {
             let running = pool.processors.iter().find(|it| it.name == *name);
             match running.map(|it| (it, &it.problem)) {
                 None => self.problem("processors", format!("{name} is not running"), &start),
                 Some((_, Some(problem))) => {
-                    let mend = match system {
-                        true => format!("after making or configuring a folder, {start}"),
-                        false => String::new(),
+                    let mend = if system {
+                        format!("after making or configuring a folder, {start}")
+                    } else {
+                        String::new()
                     };
                     self.problem("processors", format!("{name} is blocked: {problem}"), &mend);
                 }
@@ -106,7 +108,8 @@ fn may(account: Option<&User>, needed: Access, path: &Path) -> bool {
     let Some(account) = account else {
         return access(path, flags).is_ok();
     };
-    // By descriptor: the unit has the path mounted, so the folders above it do not matter.
+    // The file is tested through a descriptor. The unit has the path mounted, so the folders above
+    // it do not matter.
     let ask = |file| {
         Command::new("setpriv")
             .args(["--reuid", &account.uid.to_string()])

@@ -25,7 +25,7 @@ pub fn shell_commands(page: &str) -> Vec<String> {
     }
     let lines = Vec::from_iter(script.lines());
     let commands = lines.split_inclusive(|line| !line.ends_with('\\'));
-    // One with a here-document would be nothing without the lines that follow.
+    // A command with a here-document would mean nothing without the lines that follow it.
     commands
         .map(|lines| lines.join("\n"))
         .filter(|it| !it.contains("<<"))

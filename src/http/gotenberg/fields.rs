@@ -40,7 +40,7 @@ const NOT_IN_CONVERSION: &[Refused] = &[
     ("landscape", "false"),
     ("nativeTiledWatermarkText", ""),
 ];
-/// These bear only on a `nativeWatermarkText`.
+/// These fields matter only with a `nativeWatermarkText`.
 const NOT_IN_WATERMARK: &[Refused] = &[
     ("nativeWatermarkColor", ""),
     ("nativeWatermarkFontHeight", "0"),
@@ -176,7 +176,7 @@ fn archive(name: &str) -> Result<Archive, Problem> {
     }
 }
 
-/// As Go's `strconv.ParseBool` reads it.
+/// Reads a switch as Go's `strconv.ParseBool` does.
 pub fn switch(form: &mut Form, field: &str) -> Result<Option<bool>, Problem> {
     match form.text(field)?.as_deref() {
         None => Ok(None),
@@ -186,7 +186,7 @@ pub fn switch(form: &mut Form, field: &str) -> Result<Option<bool>, Problem> {
     }
 }
 
-/// The field that one of our options came from, if its name is another.
+/// Returns the Gotenberg field that one of our options came from, if the two names differ.
 pub fn name_of(path: &str) -> Option<&'static str> {
     Some(match path.split(['.', '[']).next()? {
         "attachments" => "embeds",

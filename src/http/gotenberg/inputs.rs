@@ -13,7 +13,7 @@ pub const DOCUMENTS: &[&str] = &[
     "odt", "ott", "rtf", "txt", "xhtml",
 ];
 
-/// The files, each under its name without a folder.
+/// Checks the files, takes the folders off their names, and sorts them as Gotenberg does.
 pub fn in_order(mut inputs: Vec<Input>, endings: &[&str]) -> Result<Vec<Input>, Problem> {
     let kinds = || format!("only .{}", endings.join(", ."));
     for input in &mut inputs {
@@ -47,7 +47,8 @@ pub fn in_order(mut inputs: Vec<Input>, endings: &[&str]) -> Result<Vec<Input>, 
     Ok(inputs)
 }
 
-/// By the number that a name starts with, or else ends with. Names without one come last.
+/// Ranks a name by the number that it starts with, or else ends with. Names without a number come
+/// last.
 fn rank(name: &str) -> (u128, String) {
     static NUMBER: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"^([0-9]+)|([0-9]+)\.[^.]+$").expect("a valid pattern"));

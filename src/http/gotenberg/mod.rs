@@ -18,9 +18,9 @@ use serde_json::json;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
+use super::caller::Caller;
 use super::form::{self, Form};
-use super::gate::Caller;
-use super::{Problem, download, fleet};
+use super::{Problem, download, monitoring};
 use crate::client::{self, Client};
 use crate::mcp::Input;
 use crate::protocol::{
@@ -35,7 +35,7 @@ const TRACE: HeaderName = HeaderName::from_static("gotenberg-trace");
 struct Order {
     form: Form,
     inputs: Vec<Input>,
-    /// Without an ending.
+    /// This name has no ending.
     output_name: Option<String>,
 }
 
@@ -69,7 +69,7 @@ pub async fn dialect(request: Request, next: Next) -> Response {
 }
 
 pub async fn health(Extension(caller): Extension<Arc<Caller>>) -> Response {
-    let (code, status) = match fleet::ask(&caller, Status {}).await {
+    let (code, status) = match monitoring::ask(&caller, Status {}).await {
         Ok(pool) if pool.health != Health::Unavailable => (StatusCode::OK, "up"),
         _ => (StatusCode::SERVICE_UNAVAILABLE, "down"),
     };

@@ -8,9 +8,9 @@ use axum::http::Method;
 use axum::{Extension, Json};
 use serde_json::{Value, json};
 
-use super::fleet::Totals;
-use super::gate::Caller;
-use super::rest::routes::{self, Extra, FormRoute, Route};
+use super::caller::Caller;
+use super::monitoring::Totals;
+use super::rest::routes::{self, Extra, FormOptions, FormRoute, Route};
 use super::uploads::Receipt;
 use crate::protocol::options::Values;
 use crate::protocol::{self, Format, RELEASE, Revision, SessionId};
@@ -145,7 +145,7 @@ fn form_schema(form: &FormRoute, schemas: &mut Schemas) -> Value {
         };
         fields.insert(name.into(), field);
     }
-    for (describe, specs) in &form.options {
+    for FormOptions { describe, specs } in &form.options {
         let mut all = schemas.of_request(*describe);
         for spec in specs {
             let field = all["properties"][&spec.name].take();
@@ -191,7 +191,7 @@ fn responses(route: &Route, schemas: &mut Schemas) -> Value {
     responses
 }
 
-/// From a new session to what can be done with it.
+/// Links a new session to the operations that work on it.
 fn links() -> Value {
     let routes = routes::all().into_iter();
     let link = |route: Route| {
@@ -207,7 +207,7 @@ fn links() -> Value {
         .collect()
 }
 
-/// The paths that stand for no command.
+/// Adds the paths that stand for no command.
 fn add_own_paths(paths: &mut Value, schemas: &mut Schemas) {
     let reply = |description: &str, schema: &Value| json!({"description": description, "content": {JSON: {"schema": schema}}});
     let form = json!({

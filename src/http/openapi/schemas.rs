@@ -40,7 +40,7 @@ impl Schemas {
         self.of_reply(SchemaGenerator::subschema_for::<T>)
     }
 
-    /// Returns a reference to it.
+    /// Registers a schema under a name, and returns a reference to it.
     pub fn name(&mut self, name: String, schema: Value) -> Value {
         let reference = json!({"$ref": format!("#{PLACE}/{name}")});
         let earlier = self.named.insert(name.clone(), schema);
@@ -67,7 +67,8 @@ impl Schemas {
         self.named
     }
 
-    /// Generators of code then call them `InsertOp` and `ReplaceOp`, and not `Op1` and `Op2`.
+    /// Names each operation's schema, so that generators of code call them `InsertOp` and
+    /// `ReplaceOp`, and not `Op1` and `Op2`.
     fn name_operations(&mut self, all: &mut Value) {
         let mut mapping = Values::new();
         for choice in all["oneOf"].as_array_mut().into_iter().flatten() {
@@ -110,7 +111,7 @@ fn tidy(mut schema: Value) -> Value {
     schema
 }
 
-/// The schema of a field in a query or a form, neither of which has a null.
+/// Takes null out of a field's schema, since neither a query nor a form can hold it.
 pub fn without_null(mut field: Value) -> Value {
     if let Some(types) = field["type"].as_array() {
         field["type"] = types[0].clone();

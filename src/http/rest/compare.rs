@@ -8,8 +8,8 @@ use axum::response::Response;
 
 use super::envelope::Envelope;
 use crate::http::Problem;
+use crate::http::caller::Caller;
 use crate::http::form::Form;
-use crate::http::gate::Caller;
 use crate::mcp::Input;
 use crate::protocol::{Code, Compare, Error, Export, Open, Password, Version};
 

@@ -14,7 +14,7 @@ pub struct Envelope {
     session: Option<SessionId>,
     mutation_id: Option<MutationId>,
     expected_revision: Option<Revision>,
-    /// The revisions of which the client has this very reply.
+    /// The client already has this reply for these revisions.
     pub cached: Vec<Revision>,
     /// The client wants a file in one body with its result.
     pub accepts_frame: bool,

@@ -9,7 +9,7 @@ use axum::http::header::{ACCEPT, CACHE_CONTROL, CONTENT_LENGTH, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use futures_util::{StreamExt, TryStreamExt, stream};
 
-use crate::http::gate::Caller;
+use crate::http::caller::Caller;
 use crate::http::spool::spool;
 use crate::http::{Problem, download};
 use crate::mcp::Input;

@@ -14,8 +14,8 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::on;
 use axum::{Extension, Router};
 
+use super::caller::Caller;
 use super::form::{self, Form};
-use super::gate::Caller;
 use super::{Problem, Service};
 use crate::mcp::Input;
 use crate::protocol::options::{Spec, Values};
@@ -72,7 +72,7 @@ async fn by_payload(
     run(&caller, envelope, move || parse(name, &json), input).await
 }
 
-/// `POST /sessions/open` with a form, or with the file as the body.
+/// Serves `POST /sessions/open` with a form, or with the file as the body.
 async fn open(
     Extension(caller): Extension<Arc<Caller>>,
     request: Request,

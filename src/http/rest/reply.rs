@@ -14,7 +14,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use super::envelope::{Envelope, entity_tag};
 use super::framed;
 use crate::client::{self, Client};
-use crate::http::gate::Caller;
+use crate::http::caller::Caller;
 use crate::http::{Problem, download, merge};
 use crate::mcp::Input;
 use crate::protocol::{Code, Command, Exported, Reply, Revision};
@@ -31,7 +31,7 @@ pub struct Outcome {
 enum Content {
     Unchanged,
     Json(String),
-    /// An object that lacks only `base64`.
+    /// The JSON is an object to which the file is added as `base64`.
     Inline(String, File),
     Framed(String, File),
     File {

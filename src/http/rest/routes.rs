@@ -19,9 +19,10 @@ pub type Describe = fn(&mut SchemaGenerator) -> Schema;
 pub struct Route {
     pub method: Method,
     pub path: &'static str,
-    /// Its `operationId`.
+    /// The route's `operationId`.
     pub name: &'static str,
-    /// Tells what kind of command it is.
+    /// An empty command of the route's kind, which can be asked whether it needs a session and the
+    /// like.
     pub sample: Command,
     pub payload: Describe,
     pub result: Describe,
@@ -33,12 +34,17 @@ pub struct Route {
 /// What a route does with a body that is not JSON.
 pub struct FormRoute {
     pub handle: fn(Request) -> BoxFuture<'static, Response>,
-    /// The files that it needs.
+    /// The fields that must hold a file.
     pub files: &'static [&'static str],
-    /// Its other fields that are no options.
+    /// The form's other fields, apart from its options.
     pub extras: &'static [Extra],
-    /// The types whose options it has.
-    pub options: Vec<(Describe, Vec<Spec>)>,
+    /// The types whose options the form takes.
+    pub options: Vec<FormOptions>,
+}
+
+pub struct FormOptions {
+    pub describe: Describe,
+    pub specs: Vec<Spec>,
 }
 
 #[derive(Clone, Copy)]
@@ -60,7 +66,7 @@ pub fn all() -> Vec<Route> {
     (of_files.old.base64, of_files.new.base64) = (Some(String::new()), Some(String::new()));
     let mut comparing = options::<Compare>();
     comparing
-        .1
+        .specs
         .retain(|spec| !["old", "new", "export"].contains(&&*spec.name));
     vec![
         Route::by_query::<List>(Method::GET, "/sessions"),
@@ -115,8 +121,11 @@ pub fn all() -> Vec<Route> {
     ]
 }
 
-fn options<T: Options>() -> (Describe, Vec<Spec>) {
-    (T::json_schema, T::specs())
+fn options<T: Options>() -> FormOptions {
+    FormOptions {
+        describe: T::json_schema,
+        specs: T::specs(),
+    }
 }
 
 impl Route {

@@ -8,7 +8,7 @@ use crate::mcp::tool::Context;
 use crate::mcp::{Files, Refusal};
 use crate::protocol::{Compare, Difference, Empty, Export, Format, Revision, SessionId, Version};
 
-/// The bytes of differences in one result.
+/// One result lists about this many bytes of differences.
 const MAX_LISTED: usize = 20_000;
 
 #[derive(Deserialize, JsonSchema)]

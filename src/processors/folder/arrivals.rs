@@ -7,17 +7,19 @@ use std::time::{Duration, Instant};
 use rustix::fs::Stat;
 use serde::{Deserialize, Serialize};
 
-/// How much longer a file must rest when nobody was seen to close it.
+/// A file must rest this many times as long when nobody was seen to close it.
 const UNSEEN_FACTOR: u32 = 5;
-/// The same when it seems to be still open, though a writer has closed it. That writer may have
-/// been only `touch`; or inotify may have joined two closings into one event.
+/// A file must rest this many times as long when it seems to be still open, though a writer has
+/// closed it. That writer may have been only `touch`, or inotify may have joined two closings into
+/// one event.
 const DOUBT_FACTOR: u32 = 150;
 /// However fast files arrive, the gap between two listings is this many times as long as the last
 /// listing took, up to the longest gap.
 const GAP_FACTOR: u32 = 10;
 const LONGEST_GAP: Duration = Duration::from_millis(50);
 
-/// Changes whenever the file does. Clocks on a share differ, so times are only compared.
+/// A file's identity, size and times, which change whenever it does. Clocks on a share differ, so
+/// the times are only compared.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamp {
     inode: i128,
@@ -38,7 +40,7 @@ impl From<Stat> for Stamp {
 }
 
 impl Stamp {
-    /// Holds across a rename.
+    /// Compares only what a rename leaves unchanged.
     pub fn has_content_of(self, other: Self) -> bool {
         (self.size, self.modified) == (other.size, other.modified)
     }
@@ -56,7 +58,7 @@ pub enum Event {
     Modified,
     ClosedByWriter,
     ClosedByReader,
-    /// With the number that ties the two halves of a rename together.
+    /// The number ties the two halves of a rename together.
     MovedOut(u32),
     MovedIn(u32),
     Removed,
@@ -64,18 +66,18 @@ pub enum Event {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Writer {
-    /// There is the name, and so far nothing else: a link has no more events.
+    /// The name has appeared, and nothing else has happened. A link has no further events.
     Expected,
-    /// New and open, as when a slow command's output is sent there.
+    /// The file is new and open, as when a slow command's output is sent there.
     Starting,
     /// However long it pauses, the file is not whole.
     Active,
-    /// Closed by a writer, and still open.
+    /// A writer has closed the file, but it is still open.
     InDoubt,
     Finished,
     /// It was moved in, or renamed from a hidden name, which is how a sender says that it is whole.
     Delivered,
-    /// Finished, and open again: perhaps only to be read.
+    /// The file was finished, and is open again, perhaps only to be read.
     Returned,
 }
 
@@ -89,7 +91,7 @@ struct Heard {
 pub enum Next {
     Take(OsString, Stamp),
     Scan,
-    /// For this long, if anything has happened since the last listing.
+    /// The wait has a length if anything has happened since the last listing.
     Wait(Option<Duration>),
 }
 
@@ -107,7 +109,7 @@ pub struct Arrivals {
     /// When the last listing began.
     scanned: Option<Instant>,
     gap: Duration,
-    /// That listing showed files, or there have been events since.
+    /// This is set if that listing showed files, or if there have been events since.
     stirred: bool,
 }
 

@@ -40,9 +40,9 @@ pub enum Verdict {
 #[derive(Clone)]
 pub struct Label {
     pub id: String,
-    /// Grows each time the claim changes hands, and keeps its holders' files apart.
+    /// This number grows each time the claim changes hands, and keeps its holders' files apart.
     holder: u64,
-    /// Those that were begun, and were not cut short by an obstacle.
+    /// This counts the attempts that were begun, apart from those that an obstacle cut short.
     pub attempts: u32,
     pub verdict: Verdict,
 }
@@ -139,7 +139,7 @@ impl<'a> Claim<'a> {
         Ok(ours.then_some(claim))
     }
 
-    /// The hidden folder in which to write the result: one file, or one folder.
+    /// Makes the hidden folder in which to write the result, which is one file or one folder.
     pub fn stage(&self) -> io::Result<Dir> {
         let staging = self.places.output.make_unsynced(self.staging())?;
         staging.make_unsynced(self.label.holder.to_string())
@@ -153,9 +153,10 @@ impl<'a> Claim<'a> {
         }
         self.sync_folders()?;
         lease.fault_point("commit");
-        match self.relabel(|label| label.verdict = verdict)? {
-            true => Ok(()),
-            false => Err(Obstacle("a claim was taken from its holder".into())),
+        if self.relabel(|label| label.verdict = verdict)? {
+            Ok(())
+        } else {
+            Err(Obstacle("a claim was taken from its holder".into()))
         }
     }
 
@@ -267,7 +268,8 @@ impl<'a> Claim<'a> {
         unreachable!("there is no end of names")
     }
 
-    /// Whether `<name>.txt` now holds `note`. It may have since before a crash.
+    /// Puts `note` in `<name>.txt`, and says whether that file now holds it. It may have been put
+    /// there before a crash.
     fn place_note(&self, note: &str, notes: &Dir, name: &OsStr) -> io::Result<bool> {
         let name = Path::new(name).with_added_extension("txt");
         let copy = format!(".{}", random_name());
@@ -287,7 +289,7 @@ impl<'a> Claim<'a> {
         self.places.working.remove_if_empty(self.label.to_string())
     }
 
-    /// Says whether the claim was still this holder's.
+    /// Renames the claim, and says whether it was still this holder's.
     fn relabel(&mut self, change: impl FnOnce(&mut Label)) -> io::Result<bool> {
         let (working, mut label) = (&self.places.working, self.label.clone());
         change(&mut label);

@@ -15,7 +15,7 @@ use crate::system::writers::has_writer;
 
 pub struct Dir {
     file: File,
-    /// What errors call it. Never made from a document's name.
+    /// Errors call the folder by this path, which is never made from a document's name.
     shown: PathBuf,
 }
 
@@ -38,7 +38,7 @@ impl Dir {
         }
     }
 
-    /// The same for a file.
+    /// Opens a configured file in the same way.
     pub fn reach_file(&self, path: &Path) -> io::Result<File> {
         match path.parent().zip(path.file_name()) {
             Some((folder, name)) if path.starts_with(&self.shown) => self.reach(folder)?.read(name),
@@ -81,7 +81,8 @@ impl Dir {
         }
     }
 
-    /// As [`Self::make_unsynced`], for a name that comes from a document and so must be in no error.
+    /// Does what [`Self::make_unsynced`] does, for a name that comes from a document and so must be
+    /// in no error.
     pub fn make_unnamed(&self, name: &str) -> io::Result<Self> {
         let made = self.make_unsynced(name).map_err(|error| error.kind());
         Ok(Self {
@@ -90,7 +91,7 @@ impl Dir {
         })
     }
 
-    /// Reaches this very folder, whatever has become of its name.
+    /// Returns a path that reaches this very folder, whatever has become of its name.
     pub fn handle(&self) -> PathBuf {
         format!("/proc/self/fd/{}", self.file.as_raw_fd()).into()
     }

@@ -26,16 +26,16 @@ pub struct Intake {
     pub output: PathBuf,
     pub watcher: Arc<Watcher>,
     pub listener: Arc<Listener>,
-    /// While it is held, any claim that is not in `holders` has been abandoned.
+    /// While this lock is held, any claim that is not in `holders` has been abandoned.
     pub folder_lock: Mutex<Option<File>>,
     pub reviews: Reviews,
-    /// By the claim's id.
+    /// Each holder is listed under its claim's id.
     pub holders: Mutex<HashMap<String, Lease>>,
 }
 
 pub enum Found<'a> {
     Claim(Claim<'a>, Hold<'a>),
-    /// With the time after which a file will have rested enough, if there is one.
+    /// The time is that after which a file will have rested enough, if any is resting.
     Nothing(Option<Duration>),
 }
 
@@ -57,7 +57,8 @@ impl Drop for Hold<'_> {
 }
 
 impl Intake {
-    /// Opened for each unit, so that a folder that is made anew or mounted later is found.
+    /// The folders are opened for each unit, so that one that is made anew or mounted later is
+    /// found.
     pub fn open(&self) -> io::Result<Places> {
         let folder = Dir::open(&self.folder)?;
         self.watcher.watch(&folder.handle(), &self.listener);
@@ -84,7 +85,7 @@ impl Intake {
         Ok(())
     }
 
-    /// An abandoned claim, or else the input that has waited longest.
+    /// Takes an abandoned claim, or else the input that has waited longest.
     pub fn next<'a>(&'a self, places: &'a Places, lease: &'a Lease) -> Result<Found<'a>, Obstacle> {
         let claims = places.working.names()?;
         for label in claims.iter().filter_map(|name| Label::parse(name)) {

@@ -108,8 +108,8 @@ impl Folder {
         let stamp = |claim: &Claim| claim.dir.stat(&claim.input).map(|it| it.map(Stamp::from));
         let before = stamp(claim)?;
         let produced = self.produce(claim, places, lease);
-        // In this order, so that a writer cannot add to the file and close it between the two.
-        // An input that cannot be opened has failed, whoever writes to it.
+        // The writer is asked for before the stamp, so that it cannot add to the file and close it
+        // between the two. An input that cannot be opened has failed, whoever writes to it.
         let has_writer = claim.dir.has_writer(&claim.input).unwrap_or(Some(false));
         let stamps = before.zip(stamp(claim)?);
         let is_unchanged = stamps.is_some_and(|(before, after)| after.has_content_of(before));

@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 
-/// Leaves room for `.txt` within the 255 bytes that file systems allow.
+/// This leaves room for `.txt` within the 255 bytes that file systems allow.
 const MAX_NAME: usize = 251;
 
 /// What browsers, copying tools and Word call a file until it is whole.
@@ -38,7 +38,7 @@ pub fn is_input(name: &OsStr) -> bool {
         && !CLUTTER.iter().any(|it| name.eq_ignore_ascii_case(it))
 }
 
-/// `report.pdf`, `report (2).pdf`, and so on without end. `ending` replaces that of `name`.
+/// Yields `report.pdf`, `report (2).pdf`, and so on without end. `ending` replaces that of `name`.
 pub fn candidates<'a>(
     name: &'a OsStr,
     ending: Option<&'a str>,

@@ -67,7 +67,7 @@ impl Folder {
         Ok(product)
     }
 
-    /// While one cannot be read, no input is made into a file that lacks its password.
+    /// Reads the passwords. While one cannot be read, no input is made into a file that lacks it.
     fn secrets(&self, places: &Places) -> Result<Values, Obstacle> {
         let mut secrets = Values::new();
         for (spec, path) in self.settings.secrets() {

@@ -28,11 +28,11 @@ const SHARE: u32 = 50;
 
 #[derive(Serialize, Deserialize)]
 pub struct Receipt {
-    /// Its name in the watched folder.
+    /// The input's name in the watched folder.
     pub input: OsString,
     pub converted: Stamp,
     pub has_failed: bool,
-    /// Its name in `done/` or `failed/`.
+    /// The input's name in `done/` or `failed/`.
     pub archived: OsString,
     pub result: Option<(OsString, Stamp)>,
 }
@@ -54,7 +54,8 @@ impl Reviews {
         if start < *next {
             return Ok(());
         }
-        // It is not held meanwhile, since a share can hang. Two reviews at once do no harm.
+        // The lock is not held during the review, since a share can hang. Two reviews at once do no
+        // harm.
         *next = start + self.interval;
         drop(next);
         let outcome = review_all(places, lease);
@@ -74,7 +75,7 @@ fn review_all(places: &Places, lease: &Lease) -> Result<(), Obstacle> {
         };
         let written = file.metadata()?;
         let is_expired = (written.modified()?.elapsed()).is_ok_and(|age| age > LIFETIME);
-        // One that cannot be read may be one that is being written.
+        // A receipt that cannot be parsed may be one that is being written.
         let receipt = serde_json::from_reader::<_, Receipt>(BufReader::new(file.take(MAX_BYTES)));
         let is_spent = match receipt.ok().filter(Receipt::names_plain_files) {
             Some(receipt) => receipt.review(written.uid(), places)?,
@@ -108,9 +109,10 @@ impl Receipt {
 
     /// Says whether there is no more to watch. A crash leaves the receipt, so each step is retried.
     fn review(&self, author: u32, places: &Places) -> io::Result<bool> {
-        let (shelf, notes) = match self.has_failed {
-            true => (FAILED, FAILED),
-            false => (DONE, WARNINGS),
+        let (shelf, notes) = if self.has_failed {
+            (FAILED, FAILED)
+        } else {
+            (DONE, WARNINGS)
         };
         let Some(shelf) = if_there(places.folder.enter(shelf))? else {
             return Ok(true);
@@ -135,7 +137,8 @@ impl Receipt {
     }
 }
 
-/// Only a result that is still as it was published, and was made by the receipt's author.
+/// Removes a result, but only if it is still as it was published and was made by the receipt's
+/// author.
 fn withdraw(name: &OsStr, published: Stamp, author: u32, output: &Dir) -> io::Result<()> {
     let now = output.stat(name)?.filter(|stat| stat.st_uid == author);
     if (now.map(Stamp::from))

@@ -15,7 +15,7 @@ use super::arrivals::{Arrivals, Event};
 use super::names;
 use crate::processors::{Notifier, lock};
 
-/// What each flag means, in an event with this cookie.
+/// Pairs each flag with its meaning in an event that has this cookie.
 fn events(cookie: u32) -> [(ReadFlags, Event); 8] {
     [
         (ReadFlags::CREATE, Event::Created),
@@ -51,7 +51,7 @@ impl Watcher {
         watcher
     }
 
-    /// Harmless to repeat, which is how a folder that was made anew comes to be watched.
+    /// Watching a folder again is harmless, and is how one that was made anew comes to be watched.
     pub fn watch(&self, folder: &Path, listener: &Arc<Listener>) {
         static WARNING: Once = Once::new();
         let bits = events(0).into_iter().map(|(flag, _)| flag.bits());

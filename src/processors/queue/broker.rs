@@ -90,7 +90,7 @@ impl Broker {
         self.jobs.create_consumer(config).await.map_err(trouble)
     }
 
-    /// Hears of each job as it is sent. Only a hint: the stream is the record.
+    /// Subscribes to each job as it is sent. That is only a hint, since the stream is the record.
     pub async fn announcements(&self) -> Result<Subscriber, Obstacle> {
         self.subscribe("jobs", "*").await
     }
@@ -108,9 +108,10 @@ impl Broker {
         Ok(self.last(&self.jobs, "jobs", id).await?.is_some())
     }
 
-    /// If there is a job with this id, queued or done: its `input`, unless that is not known.
+    /// Returns none if no job has this id, queued or done. Otherwise it returns the job's `input`,
+    /// if that is known.
     pub async fn input_of(&self, id: &str) -> Result<Option<Option<String>>, Obstacle> {
-        // In this order, since a job leaves the queue only after its result is stored.
+        // The queue is asked first, since a job leaves it only after its result is stored.
         match self.last(&self.jobs, "jobs", id).await? {
             Some(json) => Ok(Some(
                 serde_json::from_slice(&json).ok().map(|job: Job| job.input),
@@ -125,7 +126,7 @@ impl Broker {
             .map_err(|_| trouble("a job's result is not in this release's form"))
     }
 
-    /// Outlasts a restart of the server.
+    /// Waits for a job's result, even across a restart of the server.
     pub async fn await_result(&self, id: &str) -> Result<JobResult, Obstacle> {
         let mut hints = self.subscribe("results", id).await?;
         let mut pause = Duration::from_secs(1);
@@ -201,7 +202,7 @@ impl Broker {
 /// Reads an object into memory, as the regular file that the router needs.
 pub async fn download(object: Object) -> Result<File, Obstacle> {
     let mut file = tokio::fs::File::from_std(memory_file()?);
-    // One more than it claims to have, so that its digest is checked.
+    // One byte more than the object claims to have is asked for, so that its digest is checked.
     let size = object.info.size as u64 + 1;
     let mut content = tokio::io::AsyncReadExt::take(object, size);
     (tokio::io::copy(&mut content, &mut file).await).map_err(trouble)?;

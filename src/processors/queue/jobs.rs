@@ -15,13 +15,13 @@ pub struct Job {
     /// The object that holds the template, for a merge.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub template: Option<String>,
-    /// For a merge.
+    /// These options apply only to a merge.
     #[serde(default)]
     pub options: MergeOptions,
     pub export: Export,
 }
 
-/// A job has exactly one.
+/// The outcome of a job, which has exactly one.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct JobResult {

@@ -25,7 +25,7 @@ use crate::config::{self, Nats};
 use crate::protocol::{Code, Convert, Merge, Open};
 use broker::trouble;
 
-/// For an exchange with the server that moves no file.
+/// An exchange with the server that moves no file may take this long.
 const PATIENCE: Duration = Duration::from_secs(5);
 /// A result must fit in one message, of 1 MB on most servers.
 const MAX_WARNINGS: usize = 100;
@@ -55,7 +55,8 @@ struct Terms {
 struct Queue {
     terms: Arc<Terms>,
     router: RouterClient,
-    /// Dropped at any trouble: a server that comes back may have lost the streams.
+    /// The link is dropped at any trouble, because a server that comes back may have lost the
+    /// streams.
     link: Option<Link>,
 }
 
@@ -252,7 +253,7 @@ impl Link {
         })
     }
 
-    /// One job at a time, so that none waits here while another host is free.
+    /// Takes one job at a time, so that none waits here while another host is free.
     async fn pull(&self) -> Result<Option<Message>, Obstacle> {
         let batch = self.consumer.fetch().max_messages(1).messages().await;
         (batch.map_err(trouble)?.next().await.transpose()).map_err(trouble)

@@ -259,7 +259,7 @@ impl Engine {
             }
             Command::Inspect(template) => {
                 // A batch inspects its template before it merges, so the two share what is compiled.
-                let merge = crate::protocol::Merge::default().with_template(&template.into());
+                let merge = Merge::default().with_template(&template.into());
                 let loaded = timed(&mut self.timing.load_ms, || {
                     let office = &mut renderers.borrow_mut().office;
                     self.templates

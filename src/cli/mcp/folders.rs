@@ -1,4 +1,4 @@
-//! `docworker mcp`: MCP over standard input and output, with the user's own files.
+//! The folders in which an agent may open and save files, and which files it may replace.
 
 use std::collections::HashMap;
 use std::fs::{self, File};
@@ -6,83 +6,50 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use rmcp::ServiceExt;
-use rmcp::service::ServerInitializeError;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::args::Global;
-use super::failure::{Exit, Failure};
-use super::files::{self, hash};
-use super::images::Gatherer;
-use crate::mcp::{Files, Finished, Input, Location, Refusal, Server, Texts};
+use crate::cli::failure::{Exit, Failure};
+use crate::cli::files::{self, hash};
+use crate::cli::images::Gatherer;
+use crate::mcp::{Files, Finished, Input, Location, Refusal, Texts};
 use crate::protocol::ids::Digest;
 use crate::protocol::{Code, EncodedImages, Format, SessionId};
 
-pub fn run(folders: &[PathBuf], global: &Global) -> Result<(), Failure> {
-    let real =
-        |folder: &PathBuf| fs::canonicalize(folder.join(".")).map_err(Exit::NoInput.at(folder));
-    let folders = Folders {
-        roots: match folders {
-            [] => vec![default_folder()?],
-            named => named.iter().map(real).collect::<Result<_, _>>()?,
-        },
-        known: Mutex::default(),
-    };
-    let server = Server::new(Arc::default(), global.endpoint()?, None, Arc::new(folders));
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build();
-    let runtime = runtime.map_err(|error| Exit::Software.because(error))?;
-    let outcome = runtime.block_on(async {
-        match server.serve(rmcp::transport::io::stdio_pipes()).await {
-            Ok(running) => {
-                (running.waiting().await.map(drop)).map_err(|it| Exit::Software.because(it))
-            }
-            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-            // The error quotes the message, and clients keep standard error as a log.
-            Err(_) => Err(Exit::Data.because("the client did not begin as MCP prescribes")),
-        }
-    });
-    // A read of standard input cannot be cancelled.
-    runtime.shutdown_background();
-    outcome
-}
-
-/// Desktop clients start their servers in `/` or in the home folder. An agent must not come to reach
-/// all of the user's files by that accident.
-fn default_folder() -> Result<PathBuf, Failure> {
-    let current = fs::canonicalize(".").map_err(Exit::NoInput.at(Path::new(".")))?;
-    let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
-    if home.unwrap_or("/".into()).starts_with(&current) {
-        let advice = "name the folders that the agent may use, as in `docworker mcp FOLDER`";
-        return Err(Exit::Usage.at(&current)(format!(
-            "this folder holds all of your files; {advice}"
-        )));
-    }
-    Ok(current)
-}
-
-/// What a session, or the tools that have none, last saw in a file that it opened or wrote.
+/// Records what each session last saw in each file that it opened or wrote. The tools that have no
+/// session share one record.
 type Known = HashMap<(Option<SessionId>, PathBuf), Digest>;
 
-struct Folders {
-    /// Real paths. Relative ones start from the first.
+pub struct Folders {
+    /// These are real paths. A relative path starts from the first.
     roots: Vec<PathBuf>,
     known: Mutex<Known>,
 }
 
 /// A path.
 #[derive(Deserialize, JsonSchema)]
-struct Source(PathBuf);
+pub struct Source(PathBuf);
 
 #[derive(Deserialize, JsonSchema)]
-struct Target {
+pub struct Target {
     /// The path to write, with the format's ending. Only a file that the session opened is replaced.
     output: PathBuf,
 }
 
 impl Folders {
+    pub fn new(named: &[PathBuf]) -> Result<Self, Failure> {
+        let real =
+            |folder: &PathBuf| fs::canonicalize(folder.join(".")).map_err(Exit::NoInput.at(folder));
+        let roots = match named {
+            [] => vec![default_folder()?],
+            _ => named.iter().map(real).collect::<Result<_, _>>()?,
+        };
+        Ok(Self {
+            roots,
+            known: Mutex::default(),
+        })
+    }
+
     /// Where `given` leads once its links are followed. Its end need not exist yet.
     fn resolve(&self, given: &Path) -> Result<PathBuf, Refusal> {
         let path = self.roots[0].join(given);
@@ -190,7 +157,7 @@ impl Files for Folders {
             Refusal::new(code, format!("{shown}: {cause}"), next)
         };
         let key = (made.session, path.clone());
-        // Held to the end, or two calls could both find the path free.
+        // The lock is held to the end, or two calls could both find the path free.
         let mut known = self.known();
         match (
             open_regular(&path).and_then(|file| hash(&file)),
@@ -231,10 +198,24 @@ impl Files for Folders {
     }
 }
 
-/// Opening a pipe would wait for its writer.
+/// Refuses any other kind of file, since opening a pipe would wait for its writer.
 fn open_regular(path: &Path) -> io::Result<File> {
     if !fs::metadata(path)?.is_file() {
         return Err(io::Error::other("not a regular file"));
     }
     File::open(path)
+}
+
+/// Desktop clients start their servers in `/` or in the home folder. An agent must not come to reach
+/// all of the user's files by that accident.
+fn default_folder() -> Result<PathBuf, Failure> {
+    let current = fs::canonicalize(".").map_err(Exit::NoInput.at(Path::new(".")))?;
+    let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+    if home.unwrap_or("/".into()).starts_with(&current) {
+        let advice = "name the folders that the agent may use, as in `docworker mcp FOLDER`";
+        return Err(Exit::Usage.at(&current)(format!(
+            "this folder holds all of your files; {advice}"
+        )));
+    }
+    Ok(current)
 }

@@ -1,4 +1,4 @@
-//! What operators and their probes ask.
+//! The routes for monitoring: health, the workers and the metrics.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Problem;
-use super::gate::Caller;
+use super::caller::Caller;
 use crate::protocol::{Code, Health, Metrics, Payload, PoolStatus, Status};
 
 /// The time is kept here, because a router that is stuck keeps no deadline.
@@ -60,9 +60,10 @@ pub async fn metrics(
     let openmetrics = accepted.any(|types| types.contains("application/openmetrics-text"));
     let routers = ask(&caller, Metrics { openmetrics }).await?.text;
     let text = caller.service.logins.encode(openmetrics) + &routers;
-    let media_type = match openmetrics {
-        true => OPENMETRICS,
-        false => prometheus_text::CONTENT_TYPE,
+    let media_type = if openmetrics {
+        OPENMETRICS
+    } else {
+        prometheus_text::CONTENT_TYPE
     };
     Ok(([(CONTENT_TYPE, media_type), (VARY, "accept")], text).into_response())
 }
