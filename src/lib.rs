@@ -26,6 +26,7 @@ pub mod internal {
     pub use crate::processors::queue::Broker;
     pub use crate::protocol::ids::SessionKey;
     pub use crate::system::{memory, pidfd::Pidfd};
+    pub use crate::worker::pdf_import::import as import_pdf;
 
     pub mod config {
         pub use crate::config::{Nats, Render};

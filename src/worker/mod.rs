@@ -11,7 +11,7 @@ mod growth;
 mod history;
 mod hot;
 mod merging;
-mod pdf_import;
+pub mod pdf_import;
 mod pdf_join;
 mod pdf_options;
 #[cfg(test)]

@@ -8,9 +8,10 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use crate::files::*;
+use crate::operations::{PROTECT, TRACKABLE, Targets};
 use crate::orphans::orphans;
 use crate::parts::{case, corpus, is_long_proof, word_pages};
-use crate::properties::{KINDS, TRACKABLE, Targets, starts};
+use crate::properties::starts;
 
 const RELATIONSHIPS: &str = "word/_rels/document.xml.rels";
 const DELETED: &str = r#"w:id="90" w:author="Ann""#;
@@ -87,8 +88,9 @@ fn edit_at_random(document: &mut Document, random: &mut Rng, count: usize) -> us
     let mut applied = 0;
     for _ in 0..count {
         let track = [None, Some("Legal"), Some("Sales")][random.usize(..3)];
-        let kind = random.usize(..if track.is_some() { TRACKABLE } else { KINDS });
-        applied += usize::from(attempt(document, targets.op(random, kind), track).is_ok());
+        // The last kind is left out, since a protected document refuses to accept changes.
+        let kind = random.usize(..if track.is_some() { TRACKABLE } else { PROTECT });
+        applied += usize::from(attempt(document, json!(targets.ops(random, kind)), track).is_ok());
     }
     applied
 }

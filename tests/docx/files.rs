@@ -93,14 +93,18 @@ pub fn png(width: u32, height: u32) -> Vec<u8> {
     bytes.into_inner()
 }
 
-/// Runs one operation or a list of them. The image `logo.png` is supplied.
+/// Runs one operation or a list of them. The image `logo.png` and the document `other.docx` are
+/// supplied.
 pub fn attempt(document: &mut Document, list: Value, track: Option<&str>) -> Result<Edited, Error> {
     let images = [("logo.png".to_owned(), png(40, 20))].into();
+    let is_inserted = list.to_string().contains("other.docx");
+    let other = is_inserted.then(|| ("other.docx".to_owned(), open_case("every-story.docx")));
     document.edit(
         &ops(list),
         &EditContext {
             track,
             images: &images,
+            documents: &other.into_iter().collect(),
             paginate: &crate::design::paragraph_numbers,
             ..Default::default()
         },

@@ -1,5 +1,7 @@
 //! The document engine, through its public interface.
 
+#[path = "../support/operations.rs"]
+mod operations;
 #[path = "../support/packages.rs"]
 mod packages;
 #[path = "../support/parts.rs"]

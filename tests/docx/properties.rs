@@ -5,120 +5,9 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use crate::files::*;
-use crate::parts::{case, corpus};
+use crate::operations::{KINDS, MOVE, PROTECT, REMOVING, RESOLVE, TRACKABLE, Targets};
+use crate::parts::{case, corpus, is_long_proof};
 use crate::validity::{check, keep};
-
-const CONTENT: [&str; 7] = [
-    "Plain **bold** <&>",
-    "A [link](https://example.com/p) and ![logo](logo.png)",
-    "Noted[^1]\n\n[^1]: A [note](https://example.com/n).",
-    "## Added\n\n1. One\n2. Two",
-    "| H | I |\n|-|-|\n| j | k |\n| l | m |",
-    "> Quoted\n\n\\newpage",
-    "- Item",
-];
-/// The kinds of operation below this can be tracked.
-pub const TRACKABLE: usize = 12;
-pub const KINDS: usize = 26;
-
-fn ids(document: &Document, format: &str) -> Vec<String> {
-    let items = listing(document, format);
-    items
-        .iter()
-        .filter_map(|it| Some(it["id"].as_str()?.to_owned()))
-        .collect()
-}
-
-/// What operations can aim at.
-pub struct Targets {
-    blocks: Vec<String>,
-    tables: Vec<String>,
-    words: Vec<String>,
-}
-
-impl Targets {
-    pub fn of(document: &Document) -> Self {
-        let (blocks, tables) = (ids(document, "blocks"), ids(document, "tables"));
-        let words = text(document)
-            .split_whitespace()
-            .take(500)
-            .map(str::to_owned)
-            .collect();
-        Self {
-            blocks,
-            tables,
-            words,
-        }
-    }
-
-    pub fn op(&self, random: &mut Rng, kind: usize) -> Value {
-        let mut pick = |from: &[String]| random.choice(from).cloned().unwrap_or("b1".to_owned());
-        let (block, other, table, find) = (
-            pick(&self.blocks),
-            pick(&self.blocks),
-            pick(&self.tables),
-            pick(&self.words),
-        );
-        let (markdown, inline) = (
-            CONTENT[random.usize(..CONTENT.len())],
-            CONTENT[random.usize(..3)],
-        );
-        let (side, edge) = (
-            ["before", "after"][random.usize(..2)],
-            ["start", "end"][random.usize(..2)],
-        );
-        let (row, column) = (
-            random.usize(1..3).to_string(),
-            ["A", "B"][random.usize(..2)],
-        );
-        let (insert, name) = (format!("insert_{side}"), format!("N{}", random.u32(..)));
-        let look = json!({"bold": true, "size": 9, "font": "Arial", "highlight": "yellow", "align": "right", "first_line": "-1cm", "space_after": 3});
-        match kind {
-            0 => json!({"op": "insert", "block": block, "position": side, "markdown": markdown}),
-            1 => json!({"op": "insert", "block": block, "position": side, "text": "Literal\ttext"}),
-            2 => {
-                json!({"op": "insert", "find": find, "occurrence": 1, "position": edge, "markdown": inline})
-            }
-            3 => json!({"op": "replace", "find": find, "all": true, "with": "new words"}),
-            4 => json!({"op": "replace", "find": find, "occurrence": 1, "markdown": inline}),
-            5 => json!({"op": "replace", "block": block, "with": format!("Now {find} only")}),
-            6 => json!({"op": "replace", "block": block, "markdown": markdown}),
-            7 => json!({"op": "delete", "block": block}),
-            8 => json!({"op": "move", "block": block, side: other}),
-            9 => json!({"op": "format", "find": find, "occurrence": 1, "format": look}),
-            10 => {
-                json!({"op": "table", "block": table, "cells": row, "action": insert, "values": [["**v**"]]})
-            }
-            11 => json!({"op": "table", "block": table, "cells": row, "action": "delete"}),
-            12 => json!({"op": "delete", "block": block, "through": other}),
-            13 => {
-                json!({"op": "format", "block": block, "format": {"list": "number", "style": "Quote", "borders": ["all"], "italic": true}})
-            }
-            14 => {
-                json!({"op": "format", "find": find, "occurrence": 1, "link": "https://example.com/l", "bookmark": name})
-            }
-            15 => {
-                json!({"op": "table", "block": table, "cells": column, "action": insert, "header_rows": 1, "format": {"shading": "#eee", "borders": ["all"]}})
-            }
-            16 => json!({"op": "table", "block": table, "cells": column, "action": "delete"}),
-            17 => json!({"op": "table", "block": table, "cells": "A1:B2", "action": "merge"}),
-            18 => json!({"op": "comment", "find": find, "occurrence": 1, "text": "A\nremark"}),
-            19 => json!({"op": "style", "name": "Heading 2", "format": look}),
-            20 => {
-                json!({"op": "page", "block": block, "break": "next_page", "orientation": "landscape", "margins": "2cm", "columns": 2})
-            }
-            21 => {
-                json!({"op": "page", "header": "![l](logo.png)\tRight", "footer": "{page}", "first_header": "", "first_number": 3})
-            }
-            22 => json!({"op": "properties", "title": "T", "keywords": "k"}),
-            23 => {
-                json!([{"op": "append", "markdown": "# Listed"}, {"op": "toc", "story": "body", "position": "start"}])
-            }
-            24 => json!({"op": "style", "name": "Quote", "delete": true}),
-            _ => json!({"op": (["accept", "reject"][random.usize(..2)])}),
-        }
-    }
-}
 
 pub fn starts() -> Vec<(Option<Vec<u8>>, Document)> {
     let names = [
@@ -135,6 +24,11 @@ pub fn starts() -> Vec<(Option<Vec<u8>>, Document)> {
     cases.into_iter().chain([(None, create(REPORT))]).collect()
 }
 
+/// The long form tries ten times as many seeds.
+fn repeats(usual: usize) -> usize {
+    usual * if is_long_proof() { 10 } else { 1 }
+}
+
 /// All that a document is: its parts, and its ids in their order.
 fn state(document: &Document) -> (Parts, Vec<String>) {
     (saved(document), Targets::of(document).blocks)
@@ -144,10 +38,11 @@ fn state(document: &Document) -> (Parts, Vec<String>) {
 fn batches_are_valid_and_atomic_and_can_be_replayed_and_taken_back() {
     let folder = tempfile::tempdir().unwrap();
     let (mut committed, mut failed) = ([0; KINDS], 0);
-    for (seed, (input, mut hot)) in (0..).zip([starts(), starts(), starts()].concat()) {
+    for (seed, (input, mut hot)) in (0..).zip(vec![starts(); repeats(3)].concat()) {
         let mut random = Rng::with_seed(seed);
         let first = state(&hot);
         let (mut snapshots, mut log) = (vec![hot.to_snapshot().unwrap()], Vec::new());
+        let mut is_protected = false;
         for _ in 0..40 {
             let (targets, track) = (Targets::of(&hot), (random.u8(..3) == 0).then_some("Legal"));
             let kinds: Vec<_> = (0..random.usize(1..3))
@@ -155,10 +50,19 @@ fn batches_are_valid_and_atomic_and_can_be_replayed_and_taken_back() {
                 .collect();
             let batch = kinds
                 .iter()
-                .flat_map(|kind| ops(targets.op(&mut random, *kind)));
-            match attempt(&mut hot, json!(batch.collect::<Vec<_>>()), track) {
+                .flat_map(|kind| targets.ops(&mut random, *kind));
+            let mut batch = Vec::from_iter(batch);
+            // A protection that stayed would refuse most of the later batches.
+            if std::mem::take(&mut is_protected) {
+                batch = vec![json!({"op": "protect", "allow": "everything"})];
+            }
+            let is_lifting = batch[0]["allow"] == "everything";
+            match attempt(&mut hot, json!(batch), track.filter(|_| !is_lifting)) {
                 Ok(edited) => {
-                    kinds.iter().for_each(|kind| committed[*kind] += 1);
+                    if !is_lifting {
+                        kinds.iter().for_each(|kind| committed[*kind] += 1);
+                        is_protected = kinds.contains(&PROTECT);
+                    }
                     log.push(serde_json::to_string(&edited.change).unwrap());
                     snapshots.push(hot.to_snapshot().unwrap());
                 }
@@ -203,11 +107,11 @@ fn batches_are_valid_and_atomic_and_can_be_replayed_and_taken_back() {
 fn what_a_hot_document_remembers_does_not_change_an_edit() {
     let numbers = regex::Regex::new(r#"(id="|name="Picture )\d+""#).unwrap();
     let mut compared = 0;
-    for seed in 0..6 {
+    for seed in 0..repeats(6) as u64 {
         let (mut random, mut hot) = (Rng::with_seed(seed), create(REPORT));
         for _ in 0..50 {
-            let kind = [0, 0, 2, 7, 8, 10, 10, 10, 11, 15, 16, 17, 25][random.usize(..13)];
-            let op = Targets::of(&hot).op(&mut random, kind);
+            let kind = [0, 0, 2, 7, 8, 10, 10, 10, 11, 15, 16, 17, RESOLVE][random.usize(..13)];
+            let op = Targets::of(&hot).ops(&mut random, kind).remove(0);
             let track = (random.u8(..4) == 0).then_some("Legal");
             let mut cold = Document::from_snapshot(hot.to_snapshot().unwrap()).unwrap();
             // What is rolled back must be forgotten.
@@ -254,14 +158,14 @@ fn resolved(document: &Document, op: &str) -> Document {
 #[test]
 fn rejecting_gives_the_original_and_accepting_what_untracked_edits_give() {
     let mut compared = 0;
-    for (seed, (_, original)) in (0..).zip(vec![starts(); 30].concat()) {
+    for (seed, (_, original)) in (0..).zip(vec![starts(); repeats(30)].concat()) {
         let mut random = Rng::with_seed(seed);
         // Only the first blocks have the same ids in both.
         let targets = Targets::of(&original);
         let (mut tracked, mut plain, mut done) = (original.clone(), original.clone(), Vec::new());
         for _ in 0..4 {
             let kind = random.usize(..TRACKABLE);
-            let op = targets.op(&mut random, kind);
+            let op = json!(targets.ops(&mut random, kind));
             let (mut one, mut other) = (tracked.clone(), plain.clone());
             if attempt(&mut one, op.clone(), Some("Legal")).is_ok()
                 && attempt(&mut other, op.clone(), None).is_ok()
@@ -270,7 +174,7 @@ fn rejecting_gives_the_original_and_accepting_what_untracked_edits_give() {
                 done.push(op);
                 compared += 1;
                 // A tracked move gives its blocks new ids.
-                if kind == 8 {
+                if kind == MOVE {
                     break;
                 }
             }
@@ -297,16 +201,17 @@ fn every_kind_of_operation_leaves_real_files_valid() {
         let input = std::fs::read(path).unwrap();
         let (mut random, mut document) = (Rng::with_seed(seed), open(input.clone()));
         let targets = Targets::of(&document);
-        // Deleting a range comes first, and only every third file has its changes resolved,
-        // so that these two do not hide what the others write.
-        let kinds = 0..KINDS - usize::from(seed % 3 > 0);
+        // Deleting a range comes first, and only every third file has its changes and comments
+        // removed, so that these do not hide what the others write.
+        let kinds = (0..KINDS).filter(|kind| seed % 3 == 0 || !REMOVING.contains(kind));
         for kind in [TRACKABLE]
             .into_iter()
             .chain(kinds.filter(|it| *it != TRACKABLE))
         {
             let track = (kind < TRACKABLE && random.bool()).then_some("Legal");
-            let done = (0..3)
-                .any(|_| attempt(&mut document, targets.op(&mut random, kind), track).is_ok());
+            let done = (0..3).any(|_| {
+                attempt(&mut document, json!(targets.ops(&mut random, kind)), track).is_ok()
+            });
             applied[kind] += usize::from(done);
         }
         keep(

@@ -68,14 +68,28 @@ fn a_full_disk_refuses_what_needs_room_and_keeps_what_was_acknowledged() {
     // The router's log is on the same disk, and a checkpoint follows every command.
     let mut service = Service::start("max-hot-sessions = 0\n[store]\nreserve = '0B'");
     let mut random = Rng::with_seed(8);
+    let body = |service: &Service, session: &str| {
+        let lines = service.lines(session).into_iter();
+        Vec::from_iter(lines.take_while(|line| line != "[header]"))
+    };
     let (rounds, mut acknowledged) = (if is_long_proof() { 100 } else { 4 }, 0);
     for round in 0..rounds {
         let session = &service.create("start");
         let mut lines = vec!["start".to_owned()];
         let ballast = fill_disk(PAGE * random.u64(..12));
+        let mut replies = Vec::new();
         let (request, line) = loop {
             let line = format!("n{}{}", lines.len(), "x".repeat(random.usize(..6000)));
-            let request = edit(session, json!([{"op": "append", "markdown": line}]));
+            // These change other parts than the body, and add new ones.
+            let others = [
+                json!({"op": "watermark", "text": format!("Draft {}", lines.len())}),
+                json!({"op": "protect", "allow": "tracked_changes"}),
+                json!({"op": "scrub"}),
+                json!({"op": "update_fields"}),
+            ];
+            let ops = json!([{"op": "append", "markdown": line}, random.choice(others)]);
+            let mut request = edit(session, ops);
+            request["payload"]["override_protection"] = json!(true);
             let request = with(request, json!({"mutation_id": lines.len().to_string()}));
             let reply = service.call(request.clone());
             if reply["ok"] != true {
@@ -83,6 +97,7 @@ fn a_full_disk_refuses_what_needs_room_and_keeps_what_was_acknowledged() {
                 break (request, line);
             }
             lines.push(line);
+            replies.push((request, untimed(reply)));
         };
         // Each is larger than all the room that a checkpoint could give back.
         let noise = String::from_iter((0..100_000).map(|_| random.alphanumeric()));
@@ -91,15 +106,18 @@ fn a_full_disk_refuses_what_needs_room_and_keeps_what_was_acknowledged() {
         for request in [create, open] {
             assert!(fails(&service.call(request), "storage_failed").contains("No space"));
         }
-        assert_eq!(service.lines(session), lines);
+        assert_eq!(body(&service, session), lines);
         service.end([Signal::SIGKILL, Signal::SIGTERM][round % 2]);
         service.launch();
-        assert_eq!(service.lines(session), lines);
+        assert_eq!(body(&service, session), lines);
+        for (request, reply) in replies {
+            assert_eq!(untimed(service.call(request)), reply);
+        }
 
         drop(ballast);
         lines.push(line);
         assert_eq!(ok(&service.call(request))["revision"], lines.len());
-        assert_eq!(service.lines(session), lines);
+        assert_eq!(body(&service, session), lines);
         acknowledged += lines.len() - 1;
         ok(&service.call(json!({"command": "close", "session": session})));
         let files = || {

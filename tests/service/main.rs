@@ -2,6 +2,8 @@
 
 #[path = "../support/libreoffice.rs"]
 mod installed;
+#[path = "../support/operations.rs"]
+mod operations;
 #[path = "../support/parts.rs"]
 mod parts;
 #[path = "../support/service.rs"]

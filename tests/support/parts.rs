@@ -10,7 +10,7 @@ use std::process::Command;
 /// The project's `tests` folder, whichever crate is under test.
 pub fn tests_folder() -> PathBuf {
     let mut folders = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors();
-    let workspace = folders.find(|folder| folder.join("Cargo.lock").exists());
+    let workspace = folders.find(|folder| folder.join("tests/cases").exists());
     workspace.unwrap().join("tests")
 }
 

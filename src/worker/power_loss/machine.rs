@@ -4,6 +4,7 @@ use std::fs;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -27,6 +28,8 @@ pub enum Ask {
     Create,
     Open,
     Append(char),
+    /// Appends the mark `R`, `S` or `T`, with operations that change and add several parts.
+    Rework(char),
     Revert(u64),
     Close,
 }
@@ -49,9 +52,38 @@ impl Ask {
                 let append = json!({"op": "append", "markdown": format!("@{mark}")});
                 command("edit", json!({"ops": [append]}))
             }
+            Self::Rework(mark) => command("edit", rework(mark)),
             Self::Revert(revision) => command("revert", json!({"revision": revision})),
             Self::Close => command("close", json!({})),
         }
+    }
+}
+
+fn rework(mark: char) -> Value {
+    let append = json!({"op": "append", "markdown": format!("@{mark}")});
+    match mark {
+        'R' => json!({
+            "documents": {"other.docx": BASE64_STANDARD.encode(fs::read(MINIMAL).unwrap())},
+            "ops": [
+                append,
+                {"op": "append", "markdown": "Figure {#}: Sales\n\nSee XX, NAME."},
+                {"op": "reference", "find": "XX", "to": "Figure 1"},
+                {"op": "field", "find": "NAME", "name": "customer"},
+                {"op": "insert", "story": "body", "document": "other.docx"},
+                {"op": "watermark", "text": "DRAFT"},
+            ],
+        }),
+        'S' => json!({
+            "track": {"author": "Legal"},
+            "ops": [append, {"op": "move", "block": "b1", "after": "b3"}],
+        }),
+        _ => json!({"ops": [
+            append,
+            {"op": "merge", "data": {"customer": "Acme"}},
+            {"op": "scrub"},
+            {"op": "redact", "find": "Sales"},
+            {"op": "protect", "allow": "comments"},
+        ]}),
     }
 }
 
@@ -121,6 +153,17 @@ impl Machine {
                 Ok(Some(marked.map(|text| &text[..1]).collect()))
             }
         }
+    }
+
+    /// The document's blocks, with their ids and their tracked changes. The changes' own ids are
+    /// left out, since a reloaded document may give other free ones.
+    pub fn description(&mut self) -> Result<String, Error> {
+        let payload = json!({"format": "blocks", "view": "markup"});
+        let answer = self.run(None, command("read", payload))?;
+        let pieces = answer.result.get().split(">>change ");
+        Ok(pieces
+            .map(|piece| piece.trim_start_matches(char::is_numeric))
+            .collect())
     }
 
     /// The names and contents of the session's files.

@@ -13,7 +13,7 @@ use fastrand::Rng;
 
 use disk::{Call, Fault};
 use image::Image;
-use machine::Ask::{Append, Close, Create, Open, Revert};
+use machine::Ask::{Append, Close, Create, Open, Revert, Rework};
 use machine::Machine;
 use trial::Step::{Checkpoint, Claim, Expire, PadLog, Send, Shrink};
 use trial::{Aftermath, Judge, Step, Told, Trial};
@@ -51,7 +51,7 @@ const FAULTLESS: Plan = Plan {
     omitted: None,
 };
 
-fn scripts() -> [Script; 8] {
+fn scripts() -> [Script; 9] {
     let edited = [Claim, Send(Open), Send(Append('A'))];
     let padded = [
         Claim,
@@ -87,6 +87,16 @@ fn scripts() -> [Script; 8] {
             ],
         )
         .faultless(),
+        // Large changes to several parts are replayed on top of each other and of a snapshot.
+        Script::new(
+            &[Claim, Send(Open)],
+            &[
+                Send(Rework('R')),
+                Send(Rework('S')),
+                Checkpoint(None),
+                Send(Rework('T')),
+            ],
+        ),
         // An expiry deletes past the disk double, so only a power cut can stop it.
         Script::new(&edited, &[Expire]).faultless(),
     ]

@@ -1,6 +1,7 @@
 //! One run of a script with some faults in it, and what must hold after a power cut in that run.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use fastrand::Rng;
@@ -221,8 +222,30 @@ fn recovers(image: &Image, told: &Told) -> Result<(), Broken> {
     let found = machine.marks()?;
     ensure(found == after, || {
         format!("after resending, the document is {found:?}, not {after:?}")
-    })
+    })?;
+    if let Some(expected) = after.and_then(|marks| REWORKED.get(&marks)) {
+        let found = machine.description()?;
+        ensure(found == *expected, || {
+            format!("the document is {found}, not {expected}")
+        })?;
+    }
+    Ok(())
 }
+
+/// By its marks, the description of the document after each rework, from a worker that stays hot.
+static REWORKED: LazyLock<HashMap<String, String>> = LazyLock::new(|| {
+    let mut machine = Machine::boot(&Image::default());
+    machine.claim().unwrap();
+    machine.send(Ask::Open).unwrap();
+    let rework = |mark| {
+        machine.send(Ask::Rework(mark)).unwrap();
+        (
+            machine.marks().unwrap().unwrap(),
+            machine.description().unwrap(),
+        )
+    };
+    ['R', 'S', 'T'].map(rework).into()
+});
 
 /// The model: a document's marks after some mutations.
 fn marks_after(asks: impl Iterator<Item = Ask>) -> Option<String> {
@@ -230,7 +253,7 @@ fn marks_after(asks: impl Iterator<Item = Ask>) -> Option<String> {
     for ask in asks {
         revisions.push(match ask {
             Ask::Create | Ask::Open => String::new(),
-            Ask::Append(mark) => format!("{}{mark}", revisions.last()?),
+            Ask::Append(mark) | Ask::Rework(mark) => format!("{}{mark}", revisions.last()?),
             Ask::Revert(revision) => revisions[revision as usize - 1].clone(),
             Ask::Close => return None,
         });

@@ -1,10 +1,12 @@
 //! Sixteen clients edit while workers and the router are killed and stopped at random.
-//! `DOCWORKER_PROOF=long` strikes 1,000 times.
+//! `DOCWORKER_PROOF=long` goes on until there have been 10,000 kills.
+
+mod rehearsal;
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, RwLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -13,10 +15,13 @@ use docworker::internal::Pidfd;
 use docworker::protocol::{Code, Request};
 use fastrand::Rng;
 use nix::sys::signal::Signal::{SIGCONT, SIGKILL, SIGSTOP, SIGTERM};
+use procfs::process::Process;
 use rustix::process::{Signal, pidfd_send_signal};
 use serde_json::{Value, json};
 
+use crate::parts::is_long_proof;
 use crate::service::*;
+use rehearsal::Script;
 
 const CLIENTS: usize = 16;
 const SHARED_SESSIONS: usize = 4;
@@ -31,6 +36,11 @@ shutdown-grace = "500ms"
 restart-backoff = "5ms"
 "#;
 
+/// A request and its reply.
+type Exchange = (Value, Value);
+/// How often each thing has happened.
+type Counts = BTreeMap<&'static str, usize>;
+
 #[derive(Default)]
 struct Tally {
     acknowledged: AtomicUsize,
@@ -38,6 +48,9 @@ struct Tally {
     uncommitted: AtomicUsize,
     /// For each shared session, the line that each acknowledged revision added.
     shared: [Mutex<BTreeMap<u64, String>>; SHARED_SESSIONS],
+    /// A client holds this for a request that two deaths have hit. No strike comes meanwhile,
+    /// since the router would quarantine the request for a minute after a third.
+    truce: RwLock<()>,
     over: AtomicBool,
 }
 
@@ -61,8 +74,11 @@ impl User<'_> {
     /// Sends a request until it succeeds, and returns it with its reply. After an error that says
     /// that nothing was changed it takes a new mutation id, so that a false one doubles an edit.
     fn insist(&mut self, mut request: Value) -> (Value, Value) {
-        let mut in_doubt = false;
+        let (mut in_doubt, mut deaths, mut truce) = (false, 0, None);
         wait_for("a request to succeed", || {
+            if deaths >= 2 {
+                truce.get_or_insert_with(|| self.tally.truce.read().unwrap());
+            }
             if !in_doubt {
                 self.attempts += 1;
                 request["mutation_id"] = json!(format!("{}-{}", self.name, self.attempts));
@@ -82,60 +98,56 @@ impl User<'_> {
                     .fetch_add(is_mutation.into(), Relaxed);
                 return Some((request.clone(), untimed(json!(reply))));
             };
-            assert!(
-                error.retryable || error.code == Code::Quarantined,
-                "{error}"
-            );
+            assert!(error.retryable, "{error}");
             in_doubt |= error.code == Code::OutcomeUnknown;
-            let is_uncommitted =
-                is_mutation && matches!(error.code, Code::WorkerDied | Code::Timeout);
-            self.tally
-                .uncommitted
-                .fetch_add(is_uncommitted.into(), Relaxed);
-            // Bad luck can strike one request three times. A space makes it another.
-            let markdown = request.pointer_mut("/payload/ops/0/markdown");
-            if let (false, Some(Value::String(text))) = (in_doubt, markdown) {
-                text.push(' ');
+            if matches!(
+                error.code,
+                Code::WorkerDied | Code::Timeout | Code::OutcomeUnknown
+            ) {
+                // The router has tried anything but a mutation twice.
+                deaths += if is_mutation { 1 } else { 2 };
+                let is_uncommitted = is_mutation && error.code != Code::OutcomeUnknown;
+                self.tally
+                    .uncommitted
+                    .fetch_add(is_uncommitted.into(), Relaxed);
             }
             None
         })
     }
 
-    /// Returns the line and its revision.
-    fn append(&mut self, session: &str) -> (String, u64) {
+    fn append_to_shared(&mut self, shared: &[String], random: &mut Rng) {
+        let index = random.usize(..shared.len());
+        let acknowledged = &self.tally.shared[index];
+        let earlier = acknowledged.lock().unwrap().keys().max().copied();
         let line = format!("{}x{}", self.name, self.attempts);
-        let (_, reply) = self.insist(append(session, &line));
-        (line, reply["revision"].as_u64().unwrap())
+        let (_, reply) = self.insist(append(&shared[index], &line));
+        let made = reply["revision"].as_u64().unwrap();
+        assert!(
+            Some(made) > earlier,
+            "it landed before an edit acknowledged earlier"
+        );
+        assert_eq!(acknowledged.lock().unwrap().insert(made, line), None);
     }
 
-    /// The life of one session of its own, with edits to shared ones in between. Returns the close.
-    fn work(&mut self, shared: &[String], random: &mut Rng) -> (Value, Value) {
-        let create = json!({"command": "create", "payload": {"name": self.name}});
-        let (_, created) = self.insist(create);
-        let own = created["session"].as_str().unwrap();
-        let mut lines = Vec::new();
-        for revision in 2..random.u64(3..9) {
-            let (line, made) = self.append(own);
-            assert_eq!(made, revision);
-            lines.push(line);
-
-            let index = random.usize(..shared.len());
-            let acknowledged = &self.tally.shared[index];
-            let earlier = acknowledged.lock().unwrap().keys().max().copied();
-            let (line, made) = self.append(&shared[index]);
-            assert!(
-                Some(made) > earlier,
-                "it landed before an edit acknowledged earlier"
-            );
-            let twin = acknowledged.lock().unwrap().insert(made, line);
-            assert_eq!(twin, None);
+    /// Plays a script in a session of its own, with edits to shared ones in between. Returns the
+    /// mutations with their replies.
+    fn play(&mut self, script: &Script, shared: &[String], random: &mut Rng) -> Vec<Exchange> {
+        let mut opening = script.opening.clone();
+        opening["payload"]["name"] = json!(format!("{}.docx", self.name));
+        let mut exchanges = vec![self.insist(opening)];
+        let session = json!({"session": exchanges[0].1["session"]});
+        for (request, expected) in &script.steps {
+            let (request, reply) = self.insist(with(request.clone(), session.clone()));
+            assert_eq!(rehearsal::outcome(&reply), *expected, "{request:.300}");
+            exchanges.push((request, reply));
+            if random.bool() {
+                self.append_to_shared(shared, random);
+            }
         }
-        let (_, reply) = self.insist(read(own));
-        let text = reply["result"]["content"].as_str().unwrap();
-        assert_eq!(Vec::from_iter(text.split_whitespace()), lines);
-        let docx = json!({"format": "docx", "keep": false});
-        self.insist(json!({"command": "export", "session": own, "payload": docx}));
-        self.insist(json!({"command": "close", "session": own}))
+        let (_, exported) = self.insist(with(rehearsal::export(), session.clone()));
+        script.check(&exported);
+        exchanges.push(self.insist(with(json!({"command": "close"}), session)));
+        exchanges
     }
 }
 
@@ -143,17 +155,23 @@ impl User<'_> {
 fn strike(service: &mut Service, spare_router: bool, random: &mut Rng) -> Option<&'static str> {
     let router = service.pid();
     let pause = Duration::from_millis(random.u64(..50));
-    let choice = random.u8(..if spare_router { 80 } else { 100 });
+    let choice = random.u8(..if spare_router { 184 } else { 200 });
+    // Listing the processes is slow, but finds also the workers that are still starting.
+    let workers = if random.u8(..8) == 0 {
+        children(router)
+    } else {
+        service.worker_pids()
+    };
     let mut restart = |how| {
         assert_eq!(service.end(how).success(), how == SIGTERM);
         service.launch();
     };
     // The worker is held by a pidfd, since the router may reap it at any moment.
     let mut to_worker = |signals: &[Signal]| {
-        let pid = random.choice(children(router))?;
-        let worker = Pidfd::open(pid)
-            .ok()
-            .filter(|_| children(router).contains(&pid))?;
+        let pid = *random.choice(&workers)?;
+        let worker = Pidfd::open(pid).ok()?;
+        let stat = Process::new(pid.cast_signed()).ok()?.stat().ok()?;
+        (stat.ppid == router.cast_signed() && stat.state != 'Z').then_some(())?;
         pidfd_send_signal(&worker, signals[0]).ok()?;
         for signal in &signals[1..] {
             thread::sleep(pause);
@@ -162,19 +180,19 @@ fn strike(service: &mut Service, spare_router: bool, random: &mut Rng) -> Option
         Some(())
     };
     let (done, what) = match choice {
-        0..55 => (to_worker(&[Signal::KILL]), "worker killed"),
-        55..65 => (to_worker(&[Signal::TERM]), "worker terminated"),
-        65..70 => (
+        0..166 => (to_worker(&[Signal::KILL]), "worker killed"),
+        166..173 => (to_worker(&[Signal::TERM]), "worker terminated"),
+        173..178 => (
             to_worker(&[Signal::STOP, Signal::KILL]),
             "worker stopped, then killed",
         ),
-        70..77 => (to_worker(&[Signal::STOP, Signal::CONT]), "worker paused"),
-        77..80 => (to_worker(&[Signal::STOP]), "worker stopped for good"),
-        80..92 => {
+        178..183 => (to_worker(&[Signal::STOP, Signal::CONT]), "worker paused"),
+        183 => (to_worker(&[Signal::STOP]), "worker stopped for good"),
+        184..196 => {
             restart(SIGKILL);
             return Some("router killed");
         }
-        92..96 => {
+        196..198 => {
             restart(SIGTERM);
             return Some("router terminated");
         }
@@ -203,13 +221,31 @@ fn processes(service: &Service) -> Vec<u32> {
     ours.map(|it| it.pid.cast_unsigned()).collect()
 }
 
+fn kills(counts: &Counts) -> usize {
+    let kills = counts.iter().filter(|(what, _)| what.ends_with("killed"));
+    kills.map(|(_, count)| count).sum()
+}
+
 #[test]
 fn no_edit_is_lost_doubled_or_out_of_order_and_nothing_is_left_over() {
-    let least = if crate::parts::is_long_proof() {
-        1000
-    } else {
-        30
-    };
+    // Each round has a new store, since the shared sessions get slower to load as they grow.
+    let (rounds, least) = if is_long_proof() { (50, 200) } else { (1, 30) };
+    let mut totals = Counts::new();
+    let mut scripts = Vec::new();
+    for seed in 0..rounds {
+        let mut random = Rng::with_seed(seed);
+        if seed % 5 == 0 {
+            scripts = rehearsal::scripts(&mut random);
+        }
+        for (what, count) in round(&scripts, least, &mut random) {
+            *totals.entry(what).or_default() += count;
+        }
+        println!("{} kills: {totals:?}", kills(&totals));
+    }
+}
+
+/// Strikes a new service until there have been `least` kills, and then checks all that it holds.
+fn round(scripts: &[Script], least: usize, random: &mut Rng) -> Counts {
     let mut service = Service::start(SETTINGS);
     // Counted with one connection, which is open and has been served.
     let descriptors = |service: &Service| {
@@ -220,9 +256,10 @@ fn no_edit_is_lost_doubled_or_out_of_order_and_nothing_is_left_over() {
     let descriptors_at_rest = (0..5).map(|_| descriptors(&service)).min().unwrap();
     let shared = [(); SHARED_SESSIONS].map(|()| service.create(""));
     let recovered = |service: &Service| service.log().matches("recovered a commit").count();
-    let (tally, mut strikes) = (Tally::default(), BTreeMap::<_, usize>::new());
+    let (tally, mut strikes) = (Tally::default(), Counts::new());
+    let next_script = &AtomicUsize::new(0);
 
-    let closes: Vec<_> = thread::scope(|scope| {
+    let lives: Vec<_> = thread::scope(|scope| {
         let finish = Finish(&tally);
         let users = Vec::from_iter((0..CLIENTS).map(|number| {
             let (client, name) = (service.client(), format!("c{number}"));
@@ -234,16 +271,16 @@ fn no_edit_is_lost_doubled_or_out_of_order_and_nothing_is_left_over() {
                 tally,
             };
             user.insist(json!({"command": "list"}));
+            let mut random = random.fork();
             scope.spawn(move || {
-                let (_finish, mut random) = (Finish(tally), Rng::with_seed(number as u64));
-                let mut closes = Vec::new();
+                let (_finish, mut lives) = (Finish(tally), Vec::new());
                 while !tally.over.load(Relaxed) {
-                    closes.push(user.work(shared, &mut random));
+                    let script = &scripts[next_script.fetch_add(1, Relaxed) % scripts.len()];
+                    lives.push(user.play(script, shared, &mut random));
                 }
-                closes
+                lives
             })
         }));
-        let mut random = Rng::with_seed(8);
         let mut count = 0;
         while !tally.over.load(Relaxed)
             && (count < least || tally.uncommitted.load(Relaxed) == 0 || recovered(&service) == 0)
@@ -251,16 +288,17 @@ fn no_edit_is_lost_doubled_or_out_of_order_and_nothing_is_left_over() {
             assert!(count < least + 1000, "one of the two outcomes never comes");
             // Some work gets done between strikes, unless the last has held everything up.
             let (goal, since) = (
-                tally.acknowledged.load(Relaxed) + random.usize(..16),
+                tally.acknowledged.load(Relaxed) + random.usize(..4),
                 Instant::now(),
             );
             wait_until("progress", || {
-                tally.acknowledged.load(Relaxed) >= goal || since.elapsed().as_millis() > 500
+                tally.acknowledged.load(Relaxed) >= goal || since.elapsed().as_millis() > 200
             });
+            let _no_truce = tally.truce.write().unwrap();
             // The last router lives long enough for a leak to show.
-            if let Some(what) = strike(&mut service, count > least * 3 / 4, &mut random) {
+            if let Some(what) = strike(&mut service, count > least * 3 / 4, random) {
                 *strikes.entry(what).or_default() += 1;
-                count += 1;
+                count = kills(&strikes);
             }
         }
         drop(finish);
@@ -287,12 +325,14 @@ fn no_edit_is_lost_doubled_or_out_of_order_and_nothing_is_left_over() {
         assert_eq!(found, *acknowledged);
     }
     drop(user);
-    for (request, reply) in &closes {
-        let again = wait_for("a close", || {
-            Some(service.call(request.clone())).filter(|it| it["ok"] == true)
+    let mut wire = service.connect();
+    for (request, reply) in lives.iter().flatten() {
+        let again = wait_for("a resend", || {
+            Some(wire.call(request.clone())).filter(|again| again["ok"] == true)
         });
         assert_eq!(untimed(again), *reply);
     }
+    drop(wire);
 
     wait_until("the workers to exit", || {
         processes(&service) == [service.pid()]
@@ -306,8 +346,8 @@ fn no_edit_is_lost_doubled_or_out_of_order_and_nothing_is_left_over() {
     let sessions = names_in(service.session_file("", ""));
     assert_eq!(
         sessions.len(),
-        shared.len() + closes.len(),
-        "a create was doubled"
+        shared.len() + lives.len(),
+        "an open was doubled"
     );
     for session in &sessions {
         let mut expected = vec!["commits", "state.json"];
@@ -321,11 +361,11 @@ fn no_edit_is_lost_doubled_or_out_of_order_and_nothing_is_left_over() {
     assert!(service.end(SIGTERM).success());
     assert_eq!(processes(&service), [0; 0]);
     assert!(!service.log().contains("panic"));
-    println!(
-        "{strikes:?}\n{:?} mutations acknowledged in {} sessions; {} recovered, {:?} uncommitted",
-        tally.acknowledged,
-        sessions.len(),
-        recovered(&service),
-        tally.uncommitted
-    );
+    strikes.extend([
+        ("acknowledged", tally.acknowledged.into_inner()),
+        ("recovered", recovered(&service)),
+        ("sessions", sessions.len()),
+        ("uncommitted", tally.uncommitted.into_inner()),
+    ]);
+    strikes
 }

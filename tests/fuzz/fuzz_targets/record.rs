@@ -1,2 +1,0 @@
-#![no_main]
-include!("../harness.rs");
