@@ -243,7 +243,10 @@ fn joined_documents_keep_their_pages_and_headers() {
 
 #[test]
 fn endnotes_that_arrive_late_in_a_join_stay_with_their_own_document() {
-    let (plain, noted) = (create("Plain"), open_case("every-story.docx"));
+    let body = r#"<w:p><w:r><w:endnoteReference w:id="1"/></w:r></w:p>"#;
+    let note = format!(r#"<w:endnote w:id="1">{}</w:endnote>"#, paragraph("Source"));
+    let noted = open(zip(&package_with(body, &[("endnotes", &note)])));
+    let plain = create("Plain");
     let document = joined(&[&plain, &plain, &plain, &noted, &plain, &noted]);
     assert!(xml(&document, "word/settings.xml").contains(r#"<w:pos w:val="sectEnd"/>"#));
     let folder = tempfile::tempdir().unwrap();
@@ -314,13 +317,13 @@ fn each_table_of_contents_lists_the_headings_of_its_own_document() {
             .replace(r" \u", "")
             .into(),
     );
-    let three = joined(&joined(&one, &two), &open(zip(&parts)));
+    let three = joined(&[&one, &two, &open(zip(&parts))]);
     assert_eq!(contents(&three), ["APartA", "BPartB", "CPartC"]);
 
     // What is inserted becomes part of our document.
     let inserted = with(&one, &two, json!({}));
     assert_eq!(contents(&inserted), ["APartABPartB", "BPartB"]);
-    let book = joined(&joined(&create("Cover\n\n[TOC]"), &one), &two);
+    let book = joined(&[&create("Cover\n\n[TOC]"), &one, &two]);
     assert_eq!(contents(&book), ["APartABPartB", "APartA", "BPartB"]);
 
     let folder = tempfile::tempdir().unwrap();

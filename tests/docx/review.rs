@@ -98,7 +98,6 @@ fn what_cannot_be_tracked_is_refused() {
         json!({"op": "page", "size": "A5"}),
         json!({"op": "style", "name": "New"}),
         json!({"op": "properties", "title": "x"}),
-        json!({"op": "toc", "block": "b1"}),
         json!({"op": "format", "block": "b1", "link": "#x"}),
         json!({"op": "table", "block": "b2", "action": "merge"}),
         json!({"op": "table", "block": "b2", "cells": "A", "action": "delete"}),

@@ -6,7 +6,8 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 use crate::files::*;
-use crate::properties::{KINDS, TRACKABLE, Targets, starts};
+use crate::operations::{PROTECT, TRACKABLE, Targets};
+use crate::properties::starts;
 
 /// The same document, without anything that it remembers.
 fn cold(document: &Document) -> Document {
@@ -88,8 +89,8 @@ fn a_text_is_found_wherever_the_same_expression_is() {
     {
         let mut random = Rng::with_seed(seed);
         for _ in 0..12 {
-            let kind = random.usize(..KINDS);
-            let op = Targets::of(&hot).op(&mut random, kind);
+            let kind = random.usize(..PROTECT);
+            let op = Targets::of(&hot).ops(&mut random, kind).into();
             // What fails is rolled back, which the index has to follow too.
             attempt(&mut hot, op, random.bool().then_some("Legal")).ok();
 
@@ -176,7 +177,8 @@ fn changes_named_by_id_are_resolved_as_those_named_by_author_are() {
         let targets = Targets::of(&document);
         for author in ["Legal", "Sales", "Sales", "Legal", "Sales"] {
             let kind = random.usize(..=TRACKABLE);
-            attempt(&mut document, targets.op(&mut random, kind), Some(author)).ok();
+            let ops = targets.ops(&mut random, kind).into();
+            attempt(&mut document, ops, Some(author)).ok();
         }
         let all = crate::scrub::everything(&document);
         let changes = own.find_iter(&all).map(|found| found.as_str());

@@ -11,6 +11,8 @@ use crate::{BlockId, Document, Error, Excerpt, Read, Story};
 
 /// The characters that an outline shows of a heading.
 const HEADLINE: usize = 80;
+/// The characters that a paragraph's item takes beside its text.
+pub const FRAME: usize = r#"{"id":"b1","type":"paragraph","text":""}"#.len();
 
 /// Rows and columns count from 1.
 #[derive(Clone, Copy)]
@@ -38,7 +40,8 @@ pub fn write(reader: &mut Reader, flows: &[Flow], outline: bool) -> Result<Vec<V
 /// As many headings of a selection as one reply has room for.
 pub fn outline(document: &Document, selection: &Selection, read: &Read) -> Result<Excerpt, Error> {
     let list = || {
-        let flows = document.flows_of(&selection.units(document, usize::MAX)?.units, read.view)?;
+        let flows =
+            document.flows_of(&selection.units(document, usize::MAX, 0)?.units, read.view)?;
         let mut reader = Reader::new(document, read.view)?;
         reader.catch_up(selection, &flows)?;
         reader.count_notes(&flows);

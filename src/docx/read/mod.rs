@@ -72,7 +72,12 @@ impl Document {
             return blocks::outline(self, &selection, read);
         }
         let budget = read.max_chars.map_or(usize::MAX, usize::from);
-        let supply = selection.units(self, budget)?;
+        let frame = if read.format == Blocks {
+            blocks::FRAME
+        } else {
+            1
+        };
+        let supply = selection.units(self, budget, frame)?;
         let (units, mut count) = (&supply.units, supply.cut_at(supply.fitting));
         let mut flows = self.flows_of(&units[..count], read.view)?;
         let mut reader = Reader::new(self, read.view)?;

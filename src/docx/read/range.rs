@@ -109,11 +109,18 @@ impl<'a> Selection<'a> {
     }
 
     /// As many of its units as are needed to fill `budget` characters and to say where to go on.
-    pub fn units(&'a self, document: &'a Document, budget: usize) -> Result<Supply<'a>, Error> {
+    /// Each paragraph takes `frame` characters beside its text.
+    pub fn units(
+        &'a self,
+        document: &'a Document,
+        budget: usize,
+        frame: usize,
+    ) -> Result<Supply<'a>, Error> {
         let mut supply = Supply {
             units: Vec::new(),
             fitting: 0,
             budget,
+            frame,
             characters: 0,
             with_ids: 0,
         };
@@ -140,6 +147,7 @@ pub struct Supply<'a> {
     /// How many of the units have no more text than the budget allows.
     pub fitting: usize,
     budget: usize,
+    frame: usize,
     characters: usize,
     /// How many of the units have an id, and so can begin a reply.
     with_ids: usize,
@@ -153,9 +161,10 @@ impl<'a> Supply<'a> {
             self.fitting = self.units.len();
             return false;
         }
+        let frame = self.frame;
         let characters = |element: &Element| match element.local() {
             "t" => element.text().chars().count(),
-            "p" => 1,
+            "p" => frame,
             _ => 0,
         };
         for unit in units {

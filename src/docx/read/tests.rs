@@ -10,11 +10,11 @@ const CHAPTERS: usize = 120;
 /// Each chapter has a heading, two list items, a note and a comment.
 const PARAGRAPHS: usize = 5 * CHAPTERS;
 
-fn book() -> Document {
+fn book(chapters: usize) -> Document {
     let chapter = |n| format!("# Part {n}\n\n{n}. Goods[^{n}]\n   - Price\n\n[^{n}]: Note\n\n");
-    let markdown = String::from_iter((1..=CHAPTERS).map(chapter));
+    let markdown = String::from_iter((1..=chapters).map(chapter));
     let mut document = Document::from_markdown(&markdown, Limits::default()).unwrap();
-    let comments = (1..=CHAPTERS).map(
+    let comments = (1..=chapters).map(
         |n| json!({"op": "comment", "block": format!("b{}", 3 * n), "text": "Why?", "author": "Ann"}),
     );
     let ops: Vec<Op> = serde_json::from_value(comments.collect()).unwrap();
@@ -27,9 +27,20 @@ fn next(document: &Document, read: &Value) -> Option<String> {
     document.excerpt(&read).unwrap().next
 }
 
+/// How many paragraphs are walked to read all of `book` in pieces.
+fn walked_in_pieces(book: &Document, mut read: Value) -> usize {
+    let (document, before, mut pieces) = (book.clone(), WALKED.get(), 1);
+    while let Some(from) = next(&document, &read) {
+        read["from"] = from.into();
+        pieces += 1;
+    }
+    assert!(pieces > 5, "{read}: {pieces}");
+    WALKED.get() - before
+}
+
 #[test]
-fn reading_in_pieces_walks_each_paragraph_a_few_times() {
-    let book = book();
+fn reading_in_pieces_walks_no_more_for_each_paragraph_of_a_longer_book() {
+    let books = [book(CHAPTERS), book(4 * CHAPTERS)];
     for (format, view, max_chars) in [
         ("text", "final", 150),
         ("markdown", "markup", 400),
@@ -38,22 +49,17 @@ fn reading_in_pieces_walks_each_paragraph_a_few_times() {
         ("footnotes", "final", 100),
         ("comments", "final", 100),
     ] {
-        let (document, before) = (book.clone(), WALKED.get());
-        let mut read = json!({"format": format, "view": view, "max_chars": max_chars});
-        let mut pieces = 1;
-        while let Some(from) = next(&document, &read) {
-            read["from"] = from.into();
-            pieces += 1;
-        }
-        let walked = WALKED.get() - before;
-        assert!(pieces > 10, "{format}: {pieces}");
-        assert!(walked < 5 * PARAGRAPHS + 32 * pieces, "{format}: {walked}");
+        let read = json!({"format": format, "view": view, "max_chars": max_chars});
+        let [short, long] = books
+            .each_ref()
+            .map(|book| walked_in_pieces(book, read.clone()));
+        assert!(long <= 5 * short, "{format}: {short} and {long}");
     }
 }
 
 #[test]
 fn reading_each_section_or_clause_looks_at_the_whole_only_once() {
-    let (document, before) = (book(), (WALKED.get(), SURVEYS.get()));
+    let (document, before) = (book(CHAPTERS), (WALKED.get(), SURVEYS.get()));
     for number in (1..=CHAPTERS).rev() {
         for name in [format!("Part {number}"), format!("Clause {number}")] {
             next(&document, &json!({"section": name}));

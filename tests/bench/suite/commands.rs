@@ -146,12 +146,14 @@ pub fn commands(report: &mut Report) {
         subject.hand_over("merge", json!({"data": {}, "keep": false}))["ok"] == true
     });
     time("`compare` with a file", &|subject| {
-        let payload = json!({"old": {"base64": subject.base64}, "export": {"format": "docx", "keep": false}});
+        let payload =
+            json!({"old": {"base64": subject.base64}, "export": {"format": "docx", "keep": false}});
         subject.ask("compare", payload)
     });
     time("`join` two", &|subject| {
         let file = json!({"base64": subject.base64});
-        let payload = json!({"documents": [file, file], "export": {"format": "docx", "keep": false}});
+        let payload =
+            json!({"documents": [file, file], "export": {"format": "docx", "keep": false}});
         subject
             .wire
             .succeeds(json!({"command": "join", "payload": payload}))

@@ -27,7 +27,7 @@ fn draw(document: &Document, choice: usize) -> bool {
         markup: choice.is_multiple_of(5),
         ..Default::default()
     };
-    let Ok(pages) = layout::lay_out_with(document, &LIBRARY, &options) else {
+    let Ok(pages) = layout::lay_out_with(document, &LIBRARY, options) else {
         return false;
     };
     let options = pdf::Options {

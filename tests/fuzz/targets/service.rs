@@ -47,8 +47,14 @@ pub fn requests(_: &[PathBuf]) -> Vec<Vec<u8>> {
         let session = "0".repeat(32);
         json!({"version": 1, "id": "", "command": command, "session": session, "payload": payload})
     };
-    let examples = include_str!("../../../docs/editing.md").lines();
-    let ops = examples.filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    let examples = concat!(
+        include_str!("../../../docs/editing.md"),
+        include_str!("../../../docs/review.md")
+    );
+    let ops = examples
+        .lines()
+        .filter(|line| line.starts_with(r#"{"op""#))
+        .filter_map(|line| serde_json::from_str::<Value>(line).ok());
     let edits = ops.map(|op| on_session("edit", json!({"ops": [op]})));
     let exchanges = case("store-1/exchanges.jsonl");
     let recorded = serde_json::Deserializer::from_slice(&exchanges)

@@ -855,7 +855,7 @@ class Difference(TypedDict):
     type: DifferenceKind
     of: str
     """
-    `text`, `paragraph`, `row`, `cell`, `table`, `section` or `style`.
+    `text`, `link`, `field`, `control`, `paragraph`, `row`, `cell`, `table`, `section` or `style`.
     """
     story: NotRequired[Story | None]
     block: NotRequired[BlockId | None]

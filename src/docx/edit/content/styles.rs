@@ -4,7 +4,7 @@ use super::theme::{CODE_FONT, HEADER_FILL, HEADING_COLOR, LINK_COLOR};
 use crate::Error;
 use crate::edit::place::landmarks::style_key;
 use crate::edit::transaction::Transaction;
-use crate::edit::transaction::parts::{ensure_part, free_name};
+use crate::edit::transaction::parts::{ensure_part, free_name, related};
 use crate::read::conventions::{CODE_BLOCK_STYLE, CODE_STYLE, INDENT, QUOTE_STYLE};
 use crate::wml::styles::{StyleKind, Styles};
 use crate::xml::{Dialect, Element, Xml, w};
@@ -291,16 +291,25 @@ impl Style {
         let id = free_name(&stem, |id| defines(root, id));
         let definition = [self.definition(&id, &styles, document.dialect)];
         drop(styles);
-        let copy = document.package.related(&document.main, SECOND_COPY)?;
-        let copy = copy.first().map(|name| (*name).to_owned());
-        transaction.push(&part, &definition)?;
-        if let Some(copy) = copy
-            && !defines(transaction.load(&copy)?, &id)
-        {
-            transaction.push(&copy, &definition)?;
-        }
+        add_definition(transaction, &part, &id, &definition)?;
         Ok(id)
     }
+}
+
+/// Adds the style `id` to the styles in `part`, and to their second copy if that lacks it.
+pub fn add_definition(
+    transaction: &mut Transaction,
+    part: &str,
+    id: &str,
+    definition: &[Xml],
+) -> Result<(), Error> {
+    transaction.push(part, definition)?;
+    if let Some(copy) = related(transaction, SECOND_COPY)?
+        && !defines(transaction.load(&copy)?, id)
+    {
+        transaction.push(&copy, definition)?;
+    }
+    Ok(())
 }
 
 fn defines(styles: &Element, id: &str) -> bool {

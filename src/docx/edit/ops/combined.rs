@@ -146,8 +146,7 @@ fn block_inherited_headers(
 
 /// Adds a header or footer that shows nothing, and returns the id by which a section refers to it.
 pub fn add_blank(transaction: &mut Transaction, which: HeaderFooter) -> Result<String, Error> {
-    let stem = format!("{}-{}", which.name(), transaction.serial());
-    let (name, id) = add_header(transaction, which.name(), &stem, w(which.root()))?;
+    let (name, id) = add_header(transaction, which.name(), which.name(), w(which.root()))?;
     transaction.push(&name, &[w("p")])?;
     Ok(id)
 }

@@ -192,8 +192,7 @@ impl<'s> Carrier<'s> {
                 Footer.name()
             };
             let root = Xml::from(package.root(part)?).shell();
-            let stem = format!("{kind}-{}", transaction.serial());
-            let (copy, id) = parts::add_header(transaction, kind, &stem, root)?;
+            let (copy, id) = parts::add_header(transaction, kind, kind, root)?;
             self.pending.push(Pending::Header(part, copy));
             self.parts.ids.insert(key.clone(), id);
         }

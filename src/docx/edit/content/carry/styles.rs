@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::look::Look;
 use super::{Carrier, Fit, Pending, Route};
-use crate::edit::content::styles::normal;
+use crate::edit::content::styles::{add_definition, normal};
 use crate::edit::transaction::Transaction;
 use crate::edit::transaction::parts::{ensure_part, free_name};
 use crate::wml::fields::survey::level_in_name;
@@ -158,7 +158,7 @@ impl Carrier<'_> {
         if let Some(from) = self.source.related_part("styles")? {
             copy = self.carry(transaction, Route { from, to }, copy)?;
         }
-        transaction.push(to, &copy)
+        add_definition(transaction, to, id, &copy)
     }
 
     /// Says in a paragraph what it would no longer get from its style.
