@@ -5,6 +5,7 @@ use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
+use base64::prelude::*;
 use serde_json::json;
 
 use crate::parts::word_pages;
@@ -32,6 +33,17 @@ pub fn markdown(report: &mut Report) {
             wire.convert(&file, json!({"format": "docx"})).is_some()
         });
         report.add("Markdown to DOCX, 30 pages", subject, run);
+    }
+    for count in [50, 500, 5000] {
+        let picture = |number| {
+            let file = BASE64_STANDARD.encode(samples::swatch(number));
+            format!("![Swatch {number}](data:image/png;base64,{file})\n\n")
+        };
+        let file = samples::write("pictures.md", String::from_iter((0..count).map(picture)));
+        let run = steps(&rig::start(""), 1, 10, |wire, _, _| {
+            wire.convert(&file, json!({"format": "docx"})).is_some()
+        });
+        report.add(&format!("Markdown to DOCX, {count} pictures"), "pool", run);
     }
 }
 

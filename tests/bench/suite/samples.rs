@@ -50,8 +50,21 @@ pub fn logo() -> Vec<u8> {
             9000_u32.saturating_sub(distance).min(255) as u8,
         ])
     };
+    png(&image::RgbaImage::from_fn(600, 200, pixel))
+}
+
+/// A small picture, which is of another colour for each number.
+pub fn swatch(number: u16) -> Vec<u8> {
+    let [red, green] = number.to_le_bytes();
+    png(&image::RgbaImage::from_pixel(
+        16,
+        16,
+        image::Rgba([red, green, 0, 255]),
+    ))
+}
+
+fn png(picture: &image::RgbaImage) -> Vec<u8> {
     let mut file = Cursor::new(Vec::new());
-    let picture = image::RgbaImage::from_fn(600, 200, pixel);
     picture
         .write_to(&mut file, image::ImageFormat::Png)
         .unwrap();
