@@ -15,11 +15,11 @@ pub struct Collected {
     pub summary: Summary,
     /// The file of [`Output::Combined`](super::Output::Combined).
     pub combined: Option<File>,
-    /// Those that come first in the data.
+    /// The failures that come first in the data.
     pub failures: BTreeMap<Position, protocol::Error>,
 }
 
-/// As the error of a sink that is given a record's file, it fails that record and no other.
+/// An error by which a sink fails the record whose file it was given, and no other record.
 #[derive(Debug, thiserror::Error)]
 #[error(transparent)]
 pub struct Rejected(pub protocol::Error);

@@ -13,7 +13,8 @@ use crate::client::{self, Client};
 use crate::protocol::{self, Code, Merge, Renderer};
 use crate::render::{Joiner, Protection};
 
-/// For the records of one document. A small file can pass it, since each repeats the header's names.
+/// The most memory that the records of one document may take. A small file can pass it, since each
+/// record repeats the header's names.
 const MAX_MEMORY: usize = 256 << 20;
 /// The pages of one piece of a PDF.
 const PIECE_PAGES: usize = 1000;

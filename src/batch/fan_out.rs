@@ -25,7 +25,7 @@ const PLACE_BYTES: usize = 64 << 10;
 pub struct Item {
     /// Where each of its records is in the data. Those that fail are taken out.
     pub positions: Vec<Position>,
-    /// Its place in the output, which a sorted list makes another than that in the data.
+    /// The item's place in the output. In a sorted list, that differs from its place in the data.
     pub number: u64,
     pub name: String,
     record: Value,
@@ -40,7 +40,7 @@ pub struct FanOut<'a> {
     pub split: bool,
     /// How many records a request takes, even if they hold its worker for more than a moment.
     pub least_records: usize,
-    /// Takes that file, with the records that are in it.
+    /// Takes the file that a request gave, with the records that are in it.
     pub deliver: &'a (dyn Fn(File, &[&Item]) -> io::Result<()> + Sync),
 }
 

@@ -65,7 +65,7 @@ pub struct Batch<'a> {
     pub output: Output,
     /// The files that a record names. Asked only if the template can show images, or with `attach_each`.
     pub images: &'a (dyn Fn(&Value) -> EncodedImages + Sync),
-    /// For each request.
+    /// The deadline of each request.
     pub deadline: Option<Duration>,
 }
 
@@ -90,7 +90,7 @@ pub enum Event<'a> {
         position: Position,
         error: protocol::Error,
     },
-    /// Progress: so many more records are done.
+    /// This many more records are done.
     Merged { records: u64 },
     /// The data file has been read to its end.
     Read { records: u64 },
@@ -103,7 +103,7 @@ pub type Sink<'a> = dyn Fn(Event) -> io::Result<()> + Sync + 'a;
 pub struct Summary {
     pub merged: u64,
     pub failed: u64,
-    /// Each once.
+    /// The warnings of all records, without repeats.
     pub warnings: Vec<String>,
 }
 
@@ -116,7 +116,7 @@ pub enum Error {
     /// The data file cannot be read, or has no record.
     #[error("{0}")]
     Data(String),
-    /// From the [`Sink`].
+    /// The [`Sink`] has failed.
     #[error(transparent)]
     Output(#[from] io::Error),
 }

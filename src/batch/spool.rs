@@ -15,7 +15,8 @@ use docx::merge::SortKey;
 pub const ROWS: &str = "rows";
 /// A small file can pass it, since each row repeats the header's names.
 const MAX_BYTES: u64 = 1 << 30;
-/// For the rows of one group as JSON, which take some ten times as much as a record in memory.
+/// The most that the rows of one group may take as JSON. As a record in memory, they take some ten
+/// times as much.
 const MAX_GROUP_BYTES: usize = 16 << 20;
 
 pub struct Spool {

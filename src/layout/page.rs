@@ -109,7 +109,7 @@ pub struct Node {
     /// content on any page.
     pub parent: Option<NodeId>,
     pub role: Role,
-    /// Its language, where that is not the document's.
+    /// The node's language, where that is not the document's.
     pub language: Option<Arc<str>>,
 }
 

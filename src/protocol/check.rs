@@ -17,7 +17,7 @@ pub struct Checkup {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "state", rename_all = "snake_case")]
 pub enum OfficeState {
-    /// It has just converted a file.
+    /// LibreOffice has just converted a file.
     Works {
         has_math: bool,
     },

@@ -107,7 +107,7 @@ fn specs_of<T: JsonSchema>() -> Vec<Spec> {
 }
 
 impl Spec {
-    /// Its name as a flag or a setting.
+    /// The option's name as a flag or a setting.
     pub fn kebab_name(&self) -> String {
         let ending = if self.is_in_file() { "-file" } else { "" };
         self.name.replace('_', "-") + ending

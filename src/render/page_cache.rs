@@ -8,10 +8,11 @@ use super::{Content, Error, Options, Painted, Rendered, Renderers};
 /// The first request for a picture paints only its own page, since an edit often follows. Each
 /// later one that misses paints this many times as many pages, up to [`MOST_PAINTED`].
 const GROWTH: usize = 8;
-/// So many pages of dense text take about 40 MB.
+/// The most painted pages that are kept. This many pages of dense text take about 40 MB.
 const MOST_PAINTED: usize = 512;
 
-/// Its owner replaces it with an empty one whenever the document changes.
+/// The pages of one revision of a document. Its owner replaces it with an empty one whenever the
+/// document changes.
 #[derive(Default)]
 pub struct PageCache {
     /// The number of the scan that found the fonts with which the pages were laid out.

@@ -32,7 +32,7 @@ pub struct Frame {
     pub body: Vec<u8>,
     pub fd: Attached,
     pub reservation: Reservation,
-    /// It arrived while the router drains.
+    /// Whether the frame arrived while the router was draining.
     pub too_late: bool,
 }
 

@@ -29,7 +29,8 @@ pub struct Pending {
     /// The tail of the order for the worker.
     pub order: Rc<Vec<u8>>,
     pub delivery: Option<Delivery>,
-    /// It is taken when the client gets its reply, which may be before the job ends.
+    /// The way to answer the client. It is taken when the client gets its reply, which may be
+    /// before the job ends.
     pub responder: Option<Responder>,
     pub received: Instant,
     /// The worker that the job went to, and how long it waited for that.

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use crate::protocol::ids::{Owner, SessionKey};
 use crate::store::Totals;
 
-/// It starts from the totals that the last router saved, and is exact once every session has been
-/// measured.
+/// One user's share of the store. It starts from the totals that the last router saved, and is
+/// exact once every session has been measured.
 pub struct Usage {
     total: u64,
     owners: Totals,

@@ -43,9 +43,9 @@ pub(super) const CLOSING: &str = "closing";
 /// Which changes a log keeps beside those that `revert` needs.
 #[derive(Clone, Copy)]
 enum Keep {
-    /// Those after the snapshot before this one, which had this revision, and [`SPARE_CHANGES`].
+    /// The changes after the snapshot before this one, which had this revision, and [`SPARE_CHANGES`].
     ForBackups(Revision),
-    /// Those after the snapshot, which has this revision.
+    /// The changes after the snapshot, which has this revision.
     ForReplay(Revision),
 }
 

@@ -19,7 +19,7 @@ const PREDECESSOR_WAIT: Duration = Duration::from_secs(1);
 pub(super) const SECRET: &str = "secret";
 pub(super) const FORMER_UIDS: &str = "former-uids.json";
 
-/// For a uid, those that its sessions were filed under before they were restored.
+/// For each uid, the uids that its sessions were filed under before they were restored.
 pub type FormerUids = BTreeMap<u32, BTreeSet<u32>>;
 
 /// Proof that no other router serves this store.

@@ -12,7 +12,8 @@ use super::reading::{Span, Summing};
 use super::{Disk, Error};
 use crate::protocol::ids::{Digest, MutationId, Revision};
 
-/// Its first byte never occurs in the UTF-8 that makes up most of a record.
+/// The mark that begins a record. Its first byte never occurs in the UTF-8 that makes up most of a
+/// record.
 const MAGIC: [u8; 4] = *b"\xFFDW1";
 const HEADER: usize = 12;
 /// Records are copied in pieces of this size.

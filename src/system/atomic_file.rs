@@ -27,7 +27,7 @@ impl<'a> AtomicFile<'a> {
         }
     }
 
-    /// Only this user can read the file.
+    /// Lets only this user read the file.
     pub fn private(mut self) -> Self {
         self.is_private = true;
         self

@@ -6,7 +6,7 @@ use std::os::fd::AsRawFd;
 use nix::errno::Errno;
 use nix::libc::{self, c_int};
 
-/// From `linux/fcntl.h`.
+/// This command of `fcntl` is defined in `linux/fcntl.h`.
 const F_SETSIG: c_int = 10;
 /// NFS, CIFS and SMB 2, from `linux/magic.h`. They refuse a lease that their server has not granted,
 /// whether or not there is a writer.

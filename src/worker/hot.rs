@@ -4,7 +4,7 @@ use crate::render::PageCache;
 use crate::store::{self, Contents, Folder, Log};
 use docx::{Change, Document};
 
-/// This is only a cache: it is dropped on any doubt, and loaded again.
+/// A session's document in memory. It is only a cache, which is dropped on any doubt and loaded again.
 pub struct Hot {
     pub log: Log,
     /// A closed session has none.

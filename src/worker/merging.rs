@@ -33,7 +33,7 @@ const MAX_MEMORY: u64 = 64 << 20;
 const VALUE_BYTES: usize = 200;
 
 pub struct Loaded {
-    /// Of the file, its password and the options.
+    /// A digest of the file, its password and the options.
     digest: [u8; 32],
     pub template: Template,
     warnings: Vec<String>,

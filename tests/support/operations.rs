@@ -21,9 +21,9 @@ const CONTENT: [&str; 7] = [
 pub const TRACKABLE: usize = 12;
 pub const MOVE: usize = 8;
 pub const RESOLVE: usize = 25;
-/// These remove tracked changes or comments.
+/// The kinds of operation that remove tracked changes or comments.
 pub const REMOVING: [usize; 3] = [RESOLVE, 37, 38];
-/// These need the numbers of pages.
+/// The kinds of operation that need the numbers of pages.
 pub const PAGINATING: [usize; 2] = [23, 28];
 pub const PROTECT: usize = 39;
 pub const KINDS: usize = 40;

@@ -24,7 +24,7 @@ pub const EXECUTABLE: &str = match option_env!("DOCWORKER_EXECUTABLE") {
 };
 /// However busy the machine is, this worker is never killed for being slow to stop.
 pub const ONE_PATIENT_WORKER: &str = "workers = 1\nstop-grace = '1h'\n";
-/// Only ever reached by a test that fails.
+/// How long a wait may last. Only a test that fails ever reaches it.
 const GIVE_UP: Duration = Duration::from_secs(60);
 
 #[track_caller]
@@ -74,7 +74,7 @@ impl Service {
         Self::start_in(tempfile::tempdir().unwrap(), settings)
     }
 
-    /// In `settings`, `$DIR` stands for `folder`.
+    /// Starts a service in `folder`. In `settings`, `$DIR` stands for that folder.
     pub fn start_in(folder: tempfile::TempDir, settings: &str) -> Self {
         let mut service = Self {
             folder,
@@ -165,7 +165,7 @@ impl Service {
         Wire(stream)
     }
 
-    /// One request on a connection of its own.
+    /// Sends one request on a connection of its own.
     pub fn call(&self, request: Value) -> Value {
         self.connect().call(request)
     }
@@ -297,7 +297,7 @@ pub fn edit(session: &str, ops: Value) -> Value {
     json!({"command": "edit", "session": session, "payload": {"ops": ops}})
 }
 
-/// Its mutation id is its text.
+/// A request that appends `text`, which is also its mutation id.
 pub fn append(session: &str, text: &str) -> Value {
     let request = edit(session, json!([{"op": "append", "markdown": text}]));
     with(request, json!({"id": text, "mutation_id": text}))

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::service::{EXECUTABLE, Service, wait_for};
 
-/// It has the tokens `admin`, `ann` and `bob`.
+/// An HTTP service with its router. It has the tokens `admin`, `ann` and `bob`.
 pub struct Web {
     pub process: Child,
     pub port: u16,

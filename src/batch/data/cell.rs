@@ -13,7 +13,7 @@ const END_OF_DATES: f64 = 2_958_466.0;
 pub enum Format {
     Plain,
     Percent,
-    /// Such as `00000` or `000-00-0000`, by which a code keeps its zeros. `None` is a digit.
+    /// A format such as `00000` or `000-00-0000`, by which a code keeps its zeros. `None` is a digit.
     Code(Vec<Option<char>>),
 }
 
@@ -83,7 +83,7 @@ pub fn value(cell: &DataRef, format: &Format, is_1904: bool) -> Cell {
     })
 }
 
-/// To the nearest second, since a computed 10:00 may be stored as just short of it.
+/// Writes a time to the nearest second, since a computed 10:00 may be stored as just short of it.
 fn moment(time: &ExcelDateTime, is_1904: bool) -> String {
     let seconds = (time.as_f64() * 86_400.0).round() as i64;
     if time.is_duration() || time.as_f64() < 1.0 {

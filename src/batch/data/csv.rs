@@ -91,7 +91,7 @@ struct Lines<R> {
     place: Place,
 }
 
-/// Within a cell. A quoted one knows whether it has passed the end of a line.
+/// Where the reader is within a cell. In a quoted cell, the flag says whether a line has ended in it.
 #[derive(Clone, Copy)]
 enum Place {
     Start,

@@ -26,7 +26,7 @@ const HEAD: usize = 64 << 10;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Position {
-    /// As a spreadsheet numbers it.
+    /// A row, as a spreadsheet numbers it.
     Row(u64),
     Line(u64),
     Record(u64),

@@ -269,7 +269,7 @@ fn code_or_number(number: f64, shown: &str) -> Value {
     Format::Plain.apply(number)
 }
 
-/// Of a duration such as `PT10H30M00S`.
+/// The seconds in a duration such as `PT10H30M00S`.
 fn seconds(duration: &str) -> Option<i64> {
     let (sign, rest) = duration.split_once('P')?;
     let mut total = 0.0;

@@ -22,7 +22,8 @@ pub trait Workbook {
 
     fn rows(&mut self, sheet: usize) -> Result<Rows<'_>, String>;
 
-    /// The same for a look at the first few, which need not tell a blank from a formula without a result.
+    /// The rows for a look at the first few, which need not tell a blank from a formula without a
+    /// result.
     fn first_rows(&mut self, sheet: usize) -> Result<Rows<'_>, String> {
         self.rows(sheet)
     }

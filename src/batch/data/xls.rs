@@ -10,7 +10,7 @@ use super::table::Row;
 use super::workbook::{Rows, Sheet, Workbook, damaged, too_large};
 use docx::Limits;
 
-/// All the sheets are held in memory, with their empty cells.
+/// The most cells that a workbook may have. All its sheets are held in memory, with their empty cells.
 const MAX_CELLS: usize = 8_000_000;
 
 /// The types of records ([MS-XLS] 2.3).

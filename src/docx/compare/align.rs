@@ -133,7 +133,7 @@ impl Item {
         self.is_paragraph && words(&self.text).len() >= MOVED_WORDS
     }
 
-    /// From 0 to 1.
+    /// How alike two items are, from 0 to 1.
     pub fn likeness(&self, other: &Self) -> f64 {
         let (own, theirs) = (self.features(), other.features());
         2.0 * own.shared(theirs) as f64 / (own.weight + theirs.weight).max(1) as f64

@@ -141,7 +141,8 @@ fn widen(
     }
 }
 
-/// For tables whose rows each have the same number of cells, and that differ in that number.
+/// Pairs the columns of two tables that differ in their number of columns. Within each table, all
+/// rows must have the same number of cells.
 fn columns(old: &Element, new: &Element) -> Option<Columns> {
     let items = |table: &Element| {
         let mut texts: Vec<String> = Vec::new();

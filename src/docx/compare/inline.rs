@@ -84,8 +84,8 @@ impl<'a> Comparer<'a, '_> {
         Ok(writer.lines)
     }
 
-    /// One end of a move. What the paragraph lost is deleted where it was, and what it gained is
-    /// inserted where it is.
+    /// Writes one end of a move. What the paragraph lost is deleted where it was, and what it
+    /// gained is inserted where it is.
     pub(super) fn moved(
         &mut self,
         fate: Fate,

@@ -20,7 +20,7 @@ pub struct Line<'a> {
     holds_old: bool,
     holds_new: bool,
     is_moved: bool,
-    /// It is `new` as that is, and `content` has not been drafted.
+    /// Whether the line is the paragraph `new` just as it is, so that `content` has not been drafted.
     is_unchanged: bool,
 }
 
@@ -43,7 +43,7 @@ fn section_of(paragraph: Option<&Element>) -> Option<&Element> {
 }
 
 impl<'a> Line<'a> {
-    /// For a paragraph that only one version has here.
+    /// A line for a paragraph that only one version has here.
     pub fn new(fate: Fate, paragraph: &'a Element) -> Self {
         Self {
             old: fate.is_in_old().then_some(paragraph),

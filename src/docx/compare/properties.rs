@@ -24,7 +24,7 @@ fn record_tag(tag: &str) -> &'static str {
     }
 }
 
-/// Of what a style says that no tracked change can record.
+/// What a style says that no tracked change can record: its base, and digests of its table formatting.
 fn untracked(version: &Version, style: &Element) -> (Option<String>, Vec<u64>) {
     let base = version.styles.name(Some(style), "basedOn");
     let layers = style.children().iter();
@@ -35,7 +35,7 @@ fn untracked(version: &Version, style: &Element) -> (Option<String>, Vec<u64>) {
     )
 }
 
-/// Of what holds for a whole document.
+/// A digest of the default formatting, and whether even pages have their own headers and footers.
 fn settings(version: &Version) -> Result<(Option<u64>, bool), Error> {
     let styles = version.document.related_root("styles")?;
     let defaults = styles.and_then(|root| root.w("docDefaults"));

@@ -59,7 +59,7 @@ struct Around<'a> {
 
 #[derive(Default)]
 pub struct Stretches<'a> {
-    /// Those of the paragraph's part.
+    /// The relationships of the paragraph's part.
     relations: Option<&'a Relations>,
     pub all: Vec<Stretch>,
     /// The text boxes that both versions have.

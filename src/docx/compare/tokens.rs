@@ -36,7 +36,7 @@ pub struct Stream<'a> {
 
 #[derive(Clone)]
 pub enum Kind {
-    /// Its place in the stream's text.
+    /// Text, with its place in the stream's text.
     Text(Range<usize>),
     /// A whole field, or the start of one that ends elsewhere, and the atoms of its result.
     Field(Range<usize>),
@@ -46,9 +46,10 @@ pub enum Kind {
 pub struct Token {
     pub atoms: Range<usize>,
     pub kind: Kind,
-    /// Equal for tokens that read the same.
+    /// A digest that is equal for tokens that read the same.
     pub key: u64,
-    /// For one that holds text of its own: equal for those that differ only in that text.
+    /// If the token holds text of its own, a digest that is equal for tokens that differ only in
+    /// that text.
     pub shell: Option<u64>,
 }
 
@@ -136,8 +137,8 @@ impl<'a> Stream<'a> {
         found
     }
 
-    /// Of what some atoms say, however they are split into runs. In a field's code, the amount of
-    /// white space makes no difference.
+    /// A digest of what some atoms say, however they are split into runs. In a field's code, the
+    /// amount of white space makes no difference.
     fn digest(&self, version: &Version, atoms: Range<usize>) -> u64 {
         let (mut code, mut text, mut others) = (String::new(), String::new(), Vec::new());
         for atom in &self.atoms[atoms] {

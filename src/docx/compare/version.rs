@@ -29,7 +29,7 @@ pub struct Version<'a> {
     pub used_styles: RefCell<BTreeSet<String>>,
     key: RandomState,
     preserves_space: bool,
-    /// For the old version, the new one's id of each list that both have.
+    /// In the old version, this maps each list that both versions have to its id in the new one.
     lists: Option<BTreeMap<i64, i64>>,
     notes: HashMap<(&'static str, Option<i64>), (&'a str, &'a Element)>,
     /// The beginning of each field whose marks are in different paragraphs or links, by each mark.
@@ -127,22 +127,22 @@ impl<'a> Version<'a> {
         self.loose_fields.get(&mark.identity()).copied()
     }
 
-    /// Of all that an element holds and refers to. What holds a section break, or only one end of a
-    /// field, differs between the versions, since it has to be compared in its context.
+    /// A digest of all that an element holds and refers to. What holds a section break, or only one
+    /// end of a field, differs between the versions, since it has to be compared in its context.
     pub fn digest(&self, element: &Element) -> u64 {
         let mut hasher = self.key.build_hasher();
         self.feed(self.part, element, true, &mut hasher);
         hasher.finish()
     }
 
-    /// The same, without what its text boxes hold.
+    /// A digest of an element without what its text boxes hold.
     pub fn frame(&self, element: &Element) -> u64 {
         let mut hasher = self.key.build_hasher();
         self.feed(self.part, element, false, &mut hasher);
         hasher.finish()
     }
 
-    /// Of a link, a content control or the like, without its content.
+    /// A digest of a link, a content control or the like, without its content.
     pub fn shell(&self, wrapper: &Element) -> u64 {
         let properties = wrapper.children().iter();
         let properties = properties.filter(|child| is_properties(child.local()));
@@ -151,7 +151,8 @@ impl<'a> Version<'a> {
         self.hash((self.tag(self.part, wrapper), properties))
     }
 
-    /// Of the formatting that a tracked change to these properties would record. None is zero.
+    /// A digest of the formatting that a tracked change to these properties would record. It is
+    /// zero if there is no such formatting.
     pub fn format(&self, properties: Option<&Element>) -> u64 {
         let Some(properties) = properties else {
             return 0;
@@ -216,7 +217,7 @@ impl<'a> Version<'a> {
         hasher.write_u8(0);
     }
 
-    /// Of an element's name and attributes.
+    /// A digest of an element's name and attributes.
     fn tag(&self, part: &str, element: &Element) -> u64 {
         let attributes = element.attributes().filter_map(|(ns, name, value)| {
             Some(match (ns, name, element.local()) {
@@ -252,7 +253,7 @@ impl<'a> Version<'a> {
         }
     }
 
-    /// Of the address or the part that a relationship leads to.
+    /// A digest of the address or the part that a relationship leads to.
     fn related(&self, source: &str, id: &str, depth: usize) -> u64 {
         let package = &self.document.package;
         let relations = package.relations(source).unwrap_or_default();

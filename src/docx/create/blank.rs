@@ -26,7 +26,7 @@ fn styles() -> Xml {
     w("styles").child(defaults).child(normal())
 }
 
-/// Without this setting Word opens a file in compatibility mode.
+/// The settings part. Without its one setting, Word opens a file in compatibility mode.
 fn settings() -> Xml {
     let mode = w("compatSetting")
         .set("name", "compatibilityMode")

@@ -11,7 +11,7 @@ use crate::wml::sections;
 use crate::xml::{Element, Ns, descend};
 use crate::{Document, EditContext, Error, Limits};
 
-/// Of files within files.
+/// How deep files may be embedded within files.
 const MAX_NESTING: usize = 3;
 const PLAIN_HTML: &str = "an embedded HTML file has the document's styles, and not its own colours, \
     fonts or alignment";

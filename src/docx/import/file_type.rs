@@ -8,7 +8,7 @@ use super::mhtml;
 
 const COMPOUND_SIGNATURE: &[u8] = b"\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1";
 const OPEN_DOCUMENT_TEXT: &str = "application/vnd.oasis.opendocument.text";
-/// These two are in lower case, as the start of a file is when it is looked at.
+/// This name and the next are in lower case, as the start of a file is when it is looked at.
 const FLAT_OPC: &str = "http://schemas.microsoft.com/office/2006/xmlpackage";
 const WORD_2003: &str = "http://schemas.microsoft.com/office/word/2003/wordml";
 /// How much of a file is looked at. A flat ODT declares some forty namespaces before its type.
@@ -22,11 +22,11 @@ const PAGE_TAGS: [&str; 5] = ["!doctype html", "html", "head", "body", "meta"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileType {
-    /// Also DOCM, DOTX and DOTM, and any other zip file, which opening then refuses.
+    /// A DOCX, DOCM, DOTX or DOTM file, or any other zip file, which opening then refuses.
     Docx,
-    /// One of those, protected by a password.
+    /// A Word file that is protected by a password.
     Encrypted,
-    /// One of those as a single XML file.
+    /// A Word file as a single XML file.
     FlatOpc,
     Doc,
     Word2003,

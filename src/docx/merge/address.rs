@@ -39,7 +39,8 @@ const FIELDS: [(&str, &str, &str); 21] = [
     ("POSTAL", "Postal Code", "ZIP Code,ZIP,Postcode"),
     ("COUNTRY", "Country or Region", "Country"),
 ];
-/// Without these a letter does not arrive, so a column that is not found is no mere blank.
+/// The parts without which a letter does not arrive. If the column of one is not found, that is no
+/// mere blank.
 const ESSENTIAL: [&str; 3] = ["STREET1", "CITY", "POSTAL"];
 
 /// `<<`, the text before a placeholder, its name, the text after it, and `>>`.
@@ -48,7 +49,7 @@ static GROUP: LazyLock<Regex> =
 
 enum Part {
     Text(String),
-    /// It is left out, with the texts around it, where its value is blank.
+    /// A value with the texts around it, all of which are left out where the value is blank.
     Group(Group),
 }
 
@@ -63,7 +64,7 @@ struct Group {
 
 pub struct Address {
     parts: Vec<Part>,
-    /// For a greeting, what stands in its place where the name is blank.
+    /// What stands in place of a greeting where the name is blank.
     fallback: Option<String>,
     has_country: bool,
     /// The countries that go without saying, folded.
@@ -135,7 +136,7 @@ impl Address {
         self.groups().map(|group| &*group.columns[0])
     }
 
-    /// With `blanks`, no column is required.
+    /// The lines of the address for one record. With `blanks`, no column is required.
     pub fn lines(&self, find: &Find, blanks: bool) -> Result<Vec<String>, String> {
         let (mut text, mut has_column, mut has_name) = (String::new(), false, false);
         for part in &self.parts {

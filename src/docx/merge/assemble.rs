@@ -64,7 +64,7 @@ struct Assembler<'a, 'p, 't> {
     values: Vec<(Binding, String)>,
     /// What the copies of each link or watermark are to have from here on.
     attributes: HashMap<Id, String>,
-    /// By part and source.
+    /// The pictures that have been stored, by part and source.
     pictures: HashMap<(String, String), pictures::Stored>,
     size: &'a mut Size,
 }
@@ -315,7 +315,7 @@ impl<'a, 'p: 'a> Assembler<'a, 'p, '_> {
         }
     }
 
-    /// Each piece of a field gets a run of its own, as other programs expect.
+    /// Adds a field with this code. Each piece of it gets a run of its own, as other programs expect.
     fn field(&mut self, code: &str) -> Result<(), Error> {
         self.grow(6, code.len())?;
         let mark = |kind| w("fldChar").set("fldCharType", kind);
@@ -462,7 +462,8 @@ impl<'a, 'p: 'a> Assembler<'a, 'p, '_> {
         Ok(pictures::drawing(self.transaction, stored, image, room))
     }
 
-    /// One plain paragraph joins the line. Anything more stands between its two halves.
+    /// Adds Markdown. One plain paragraph joins the line, and anything more stands between the
+    /// line's two halves.
     fn markdown(&mut self, text: &str) -> Result<(), Error> {
         let run = self.spot.0.run;
         let paragraph = self.outline.enclosing(run, "p").ok_or_else(mangled)?;

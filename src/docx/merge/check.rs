@@ -26,7 +26,7 @@ struct Block {
     tag: Tag,
     /// The variables of a loop, each with the path of the items that it stands for.
     variables: Vec<(String, Option<String>)>,
-    /// For a region, the path of its items.
+    /// The path of the items, if the block is a region.
     region: Option<String>,
 }
 

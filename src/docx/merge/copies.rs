@@ -16,7 +16,8 @@ use crate::xml::{Element, Ns, Xml, w};
 #[derive(Clone, Copy, Default)]
 struct Round {
     has_run: bool,
-    /// Zero in the first round ever, and while the loop is not running. No other round has this number.
+    /// The number of the round, which no other round has. It is zero in the first round ever, and
+    /// while the loop is not running.
     number: u64,
     /// Whether an earlier round has run since the loop last began.
     is_later: bool,
@@ -30,7 +31,7 @@ pub struct Copies<'a> {
     is_placed: Vec<bool>,
     rounds: Vec<Round>,
     last_round: u64,
-    /// For a header, the number of the body's round for the current record.
+    /// In the copies of a header, this is the number of the body's round for the current record.
     pub body_round: u64,
     /// The latest new id of each range and shape, by its old one.
     ids: HashMap<String, String>,

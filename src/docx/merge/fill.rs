@@ -42,7 +42,7 @@ pub struct Filler<'a> {
     template: &'a Compiled,
     /// Whether more than one record may come.
     is_combining: bool,
-    /// For the body, then for each header and footer that has something to merge.
+    /// The copies of the body, and then those of each header and footer that has something to merge.
     copies: Vec<Copies<'a>>,
     /// The main part of each record.
     roots: Vec<Xml>,
@@ -51,7 +51,7 @@ pub struct Filler<'a> {
     /// The index of each of those, and the relationship to it. The template's own part needs none.
     made: HashMap<HeaderKey, (usize, Option<String>)>,
     notes: Vec<Draft>,
-    /// Those of the first record.
+    /// The document properties of the first record.
     properties: Vec<String>,
     /// A value of each bound control that was filled.
     values: BTreeMap<Binding, String>,
@@ -251,7 +251,8 @@ impl<'a> Filler<'a> {
         self.place_properties(transaction, &self.properties)
     }
 
-    /// Also computes the fields that are still to be computed. An edit does that after its batch.
+    /// Finishes the document, and computes the fields that are still to be computed. An edit does
+    /// not need this, since it computes them after its batch.
     pub fn finish_with_fields(self, transaction: &mut Transaction) -> Result<(), Error> {
         let has_fields = self.template.source > Source::Nothing && !self.computes_apart();
         self.finish(transaction)?;

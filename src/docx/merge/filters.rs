@@ -16,7 +16,7 @@ use crate::wml::fields::barcode::{Barcode, Symbology};
 use crate::wml::fields::number::tidy;
 use crate::xml::check_characters;
 
-/// All but the unreserved characters of RFC 3986, 2.3.
+/// The characters to escape in a part of a URL: all but the unreserved ones of RFC 3986, 2.3.
 const IN_PART: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
     .remove(b'.')
@@ -259,7 +259,7 @@ fn encode(value: &Value, set: &'static AsciiSet) -> String {
     utf8_percent_encode(&trace::plain(&number::shown(value)), set).to_string()
 }
 
-/// As in Jinja, a text keeps its slashes, and an object becomes a query.
+/// The filter `urlencode`. As in Jinja, a text keeps its slashes, and an object becomes a query.
 fn urlencode(state: &mut State, value: Value) -> Result<Value, Error> {
     if value.kind() != ValueKind::Map {
         return unless_blank(state, value, |value| Ok(encode(&value, IN_PATH).into()));

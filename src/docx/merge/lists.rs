@@ -15,7 +15,7 @@ pub struct Numbering {
     part: String,
     /// The list and the level of each paragraph that is an item.
     items: HashMap<Identity, (i64, i64)>,
-    /// Where each of those levels starts.
+    /// The number at which each level in `items` starts.
     starts: HashMap<(i64, i64), i64>,
     /// Each `w:num`, by its id.
     instances: HashMap<i64, Element>,

@@ -19,20 +19,20 @@ pub type Id = usize;
 
 /// Characters shown on each side of a mistake.
 const NEAR: usize = 40;
-/// For one part. Each costs a search of its paragraph.
+/// The most mistakes that are reported for one part. Each costs a search of its paragraph.
 const MAX_MISTAKES: usize = 500;
 
 pub struct Node {
     pub element: Element,
     /// A note's parent is its mark, so it sees the variables of the loop that the mark is in.
     pub parent: Option<Id>,
-    /// Among its parent element's children.
+    /// The node's index among its parent element's children.
     pub index: usize,
     /// An index into [`Outline::parts`].
     pub part: usize,
-    /// Its tokens, before any pass.
+    /// The node's tokens, before any pass.
     pub tokens: std::ops::Range<usize>,
-    /// It is assembled from its children even if none of them changes.
+    /// Whether the node is assembled from its children even if none of them changes.
     pub is_open: bool,
     /// A paragraph that is left out when it ends up blank.
     pub is_optional: bool,
@@ -53,7 +53,7 @@ pub enum Token {
 #[derive(Clone, Copy, PartialEq)]
 pub struct Spot {
     pub run: Id,
-    /// It is part of a field's instruction.
+    /// Whether the text is part of a field's instruction.
     pub is_code: bool,
 }
 
@@ -62,9 +62,9 @@ pub struct Spot {
 pub struct Tag {
     pub spot: Spot,
     pub is_statement: bool,
-    /// Without its delimiters.
+    /// The tag's code, without its delimiters.
     pub source: String,
-    /// As the author knows it.
+    /// The tag as its author knows it.
     pub shown: String,
     pub slot: Option<usize>,
 }
@@ -102,7 +102,7 @@ pub fn properties(element: &Element) -> &[Element] {
     )]
 }
 
-/// By the name of the mark and the id: the part, and the note.
+/// The index of each note's part and the note itself, by the name of its mark and its id.
 type Notes<'a> = HashMap<(&'static str, i64), (usize, &'a Element)>;
 
 impl Outline {

@@ -24,7 +24,7 @@ pub const RECORDS: usize = 0;
 pub struct Program {
     pub outline: Outline,
     jinja: Environment<'static>,
-    /// In the order of the source, so that an error's place tells the tag.
+    /// The tags in the order of the source, so that an error's place tells the tag.
     tags: Vec<Tag>,
     /// Whether the part has anything to merge.
     pub is_live: bool,

@@ -21,7 +21,8 @@ pub const NUMBER: &str = "_dw_number";
 pub const SEQUENCE: &str = "_dw_sequence";
 /// The other records of the same document.
 pub const OTHERS: &str = "_dw_others";
-/// For each `NEXT` and `NEXTIF`, the index of the record that follows it in the document.
+/// The name of the field that gives, for each `NEXT` and `NEXTIF`, the index of the record that
+/// follows it in the document.
 pub const STEPS: &str = "_dw_steps";
 /// The names of the pictures that `INCLUDEPICTURE` asks for, so that a client sends those files.
 pub const PICTURES: &str = "_dw_pictures";
@@ -34,7 +35,7 @@ pub const TODAY: &str = "today";
 /// Gives the value of a Word field by its name.
 pub type Find<'a> = dyn Fn(&str) -> Result<Option<Value>, String> + 'a;
 
-/// So many fields are searched one by one before an index is built.
+/// This many fields are searched one by one before an index is built.
 const FEW: usize = 32;
 
 /// What two names that mean the same field have in common.

@@ -15,7 +15,7 @@ pub fn refuse(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::InvalidOperation, message.into())
 }
 
-/// As Jinja itself reports a missing value.
+/// The error for a missing value, as Jinja itself reports it.
 pub fn missing(name: &str) -> Error {
     Error::new(ErrorKind::UndefinedError, format!("`{name}` is undefined"))
 }

@@ -5,7 +5,8 @@ use std::borrow::Cow;
 
 use super::outline::{Id, Spot};
 
-/// These three are not characters of XML, and they are taken out of the data.
+/// The three characters that delimit events. They are not characters of XML, and they are taken out
+/// of the data.
 const OPEN: char = '\u{FFFE}';
 const CLOSE: char = '\u{FFFF}';
 const BETWEEN: char = '\u{1F}';

@@ -28,7 +28,8 @@ pub enum Kind {
     Field(Switches),
     RegionStart,
     RegionEnd,
-    /// With `has_default`, it holds text of its own, which stays if the data has none.
+    /// A content control. With `has_default`, it holds text of its own, which stays if the data has
+    /// none.
     Control {
         node: Id,
         input: Input,
@@ -39,13 +40,13 @@ pub enum Kind {
         switches: Switches,
         typed: String,
     },
-    /// Each of its lines is a copy of `paragraph`.
+    /// An address block or a greeting. Each of its lines is a copy of `paragraph`.
     Address {
         address: Address,
         switches: Switches,
         paragraph: Option<Id>,
     },
-    /// With its `MERGEBARCODE` field.
+    /// A barcode, with its `MERGEBARCODE` field.
     Barcode(Instruction),
     /// The width is in twips.
     Picture {
@@ -75,7 +76,7 @@ pub struct Switches {
     forms: Vec<String>,
     before: String,
     after: String,
-    /// `\* CHARFORMAT`
+    /// Whether the field has `\* CHARFORMAT`, by which its result is formatted as its code is.
     pub follows_code: bool,
     pub language: Language,
 }

@@ -14,7 +14,7 @@ use crate::xml::check_characters;
 pub struct XmlTemplate(Phrase);
 
 impl XmlTemplate {
-    /// `None` if the file has no tags.
+    /// Compiles an XML file as a template. Returns `None` if the file has no tags.
     pub fn new(xml: &str, options: MergeOptions) -> Result<Option<Self>, Error> {
         if !xml.contains("{{") && !xml.contains("{%") {
             return Ok(None);

@@ -3,7 +3,7 @@
 /// A picture, taken apart.
 #[derive(Default)]
 pub struct Picture {
-    /// The same file without its metadata.
+    /// The picture's file without its metadata.
     pub bare: Vec<u8>,
     pub metadata: Vec<u8>,
     /// Whether some of the metadata cannot be read as it is stored.

@@ -51,11 +51,11 @@ struct Line {
     is_in_body: bool,
     /// The path to it from the top of its part.
     path: Vec<usize>,
-    /// Its full label, in the form of [`key`].
+    /// The paragraph's full label, in the form of [`key`].
     label: Option<String>,
     item: Option<Item>,
     is_heading: bool,
-    /// Its first words.
+    /// The paragraph's first words.
     opening: String,
 }
 

@@ -76,7 +76,7 @@ pub struct Table<'a> {
 pub struct Cell<'a> {
     /// The index of its row, among all that the table stores.
     pub row: usize,
-    /// Its `w:tr`.
+    /// The `w:tr` that holds the cell.
     pub row_element: &'a Element,
     pub properties: Option<&'a Element>,
     /// The grid columns that it covers.

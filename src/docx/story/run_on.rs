@@ -11,9 +11,9 @@ use crate::{BlockId, Document, Error};
 /// Why the next paragraph goes on in the line of this one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RunOn {
-    /// Its mark is hidden, as that of a style separator is (ECMA-376 17.3.2.36).
+    /// The paragraph's mark is hidden, as that of a style separator is (ECMA-376 17.3.2.36).
     HiddenMark,
-    /// It is the first letter of the next.
+    /// The paragraph is the first letter of the next.
     DropCap,
 }
 

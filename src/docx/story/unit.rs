@@ -41,7 +41,7 @@ struct Level<'a> {
     container: &'a Element,
     /// The index of the next child to look at.
     next: usize,
-    /// Within a table, that table and the index of its next row.
+    /// The table that the walk is within, if any, and the index of its next row.
     row: Option<(&'a Element, usize)>,
 }
 
@@ -88,7 +88,7 @@ impl<'a> Units<'a> {
         Self::of(document, Story::Body, &document.main)
     }
 
-    /// Also cuts up the elements in `opened`, whatever they are.
+    /// Has the walk cut up the elements in `opened` too, whatever they are.
     pub fn opening(self, opened: &'a [Identity]) -> Self {
         Self { opened, ..self }
     }

@@ -68,7 +68,7 @@ impl Rgb {
         }))
     }
 
-    /// The same hue and saturation, with the HSL luminance multiplied and then added to.
+    /// The colour of this hue and saturation, with the HSL luminance multiplied and then added to.
     pub fn with_luminance(self, factor: f32, offset: f32) -> Self {
         let channels = self.0.map(|channel| f32::from(channel) / 255.0);
         let most = channels.into_iter().fold(0.0, f32::max);

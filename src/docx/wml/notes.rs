@@ -23,7 +23,8 @@ pub struct NoteKind {
     pub reference: &'static str,
     /// The number that opens a note.
     pub own_mark: &'static str,
-    /// Their properties, in a section and in the settings.
+    /// The name of the element that holds the properties of such notes, in a section and in the
+    /// settings.
     pub properties: &'static str,
 }
 

@@ -274,7 +274,7 @@ impl Xml {
         self.predecessor = replaced.origin.clone();
     }
 
-    /// The same tag and attributes, without children or a block id.
+    /// A draft with this one's tag and attributes, without children or a block id.
     pub fn shell(&self) -> Self {
         Self {
             origin: self.origin.clone(),

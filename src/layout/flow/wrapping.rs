@@ -18,7 +18,7 @@ pub struct Obstacle {
     pub owner: usize,
     /// The edges of the object itself.
     pub edges: Edges,
-    /// Its edges, grown by the distances that text keeps from it.
+    /// The object's edges, grown by the distances that text keeps from it.
     pub reach: Edges,
     wrap: Wrap,
     /// The corners of its outline on the page, if text follows one.

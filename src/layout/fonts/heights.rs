@@ -6,7 +6,7 @@ pub struct VerticalTables {
     /// The ascent, the descent and the gap.
     pub hhea: [f32; 3],
     pub win: Option<[f32; 2]>,
-    /// The same from the OS/2 table, if the font asks for those to be used.
+    /// The ascent, the descent and the gap from the OS/2 table, if the font asks for those to be used.
     pub typo: Option<[f32; 3]>,
     pub is_east_asian: bool,
     pub script_size: Option<f32>,

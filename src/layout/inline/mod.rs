@@ -87,7 +87,7 @@ pub struct Run {
     /// The ascent and the descent that the run's font asks of the line.
     ascent: Points,
     descent: Points,
-    /// Its bidirectional embedding level. An odd one runs from right to left.
+    /// The run's bidirectional embedding level. An odd one runs from right to left.
     level: u8,
     object: Option<Object>,
 }

@@ -16,7 +16,7 @@ use crate::images::png::Png;
 use crate::page::{Frame, Group, Item, Pages, Paint, Picture, Shape, Size};
 use crate::{Error, images};
 
-/// Only the pages at `indices` are flattened.
+/// Flattens the pages at `indices`, and no others.
 pub fn flatten(pages: &Pages, indices: &[usize]) -> Result<Pages, Error> {
     let mut flat = pages.clone();
     let mut flattener = Flattener::default();

@@ -59,7 +59,7 @@ pub struct Attachment {
 pub enum Relationship {
     /// The figures that it shows.
     Data,
-    /// The same content in another form.
+    /// The document's content in another form.
     Alternative,
     #[default]
     Supplement,

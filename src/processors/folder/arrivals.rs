@@ -75,7 +75,8 @@ enum Writer {
     /// A writer has closed the file, but it is still open.
     InDoubt,
     Finished,
-    /// It was moved in, or renamed from a hidden name, which is how a sender says that it is whole.
+    /// The file was moved in, or renamed from a hidden name, which is how a sender says that it is
+    /// whole.
     Delivered,
     /// The file was finished, and is open again, perhaps only to be read.
     Returned,
@@ -277,7 +278,7 @@ mod tests {
     use super::Event::*;
     use super::*;
 
-    /// After how many seconds at rest the file is taken, if within an hour.
+    /// The seconds at rest after which the file is taken, if it is taken within an hour.
     fn taken_after(size: i128, events: &[Event]) -> Option<u64> {
         let (mut arrivals, start) = (Arrivals::new(Duration::from_secs(2)), Instant::now());
         let stamp = Stamp {

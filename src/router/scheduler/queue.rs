@@ -17,7 +17,7 @@ pub struct Waiting {
     pub passed_over: Option<Instant>,
 }
 
-/// Those who share a turn. Opening more connections, forking or naming tenants earns a user
+/// The clients that share a turn. Opening more connections, forking or naming tenants earns a user
 /// nothing.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Group {

@@ -28,14 +28,14 @@ struct Open {
 enum Place {
     Queued,
     Running,
-    /// Its worker has just died with it, and the scheduler must say what becomes of it.
+    /// The job's worker has just died with it, and the scheduler must say what becomes of it.
     Orphaned,
     Reconciling,
 }
 
 struct Worker {
     ready: bool,
-    /// It is on its way out, and takes no more jobs.
+    /// Whether the worker is on its way out, and takes no more jobs.
     ending: bool,
     killed: bool,
     job: Option<JobId>,
@@ -53,7 +53,7 @@ struct World<'a> {
     random: Rng,
     now: Instant,
     submitted: u64,
-    /// By job number, which is the order of receipt.
+    /// The open jobs by number, which is the order of receipt.
     open: BTreeMap<u64, Open>,
     workers: BTreeMap<WorkerIndex, Worker>,
     most_workers: usize,

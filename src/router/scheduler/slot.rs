@@ -13,14 +13,14 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
-    /// It exited when asked to.
+    /// The worker exited when asked to.
     Retired,
     Died,
     StartupTimeout,
     CommandTimeout,
-    /// It was asked to give up its job, and had to be killed.
+    /// The worker was asked to give up its job, and had to be killed.
     StopIgnored,
-    /// It was asked to exit, and had to be killed.
+    /// The worker was asked to exit, and had to be killed.
     GraceExpired,
 }
 

@@ -16,7 +16,8 @@ use crate::worker::growth::Size;
 use crate::worker::hot::Hot;
 use docx::{Document, Imported};
 
-/// This is longer than a worker without a router lives, so the lock of such a worker is waited out.
+/// How long to wait for a session's lock. It is longer than a worker without a router lives, so the
+/// lock of such a worker is waited out.
 const LOCK_WAIT: Duration = Duration::from_secs(5);
 
 /// A change that the document in memory has, and the store is yet to.
@@ -30,9 +31,9 @@ pub(super) struct Applied {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Charge {
     Nothing,
-    /// Its record must have room in the store.
+    /// The change's record must have room in the store.
     Log,
-    /// Its record must have room, and the document must not grow too large.
+    /// The change's record must have room, and the document must not grow too large.
     Growth,
 }
 

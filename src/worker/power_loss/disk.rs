@@ -30,7 +30,7 @@ pub enum Fault {
 pub struct Call {
     pub what: &'static str,
     pub name: String,
-    /// Known for syncs.
+    /// The place in the source that made the call. It is known only for syncs.
     pub from: Option<&'static Location<'static>>,
 }
 
@@ -42,7 +42,7 @@ impl Call {
 
 #[derive(Default)]
 pub struct State {
-    /// By the number of the call that they strike.
+    /// Each fault, with the number of the call that it strikes.
     pub faults: Vec<(usize, Fault)>,
     /// A sync that does nothing.
     pub omitted: Option<Call>,
@@ -56,9 +56,9 @@ pub struct State {
     folders: HashMap<Inode, Entries>,
 }
 
-/// In each list of values the durable one comes first.
+/// A file that has been written. The first of its `values` is the durable one.
 struct Written {
-    /// Keeps its inode number from being used again.
+    /// The open file, which keeps its inode number from being used again.
     _held: File,
     values: Vec<Content>,
     /// What a sync would make durable.
@@ -76,7 +76,7 @@ fn path_of(file: &File) -> PathBuf {
     format!("/proc/self/fd/{}", file.as_raw_fd()).into()
 }
 
-/// With its device, since the folders above the store may be on other file systems.
+/// An inode's number and its device, since the folders above the store may be on other file systems.
 type Inode = (u64, u64);
 
 fn inode(metadata: &fs::Metadata) -> Inode {

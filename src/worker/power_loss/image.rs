@@ -12,7 +12,7 @@ use tempfile::TempDir;
 #[derive(Clone)]
 pub struct Content {
     pub bytes: Arc<Vec<u8>>,
-    /// Stands for the bytes in comparisons.
+    /// A fingerprint that stands for the bytes in comparisons.
     pub print: (usize, u32),
 }
 

@@ -95,7 +95,7 @@ pub struct Machine {
     pub disk: Arc<VolatileDisk>,
     pub store: Store,
     claim: Option<Claim>,
-    /// Started when it is needed.
+    /// The worker's engine, which is started when it is needed.
     engine: Option<Engine>,
     _top: TempDir,
 }

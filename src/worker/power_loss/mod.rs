@@ -26,11 +26,11 @@ const AFTERMATHS: [Aftermath; 3] = [
 ];
 
 struct Script {
-    /// Where it starts, with all of that durable.
+    /// The disk that the script starts from, all of which is durable.
     image: Image,
     told: Told,
     steps: &'static [Step],
-    /// Those of a run with no fault.
+    /// The calls of a run with no fault.
     calls: Vec<Call>,
     takes_faults: bool,
 }

@@ -15,7 +15,7 @@ use crate::store;
 pub enum Step {
     Claim,
     Send(Ask),
-    /// With a mutation that commits while the snapshot is being made, or with none.
+    /// A checkpoint, perhaps with a mutation that commits while the snapshot is being made.
     Checkpoint(Option<Ask>),
     PadLog,
     /// The session has been idle.
@@ -37,7 +37,7 @@ pub enum Aftermath {
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Told {
     acknowledged: Vec<(Ask, String)>,
-    /// Sent and not acknowledged.
+    /// The mutation that has been sent and not acknowledged.
     pending: Option<Ask>,
     /// The pending mutation may have happened.
     in_doubt: bool,
@@ -57,7 +57,7 @@ pub struct Trial<'a> {
     pub machine: Machine,
     pub told: Told,
     pub aftermath: Aftermath,
-    /// None while a script's start is being made.
+    /// The judge of the cuts. There is none while a script's start is being made.
     pub judge: Option<&'a mut Judge>,
 }
 
@@ -136,7 +136,7 @@ impl Trial<'_> {
         Ok(self.told.pending.is_none())
     }
 
-    /// Those before each call since the last judgement, and one now.
+    /// Judges a power cut before each call since the last judgement, and one now.
     fn judge_cuts(&mut self) -> Verdict {
         let Some(judge) = &mut self.judge else {
             return Ok(());
@@ -232,7 +232,8 @@ fn recovers(image: &Image, told: &Told) -> Result<(), Broken> {
     Ok(())
 }
 
-/// By its marks, the description of the document after each rework, from a worker that stays hot.
+/// The description of the document after each rework, by its marks. It comes from a worker that
+/// stays hot.
 static REWORKED: LazyLock<HashMap<String, String>> = LazyLock::new(|| {
     let mut machine = Machine::boot(&Image::default());
     machine.claim().unwrap();

@@ -7,7 +7,7 @@ use crate::xml::{Xml, w};
 /// What a table of contents lists.
 #[derive(Clone, PartialEq, Eq)]
 pub enum Listed {
-    /// Down to this level.
+    /// The headings down to this level.
     Headings(u8),
     /// The captions of one sequence, such as `Figure`.
     Captions(String),

@@ -38,7 +38,7 @@ pub struct Span {
     pub text: String,
     pub marks: Marks,
     pub link: Option<Rc<Link>>,
-    /// Stands in place of text.
+    /// What the span shows in place of text.
     pub object: Option<Object>,
 }
 
@@ -89,9 +89,9 @@ pub struct Block {
     /// The lists and quotes around it.
     pub depth: usize,
     pub quoted: bool,
-    /// Set on the block that opens a list item.
+    /// The list item that this block opens, if any.
     pub item: Option<Item>,
-    /// Set on a heading that a link names.
+    /// The slug of a heading that a link names.
     pub slug: Option<String>,
 }
 

@@ -18,7 +18,7 @@ const CODE_FILL: &str = "F3F4F6";
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Style {
-    /// From 1 to 6.
+    /// A heading of a level from 1 to 6.
     Heading(u8),
     List,
     Quote,
@@ -35,7 +35,7 @@ pub enum Style {
     NoteMark,
     Header,
     Footer,
-    /// From 1 to 9.
+    /// A line of a table of contents, of a level from 1 to 9.
     Contents(u8),
     ContentsHeading,
     Figures,

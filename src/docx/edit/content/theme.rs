@@ -12,7 +12,7 @@ pub const LINK_COLOR: &str = "0B57A4";
 pub const HEADER_FILL: &str = "E8ECF3";
 
 const NAME: &str = "Docworker";
-/// In schema order.
+/// The theme's colours, in the schema's order.
 const COLORS: [(&str, &str); 12] = [
     ("dk1", "000000"),
     ("lt1", "FFFFFF"),

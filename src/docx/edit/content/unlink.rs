@@ -10,7 +10,8 @@ use crate::wml::runs::{field_mark, field_start};
 use crate::xml::Xml;
 
 pub struct Unlinker<F> {
-    /// This is asked at the beginning of each field that has not been deleted, in order.
+    /// Says whether to unlink a field. It is asked at the beginning of each field that has not been
+    /// deleted, in order.
     is_chosen: F,
     fields: Nesting<bool>,
     /// The depth of the chosen field whose code this is.

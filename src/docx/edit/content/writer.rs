@@ -84,7 +84,7 @@ pub struct Writer<'a, 't> {
     lists: HashMap<Marker, i64>,
     /// The level of the item whose list is continued.
     first_level: usize,
-    /// This is present only when there are links or pictures.
+    /// The part's new relationships, which are present only when there are links or pictures.
     links: Option<NewRelationships>,
 }
 

@@ -14,7 +14,7 @@ use crate::{Document, Error, Story};
 
 #[derive(Default)]
 struct Fingerprint<'a> {
-    /// There is none for the content of a locked control.
+    /// The document's protection. There is none when the content is that of a locked control.
     protection: Option<Protection>,
     text: String,
     /// The formatting and the wrappers of this point, and of what was written last.
@@ -38,7 +38,7 @@ pub fn of_control(control: Control) -> String {
     fingerprint.text
 }
 
-/// All of the stories that `protection` does not leave open.
+/// The fingerprint of all that `protection` does not leave open in the stories.
 pub fn of_document(document: &Document, protection: Protection) -> Result<String, Error> {
     let mut fingerprint = Fingerprint {
         protection: Some(protection),

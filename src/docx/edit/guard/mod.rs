@@ -25,7 +25,7 @@ const OVERRIDE: &str = "if you have the right to, set \"override_protection\" on
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Comparing {
     EachOperation,
-    /// This cannot tell which operation is to blame.
+    /// Once for the whole batch, which cannot tell which operation is to blame.
     WholeBatch,
 }
 

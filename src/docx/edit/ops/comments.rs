@@ -36,7 +36,7 @@ fn anchors_of(transaction: &Transaction, ids: &BTreeSet<i64>) -> Result<Vec<Span
 
 /// Some comments and the replies to them.
 struct Threads {
-    /// Where they are in their part, in order.
+    /// Where the comments are in their part, in order.
     comments: Vec<Span>,
     ids: BTreeSet<i64>,
     keys: Vec<String>,

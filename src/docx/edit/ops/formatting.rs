@@ -290,7 +290,7 @@ impl<'a> Formatter<'a> {
         properties.remove("ind");
     }
 
-    /// For a run, or for the properties of a paragraph, whose mark is formatted as a run is.
+    /// Formats a run, or the properties of a paragraph, whose mark is formatted as a run is.
     fn characters(&self, transaction: &mut Transaction, owner: &mut Xml) {
         if self.changes(Self::run_properties) {
             change_properties(transaction, owner, "rPr", self.tracked, |it| {

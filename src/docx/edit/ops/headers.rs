@@ -64,7 +64,7 @@ pub fn pin(transaction: &mut Transaction, sections: &[Vec<usize>]) -> Result<(),
     Ok(())
 }
 
-/// The same for every section.
+/// Has every section name the headers and footers that it would otherwise inherit.
 pub fn pin_all(transaction: &mut Transaction) -> Result<(), Error> {
     pin(transaction, &sections(transaction)?)
 }

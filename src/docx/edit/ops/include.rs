@@ -161,7 +161,8 @@ impl Source {
         Ok(Self { document, span })
     }
 
-    /// With [`Keep::Pages`], the last of them is the properties of the section that they end in.
+    /// Drafts of the blocks to insert. With [`Keep::Pages`], the last draft is the properties of
+    /// the section that they end in.
     fn drafts(&self, keep: Keep) -> Result<Vec<Xml>, Error> {
         let top = self.document.package.top(&self.span.part)?;
         let parent = crate::xml::descend(top, &self.span.parent).expect("the span is in it");

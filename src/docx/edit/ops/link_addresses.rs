@@ -22,7 +22,7 @@ const SCHEMES: [&str; 4] = ["", "mailto:", "https://", "http://"];
 struct Link {
     address: String,
     text: String,
-    /// Its `w:hyperlink`, or the runs that hold its field's code.
+    /// The link's `w:hyperlink`, or the runs that hold its field's code.
     holders: Vec<Identity>,
     code: String,
 }

@@ -37,8 +37,8 @@ pub fn sweep_stories(transaction: &mut Transaction) -> Result<(), Error> {
     Ok(())
 }
 
-/// Also removes links, pictures and other files. That reads the relationships of every part, so a
-/// batch does it once.
+/// Does what [`sweep_stories`] does, and also removes unused links, pictures and other files. That
+/// reads the relationships of every part, so a batch does it once.
 pub fn sweep(transaction: &mut Transaction) -> Result<(), Error> {
     loop {
         sweep_stories(transaction)?;

@@ -10,7 +10,7 @@ pub const RELATIONSHIP: &str =
     "http://schemas.openxmlformats.org/package/2006/relationships/metadata/core-properties";
 const CONTENT_TYPE: &str = "application/vnd.openxmlformats-package.core-properties+xml";
 
-/// Empty text removes a property. Returns how many were given.
+/// Sets the document's properties, and returns how many were given. Empty text removes a property.
 pub fn set(transaction: &mut Transaction, op: &Properties) -> Result<usize, Error> {
     transaction.refuse_tracked("a property")?;
     let all = [

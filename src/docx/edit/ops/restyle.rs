@@ -48,7 +48,7 @@ fn find(transaction: &Transaction, name: &str) -> Result<Option<(StyleKind, Stri
         .map(|(_, kind, id)| (kind, id.into_owned())))
 }
 
-/// The same. A built-in style is added if the document lacks it.
+/// Finds a style as [`find`] does, but first adds a built-in style that the document lacks.
 fn lookup(transaction: &mut Transaction, name: &str) -> Result<Option<(StyleKind, String)>, Error> {
     ensure_part(transaction, "styles", || w("styles").child(normal()))?;
     let found = find(transaction, name)?;

@@ -217,7 +217,7 @@ fn walk(
     }
 }
 
-/// The same in the main part's related part of this kind, if there is one.
+/// Finds landmarks in the main part's related part of this kind, if there is one.
 pub fn find_related(
     transaction: &mut Transaction,
     kind: &str,
@@ -234,7 +234,7 @@ pub fn find_related(
     find(transaction, &part, wanted)
 }
 
-/// The same in every story.
+/// Finds landmarks in every story.
 pub fn find_in_stories(transaction: &Transaction, wanted: &[Landmark]) -> Result<Vec<Span>, Error> {
     let mut found = Vec::new();
     for (_, part) in transaction.document().story_parts()? {

@@ -30,7 +30,7 @@ pub struct Hit {
     pub text: String,
     pub segments: Vec<Segment>,
     pub matches: Vec<Range<usize>>,
-    /// Where it is stored. Deleted or hidden paragraph marks make that several paragraphs.
+    /// Where the paragraph is stored. Deleted or hidden paragraph marks make that several paragraphs.
     pub paths: Vec<Vec<usize>>,
     /// The bytes at the start of the text that are a drop cap.
     pub drop_cap: usize,

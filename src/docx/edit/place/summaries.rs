@@ -48,7 +48,7 @@ pub struct Stretch<T> {
 }
 
 impl<T> Stretch<T> {
-    /// One that stands by itself.
+    /// A stretch that does not run on beyond `children`.
     pub fn of(summary: T, children: Range<usize>) -> Self {
         Self {
             summary,
@@ -82,7 +82,8 @@ struct Summaries<T>(Mutex<Known<T>>);
 
 struct Known<T> {
     root: Container<T>,
-    /// While this is held, a change to the element in its tree gives that another identity.
+    /// The [`Summarizer::basis`] of these summaries. While it is held here, a change to it in its
+    /// tree gives the changed element another identity.
     basis: Option<Element>,
 }
 

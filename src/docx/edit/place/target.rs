@@ -27,7 +27,7 @@ pub fn body(transaction: &mut Transaction) -> Result<Span, Error> {
     ))
 }
 
-/// The same. The properties are added, with nothing set, if the body lacks them.
+/// The span of [`body`], after adding empty section properties to a body that lacks them.
 pub fn body_with_section(transaction: &mut Transaction) -> Result<Span, Error> {
     let body = body(transaction)?;
     if transaction.parent(&body)?.children().len() == body.range.end {

@@ -40,7 +40,8 @@ fn grams(text: &str) -> impl Iterator<Item = Key> {
 pub struct Query(Vec<Key>);
 
 impl Query {
-    /// There is none for an expression, or for a text that is too short to tell lines apart.
+    /// The query for a text. There is none for an expression, or for a text that is too short to
+    /// tell lines apart.
     pub fn new(text: &str, how: Matching) -> Option<Self> {
         // Only the case of ASCII letters is folded.
         let pieces = text.split(|character: char| how.ignore_case && !character.is_ascii());
@@ -57,7 +58,7 @@ struct Summary {
 
 struct Reader<'a> {
     passages: Passages<'a>,
-    /// Styles can hide text, and can turn it into symbols.
+    /// The root of the styles, which can hide text and can turn it into symbols.
     styles: Option<&'a Element>,
 }
 

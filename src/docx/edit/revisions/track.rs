@@ -45,7 +45,7 @@ impl Transaction<'_> {
             .set("date", date)
     }
 
-    /// The same for a tracked change, which the result reports.
+    /// A signed element for a tracked change, whose id the operation's result reports.
     pub fn revision(&mut self, tag: &'static str) -> Xml {
         let revision = self.signed(tag, self.context.track.unwrap_or_default());
         self.result.changes.extend(revision.number("id"));
@@ -119,7 +119,7 @@ pub fn is_bridge(text: &str) -> bool {
     text.chars().count() <= 3 && !text.contains(|it: char| it.is_alphanumeric() || it == '\t')
 }
 
-/// Also replaces the spaces and punctuation between two replaced words.
+/// Makes the spaces and punctuation between two replaced words part of the replacement.
 fn bridge(transaction: &mut Transaction, nodes: &mut Vec<Xml>, own: &mut BTreeSet<i64>) {
     let is_own = |node: &Xml| {
         node.number("id").is_some_and(|id| own.contains(&id)) && is_revision(node.tag())

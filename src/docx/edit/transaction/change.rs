@@ -22,7 +22,7 @@ pub(crate) enum Step {
     /// Replaces a range of an element's children.
     Splice {
         part: String,
-        /// Indexes among child elements, leading to the parent. The root is `[0]`.
+        /// The indexes among child elements that lead to the parent. The root is `[0]`.
         path: Vec<usize>,
         index: usize,
         /// The XML of whole elements, each with its lead, in the parent's namespace scope.

@@ -78,7 +78,7 @@ pub struct Transaction<'a> {
     whole: Option<(Package, usize)>,
     /// The document as the batch found it, once that has been needed.
     start: OnceCell<Document>,
-    /// Elements that may still be added.
+    /// How many more elements may be added.
     room: usize,
     expanded: u64,
     recorded: u64,

@@ -84,7 +84,7 @@ pub fn related(transaction: &Transaction, kind: &str) -> Result<Option<String>, 
         .map(str::to_owned))
 }
 
-/// The same. If there is none, it is made with `root`.
+/// The name of the main part's related part of this kind. If there is none, it is made with `root`.
 pub fn ensure_part(
     transaction: &mut Transaction,
     kind: &str,

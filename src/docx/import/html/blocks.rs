@@ -34,10 +34,11 @@ const BLOCKS: &[&str] = &[
 pub struct Context {
     marks: Marks,
     link: Option<Rc<Link>>,
-    /// Within a heading or a cell, which hold one line of Markdown, blocks become line breaks.
+    /// Whether blocks become line breaks, as they do in a heading or a cell, which hold one line of
+    /// Markdown.
     flat: bool,
     preformatted: bool,
-    /// Lists and quotes.
+    /// How many lists and quotes are around the node.
     containers: usize,
     depth: usize,
 }
@@ -47,7 +48,7 @@ pub struct Converter<'a> {
     pub blocks: Vec<String>,
     /// The open paragraph.
     spans: Vec<Span>,
-    /// Bytes of text so far. A link's address is repeated for each paragraph in it.
+    /// How many bytes of text have been made. A link's address is repeated for each paragraph in it.
     spent: usize,
     /// The addresses of images that are not in the page itself.
     pub left_out: Vec<String>,

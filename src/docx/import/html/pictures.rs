@@ -15,7 +15,7 @@ const MAX_SEGMENTS: usize = 8;
 /// Gives each picture the name by which Markdown refers to it.
 #[derive(Default)]
 pub struct Pictures<'a> {
-    /// That of the document to be made. Without one, a picture's name is its `data:` URL.
+    /// The context of the document to be made. Without one, a picture's name is its `data:` URL.
     context: Option<&'a EditContext<'a>>,
     /// The pictures by their names.
     pub images: Images,
@@ -92,7 +92,7 @@ fn decode_data(url: &str) -> Option<Vec<u8>> {
     BASE64_STANDARD.decode(bytes).ok()
 }
 
-/// For `a/b/c.png` these are `a/b/c.png`, `b/c.png` and `c.png`.
+/// The endings of an address. Those of `a/b/c.png` are `a/b/c.png`, `b/c.png` and `c.png`.
 fn endings(address: &str) -> Vec<String> {
     let address = percent_decode_str(address.trim()).decode_utf8_lossy();
     let mut segments = Vec::from_iter(address.rsplit(['/', '\\']).take(MAX_SEGMENTS));

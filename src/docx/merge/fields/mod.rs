@@ -136,7 +136,7 @@ impl Field {
         self.simple.clone().unwrap_or_else(|| text_of(&self.code))
     }
 
-    /// The same, with a line feed wherever a line or a paragraph ends in it.
+    /// The instruction, with a line feed wherever a line or a paragraph ends in it.
     fn instruction_with_lines(&self, outline: &Outline) -> String {
         let texts = self.code.iter().map(|item| match item {
             Item::Token(Token::Leave(id) | Token::Leaf(id))
@@ -149,7 +149,7 @@ impl Field {
         self.simple.clone().unwrap_or_else(|| texts.collect())
     }
 
-    /// As its author knows it, with the name of each merge field within it.
+    /// The field as its author knows it, with the name of each merge field within it.
     fn shown(&self) -> String {
         let texts = self.code.iter().map(|item| match item {
             Item::Field(inner) if inner.keyword() == "MERGEFIELD" => {
@@ -187,7 +187,7 @@ impl Field {
         words::split(simple.iter().chain(&self.code))
     }
 
-    /// Where its value goes: the run whose formatting Word shows.
+    /// Where the field's value goes: the run whose formatting Word shows.
     fn spot(&self, outline: &mut Outline, follows_code: bool, is_code: bool) -> Spot {
         let around = outline.nodes[self.node].parent.unwrap_or_default();
         let result = first_run(&self.result).filter(|_| !follows_code);

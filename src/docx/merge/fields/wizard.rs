@@ -200,7 +200,7 @@ fn path(outline: &mut Outline, field: &Field) -> Result<Operand, String> {
     operand(outline, &word)
 }
 
-/// In twips.
+/// The width in twips of the picture that a field has as its result.
 fn width_of_stored_picture(outline: &Outline, field: &Field) -> Option<i64> {
     let width = |id: Id| {
         let element = &outline.nodes[id].element;

@@ -28,7 +28,7 @@ pub struct Recipients {
     /// The clauses `WHERE` and `ORDER BY` of the recipient list.
     #[serde(skip_serializing_if = "is_default")]
     pub(super) query: String,
-    /// Of each `SKIPIF`.
+    /// The test of each `SKIPIF`.
     #[serde(skip_serializing_if = "is_default")]
     pub(super) skips: Vec<Test>,
     /// Each `NEXT`, and each `NEXTIF` with its test.
@@ -72,9 +72,9 @@ impl Dealt<'_> {
 /// What has become of a record that a [`Dealer`] took.
 pub enum Taken {
     Skipped,
-    /// It is on a sheet that has room for more.
+    /// The record is on a sheet that has room for more.
     Waiting,
-    /// It is the last of a document, whose data this is.
+    /// The record is the last of a document, whose data this is.
     Completed(Json),
 }
 

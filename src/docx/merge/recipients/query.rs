@@ -50,10 +50,10 @@ enum Directed {
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
     Blank,
-    /// In millionths.
+    /// A number, in millionths.
     Number(i128),
     Date(DateTime),
-    /// Without its accents, and then with them.
+    /// A text without its accents, and then with them.
     Text(Box<str>, Box<str>),
 }
 

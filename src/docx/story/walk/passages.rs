@@ -28,7 +28,8 @@ impl<'a> Passages<'a> {
         Walker::new(document, part, View::Final).map(Self)
     }
 
-    /// False if a table's style can hide or change the text of a row because of where that row is.
+    /// Whether a table's rows can be read apart. They cannot if its style can hide or change the
+    /// text of a row because of where that row is.
     pub fn can_read_rows_apart(&self) -> bool {
         !self.0.appearance.depends_on_table_styles()
     }

@@ -128,7 +128,7 @@ impl<'a> Control<'a> {
         self.value("alias")
     }
 
-    /// Its tag and then its title, where they are not blank.
+    /// The control's tag and then its title, where they are not blank.
     pub fn names(self) -> Vec<String> {
         let given = [self.tag(), self.title()].into_iter().flatten();
         let given = given.filter(|name| !name.trim().is_empty());

@@ -70,7 +70,7 @@ impl Symbology {
         })
     }
 
-    /// Its number of digits with the check digit, if it has one.
+    /// The number of digits in a code of this type, with the check digit, if that number is fixed.
     fn digits(self) -> Option<usize> {
         match self {
             Self::Ean8 | Self::UpcE => Some(8),
@@ -295,7 +295,8 @@ fn code_sets(mut text: &str) -> Option<String> {
     Some(marked)
 }
 
-/// Its check digit has no bars, and chooses the number set of each other digit (ISO/IEC 15420, table 4).
+/// The bars of a UPC-E code. Its check digit has no bars, and chooses the number set of each other
+/// digit (ISO/IEC 15420, table 4).
 fn upc_e(digits: &[u8]) -> Option<Vec<u8>> {
     const SET_A: [u8; 10] = [0x0D, 0x19, 0x13, 0x3D, 0x23, 0x31, 0x2F, 0x3B, 0x37, 0x0B];
     const IN_SET_B: [u8; 10] = [0x38, 0x34, 0x32, 0x31, 0x2C, 0x26, 0x23, 0x2A, 0x29, 0x25];

@@ -67,7 +67,7 @@ pub struct ItemNumber<'a> {
     /// The `w:abstractNum` whose count it is part of.
     pub list: i64,
     pub level: usize,
-    /// Its `w:lvl`.
+    /// The `w:lvl` of the item.
     pub definition: &'a Element,
     /// The paragraph that it is an item under.
     pub parent: Option<usize>,

@@ -168,13 +168,13 @@ fn lettered(number: usize, format: &str) -> Option<String> {
     })
 }
 
-/// After the last sign comes the first again.
+/// Writes a number as one of `signs`. After the last sign comes the first again.
 fn cycled(number: usize, signs: &str) -> String {
     let index = (number - 1) % signs.chars().count();
     signs.chars().skip(index).take(1).collect()
 }
 
-/// After z come aa, bb and cc.
+/// Writes a number as a repeated sign, so that after z come aa, bb and cc.
 fn repeated(number: usize, signs: &str) -> String {
     cycled(number, signs).repeat(number.div_ceil(signs.chars().count()))
 }

@@ -83,7 +83,7 @@ pub enum SilentOne {
 /// An East Asian system in which each digit is followed by its unit.
 #[derive(Clone, Copy)]
 pub struct Counting {
-    /// From one to nine, then ten, a hundred, a thousand and ten thousand.
+    /// The signs for one to nine, and then for ten, a hundred, a thousand and ten thousand.
     pub signs: &'static str,
     /// What stands for the places that are skipped between two digits.
     pub gap: &'static str,

@@ -8,9 +8,9 @@ use crate::xml::{Ns, Xml, w};
 /// What resolving its changes did to a paragraph that keeps its mark.
 #[derive(Clone, Copy, Default)]
 pub struct Rejected {
-    /// It had content, all of which was inserted.
+    /// Whether the paragraph had content, all of which was inserted.
     pub content: bool,
-    /// It has its former properties back.
+    /// Whether the paragraph has its former properties back.
     pub properties: bool,
 }
 

@@ -201,7 +201,7 @@ impl Series {
 
 pub struct Datum {
     pub category: Rc<str>,
-    /// Its place on the first axis. Categories count from 0.
+    /// The point's place on the first axis. Categories count from 0.
     pub x: f64,
     pub value: Option<f64>,
     /// Where it begins and ends on the second axis, once it is stacked.

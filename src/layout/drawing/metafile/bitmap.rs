@@ -44,7 +44,7 @@ pub enum Inversion {
 /// A device-independent bitmap ([MS-WMF] 2.2.2.9).
 #[derive(Clone, Copy)]
 pub struct Bitmap<'a> {
-    /// Its header and its colour table.
+    /// The bitmap's header and its colour table.
     pub header: &'a [u8],
     pub bits: &'a [u8],
 }

@@ -115,7 +115,7 @@ impl<'a> Vml<'a> {
         Rect::from_origin_size(origin, size.to_vec2().to_size())
     }
 
-    /// Its box before it is turned.
+    /// The shape's box before it is turned.
     fn area(self, style: &VmlStyle) -> Rect {
         let get = |name| style.get(name).and_then(|it| self.coordinate(it));
         let get = |name| get(name).unwrap_or(0.0);

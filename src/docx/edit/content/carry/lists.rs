@@ -22,7 +22,7 @@ pub struct ListMap<'s> {
     defined: HashMap<(&'s str, i64), &'s Element>,
     /// The new ids of what is in `defined`.
     ids: HashMap<(&'s str, i64), i64>,
-    /// Ours, as they were before anything was carried.
+    /// Our lists, as they were before anything was carried.
     ours: Arc<OurLists>,
     last_id: i64,
 }

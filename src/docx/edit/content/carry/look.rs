@@ -58,7 +58,7 @@ pub struct Look<'s> {
     ours: [Option<Element>; 2],
     their_defaults: Flat,
     our_defaults: Flat,
-    /// Their defaults, where ours are different.
+    /// The source's defaults, where ours are different.
     differences: Vec<(Setting, String)>,
 }
 

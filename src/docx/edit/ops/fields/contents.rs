@@ -66,7 +66,7 @@ pub fn tables<'s>(survey: &'s Survey) -> impl Iterator<Item = usize> + 's {
     fields.filter_map(|(index, field)| (field.instruction.name == "TOC").then_some(index))
 }
 
-/// The same, each with how many with its code come before it.
+/// The index of each `TOC` field, with how many that have its code come before it.
 pub fn ranked_tables<'s>(survey: &'s Survey) -> impl Iterator<Item = (usize, usize)> + 's {
     let mut seen: HashMap<&str, usize> = HashMap::new();
     tables(survey).map(move |index| {
@@ -174,7 +174,8 @@ pub struct Drift {
 }
 
 impl Drift {
-    /// For the `TOC` field `index`. Gives nothing if not one of its lines is right.
+    /// Finds how the `TOC` field `index` differs from its entries. Gives nothing if not one of its
+    /// lines is right.
     pub fn of(survey: &Survey, index: usize, entries: &[Entry]) -> Option<Self> {
         let mut drift = Self::default();
         if survey.lists(index, entries) {

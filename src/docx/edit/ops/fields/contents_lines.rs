@@ -21,7 +21,7 @@ use crate::xml::{Element, Xml, w};
 
 /// Where a field is stored.
 pub struct Marks {
-    /// From the paragraph of its beginning to that of its end.
+    /// The blocks from the paragraph of the field's beginning to that of its end.
     span: Span,
     begin: Element,
     separator: Option<Element>,
@@ -92,7 +92,7 @@ pub struct Line {
 pub struct Table {
     marks: Marks,
     instruction: Instruction,
-    /// Which block of the span each stored line is. One in a nested container is none.
+    /// Which block of the span each stored line is. It is `None` for a line in a nested container.
     stored: Vec<Option<usize>>,
     /// The blocks that hold any of those lines.
     with_text: HashSet<usize>,
@@ -103,9 +103,9 @@ pub struct Table {
 
 /// Where the end of the field goes.
 enum End {
-    /// These go at the end of the last line.
+    /// The field ends with these elements, which go at the end of the last line.
     InLine(Vec<Xml>),
-    /// With `is_joined`, the last line is to run on to that paragraph.
+    /// The field ends in the paragraph `closer`. With `is_joined`, the last line is to run on to it.
     Paragraph { closer: Xml, is_joined: bool },
 }
 

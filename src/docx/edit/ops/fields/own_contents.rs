@@ -31,8 +31,8 @@ pub fn limited(document: &Document) -> Result<Document, Error> {
     Ok(copy)
 }
 
-/// The same in place. A table that lists nothing is left as it is, since it stands in front matter
-/// that is meant for other documents.
+/// Limits each table of contents to what the document holds now. A table that lists nothing is left
+/// as it is, since it stands in front matter that is meant for other documents.
 pub fn limit(transaction: &mut Transaction) -> Result<(), Error> {
     let document = transaction.document();
     if landmarks::find(transaction, &document.main, [Landmark::UnlimitedContents])?.is_empty() {

@@ -14,7 +14,7 @@ const MAX_CHARACTERS: usize = 500;
 
 /// Soft hyphens, joiners and marks of direction, which may stand between any two letters.
 const INVISIBLE: &str = r"[\u{AD}\u{200B}-\u{200F}\u{2060}\u{FEFF}]*";
-/// Between two words: any white space, or what stands for it in an address or a name.
+/// What may stand between two words: any white space, or what stands for it in an address or a name.
 const GAP: &str = r"(?:\s+|%20|[_.+\-])?";
 /// Characters that people type for one another.
 const ALIKE: [&str; 3] = ["'‘’ʼ", "\"“”„", "-‐‑‒–—"];

@@ -17,9 +17,9 @@ const MAX_NESTING: usize = 3;
 pub enum Kind {
     Xml,
     Picture,
-    /// Any text in it is stored as it reads.
+    /// A part in which any text is stored as it reads.
     Plain,
-    /// It may hold text in any form, unless it is a package.
+    /// A part that may hold text in any form, unless it is a package.
     Opaque,
 }
 

@@ -45,7 +45,8 @@ pub struct Search<'s> {
 
 #[derive(Default)]
 pub struct Findings {
-    /// For each element to change: attributes by name, or without one its text, with the new values.
+    /// The new values for each element to change. Each has the name of its attribute, or no name if
+    /// it is the element's text.
     pub values: HashMap<Identity, Vec<(Option<String>, String)>>,
     pub count: usize,
     /// The name of the first element that holds the text, whether or not it can be taken out.
@@ -54,7 +55,8 @@ pub struct Findings {
 
 /// A stretch of the text of paragraphs, or of the codes of fields.
 struct Piece<'a> {
-    /// There is none for what stays as it is, such as a tab or the end of a paragraph.
+    /// The element that holds the text. What stays as it is, such as a tab or the end of a paragraph,
+    /// has none.
     element: Option<&'a Element>,
     text: Cow<'a, str>,
     absence: Absence,

@@ -109,7 +109,7 @@ impl Vocabulary {
         Self(words)
     }
 
-    /// `name` is as it is written.
+    /// Says what kind of value an attribute has. `name` is as it is written, with any prefix.
     pub fn attribute(&self, element: &Element, name: &str, value: &str) -> Value {
         let local = name.rsplit(':').next().unwrap_or(name);
         let owner = element.local();

@@ -43,7 +43,7 @@ const CHART_WORK: usize = 2000;
 struct Reader<'c, 'r, 'a> {
     canvas: &'c mut Canvas<'r, 'a>,
     root: &'a Element,
-    /// Its number among Office's 48 styles.
+    /// The chart's number among Office's 48 styles.
     style: usize,
     /// Whether it has several plots, whose colours then tell series apart and not points.
     is_combined: bool,
