@@ -8,6 +8,16 @@ use serde_json::json;
 use crate::files::*;
 
 #[test]
+fn the_built_in_style_of_a_table_of_figures_can_be_set_before_there_is_one() {
+    let mut document = create("text");
+    apply(
+        &mut document,
+        json!([{"op": "format", "block": "b1", "format": {"style": "Table of Figures"}}]),
+    );
+    assert!(xml(&document, "word/styles.xml").contains(r#"<w:name w:val="table of figures"/>"#));
+}
+
+#[test]
 fn a_style_is_defined_applied_renamed_and_deleted() {
     let mut document = create("text");
     apply(

@@ -108,6 +108,7 @@ impl Style {
             Header,
             Footer,
             ContentsHeading,
+            Figures,
         ];
         let mut all = plain
             .into_iter()
