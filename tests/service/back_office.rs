@@ -1,7 +1,6 @@
 //! Labels, invoices and ordinary files, from the command line.
 
 use std::fs;
-use std::io::{Cursor, Write};
 use std::path::Path;
 use std::process::Command;
 
@@ -10,6 +9,7 @@ use serde_json::json;
 
 use crate::cli::User;
 use crate::installed::have_libreoffice;
+use crate::packages::{unzip, zip};
 use crate::parts::{case, case_path, have_command, have_verapdf};
 use crate::pdf_options::{have_judges, judge};
 use crate::service::{EXECUTABLE, Service, fails, ok};
@@ -177,25 +177,11 @@ fn a_sorted_list_keeps_its_order_in_a_pdf_that_is_joined_from_pieces() {
 
 /// One of the cases, with a piece of its XML replaced.
 fn reworded(name: &str, old: &str, new: &str) -> Vec<u8> {
-    let mut file = zip::ZipArchive::new(Cursor::new(case(name))).unwrap();
-    zipped((0..file.len()).map(|index| {
-        let part = file.by_index(index).unwrap();
-        let name = part.name().unwrap().into_owned();
-        (
-            name,
-            std::io::read_to_string(part).unwrap().replace(old, new),
-        )
-    }))
-}
-
-fn zipped(parts: impl IntoIterator<Item = (String, String)>) -> Vec<u8> {
-    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, content) in parts {
-        zip.start_file(name, zip::write::SimpleFileOptions::default())
-            .unwrap();
-        zip.write_all(content.as_bytes()).unwrap();
+    let mut parts = unzip(&case(name));
+    for xml in parts.values_mut() {
+        *xml = str::from_utf8(xml).unwrap().replace(old, new).into();
     }
-    zip.finish().unwrap().into_inner()
+    zip(&parts)
 }
 
 #[test]
@@ -496,7 +482,10 @@ fn old_and_open_workbooks_give_what_their_cells_show() {
             "t.txt",
             b"{{ zip }}|{{ rate }}|{{ code }}|{{ due }}|{{ price }}|{{ 'y' if paid else 'n' }}",
         ),
-        ("formats.ods", &zipped([("content.xml".into(), content)])),
+        (
+            "formats.ods",
+            &zip(&[("content.xml".into(), content.into())].into()),
+        ),
         ("cut.xls", &case("merge/formats.xls")[..3000]),
     ]);
     let (first, twice) = (

@@ -1,25 +1,18 @@
 //! Bad input gets an error that names its cause, or a closed connection, and harms nobody else.
 
-use std::io::{Cursor, Write};
+use std::io::Write;
 use std::net::Shutdown;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
+use crate::packages::{package, zip};
 use crate::parts;
 use crate::service::*;
 
 /// `minimal.docx` with another main part.
 fn docx_with(main: &str) -> Vec<u8> {
-    let mut source = zip::ZipArchive::new(Cursor::new(parts::case("minimal.docx"))).unwrap();
-    let mut docx = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    for name in ["[Content_Types].xml", "_rels/.rels"] {
-        docx.raw_copy_file(source.by_name(name).unwrap()).unwrap();
-    }
-    let options = zip::write::SimpleFileOptions::default();
-    docx.start_file("word/document.xml", options).unwrap();
-    docx.write_all(main.as_bytes()).unwrap();
-    docx.finish().unwrap().into_inner()
+    zip(&package(main))
 }
 
 #[test]

@@ -1,15 +1,15 @@
 //! The formats that go in and come out, and their options.
 
 use std::fs;
-use std::io::{Cursor, ErrorKind, Read, Write};
+use std::io::ErrorKind;
 use std::net::TcpListener;
 use std::process::Command;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
-use zip::{ZipArchive, ZipWriter};
 
 use crate::installed::have_libreoffice;
+use crate::packages::{Parts, unzip, zip};
 use crate::parts::{case, have_command};
 use crate::service::{Service, fails, ok, with};
 
@@ -53,21 +53,17 @@ impl Service {
     }
 }
 
-fn have_tools() -> bool {
-    have_libreoffice() && have_command("poppler-utils", &["pdftotext", "-v"])
+/// The parts of a Word file, with the first `old` in each replaced.
+fn reworded(docx: &[u8], old: &str, new: &str) -> Parts {
+    let mut parts = unzip(docx);
+    for xml in parts.values_mut() {
+        *xml = str::from_utf8(xml).unwrap().replacen(old, new, 1).into();
+    }
+    parts
 }
 
-fn entries(zip: &[u8]) -> Vec<(String, Vec<u8>)> {
-    let mut zip = ZipArchive::new(Cursor::new(zip)).unwrap();
-    let entries = (0..zip.len()).map(|index| {
-        let (mut entry, mut bytes) = (zip.by_index(index).unwrap(), Vec::new());
-        entry.read_to_end(&mut bytes).unwrap();
-        (
-            String::from_utf8_lossy(entry.name_raw()).into_owned(),
-            bytes,
-        )
-    });
-    entries.collect()
+fn have_tools() -> bool {
+    have_libreoffice() && have_command("poppler-utils", &["pdftotext", "-v"])
 }
 
 fn holds(bytes: &[u8], text: &str) -> bool {
@@ -105,10 +101,10 @@ fn a_copy_for_reading_is_clean_and_one_for_editing_keeps_its_markup() {
         assert!(holds(&marked, "we would take 700"), "{format}");
     }
     let kept = service.converted(&commented, json!({"format": "docx"}));
-    assert_eq!(entries(&kept), entries(&commented));
+    assert_eq!(unzip(&kept), unzip(&commented));
     let clean = json!({"format": "docx", "markup": false});
     let uncommented = service.converted(&commented, clean.clone());
-    for (name, bytes) in entries(&uncommented) {
+    for (name, bytes) in unzip(&uncommented) {
         assert!(
             !holds(&bytes, "comment") && !holds(&bytes, "Reviewer"),
             "{name}"
@@ -142,10 +138,10 @@ fn pages_are_chosen_and_drawn_at_a_bounded_size() {
         text.split_once('\u{c}').unwrap().1
     );
 
-    let all = entries(&file_of(&call(json!({"format": "png_zip", "dpi": 36}))));
-    assert_eq!((all.len(), &*all[1].0), (count, "page-2.png"));
+    let all = unzip(&file_of(&call(json!({"format": "png_zip", "dpi": 36}))));
+    assert_eq!(all.len(), count);
     let second = file_of(&call(json!({"format": "png", "pages": "2", "dpi": 36})));
-    assert!(second == all[1].1 && second != all[0].1);
+    assert!(second == all["page-2.png"] && second != all["page-1.png"]);
     let twice = file_of(&call(json!({"format": "png", "dpi": 72})));
     assert_eq!(
         size_of_png(&twice).map(|side| side.div_ceil(2)),
@@ -247,19 +243,9 @@ fn docx_linking(address: &str) -> Vec<u8> {
         r#"<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">
         <Relationship Id="far" Type="{office}/image" Target="{address}" TargetMode="External"/></Relationships>"#
     );
-    let links = "word/_rels/document.xml.rels".to_owned();
-    let mut parts = entries(&case("minimal.docx"));
-    parts.retain(|(name, _)| *name != links);
-    let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, xml) in parts.into_iter().chain([(links, link.into())]) {
-        zip.start_file(name, zip::write::SimpleFileOptions::default())
-            .unwrap();
-        let xml = String::from_utf8(xml)
-            .unwrap()
-            .replacen("</w:p>", &picture, 1);
-        zip.write_all(xml.as_bytes()).unwrap();
-    }
-    zip.finish().unwrap().into_inner()
+    let mut parts = reworded(&case("minimal.docx"), "</w:p>", &picture);
+    parts.insert("word/_rels/document.xml.rels".into(), link.into());
+    zip(&parts)
 }
 
 #[test]
@@ -302,7 +288,7 @@ fn a_linked_image_is_neither_fetched_nor_read() {
                     "{what}: {warnings}"
                 );
                 if options["format"] == "odt" {
-                    let names = entries(&made).into_iter().map(|entry| entry.0);
+                    let names = unzip(&made).into_keys();
                     assert!(!String::from_iter(names).contains("Pictures/"), "{what}");
                     continue;
                 }
@@ -318,15 +304,7 @@ fn a_linked_image_is_neither_fetched_nor_read() {
 
 /// With an element that the layout engine does not know.
 fn with_unknown_content(docx: &[u8]) -> Vec<u8> {
-    let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, xml) in entries(docx) {
-        zip.start_file(name, zip::write::SimpleFileOptions::default())
-            .unwrap();
-        let xml = String::from_utf8(xml).unwrap();
-        let xml = xml.replacen("</w:p>", "<w:r><w:novelty/></w:r></w:p>", 1);
-        zip.write_all(xml.as_bytes()).unwrap();
-    }
-    zip.finish().unwrap().into_inner()
+    zip(&reworded(docx, "</w:p>", "<w:r><w:novelty/></w:r></w:p>"))
 }
 
 #[test]
@@ -382,12 +360,10 @@ fn libreoffice_gives_each_mark_its_own_note() {
     ] {
         let file = case(&format!("rules/{name}.docx"));
         let odt = service.converted(&file, json!({"format": "odt", "markup": false}));
-        let content = entries(&odt)
-            .into_iter()
-            .find(|(name, _)| name == "content.xml");
+        let content = unzip(&odt).remove("content.xml");
         let pdf = service.converted(&file, json!({"format": "pdf", "renderer": "libreoffice"}));
         for text in [
-            String::from_utf8(content.unwrap().1).unwrap(),
+            String::from_utf8(content.unwrap()).unwrap(),
             service.poppler(&["pdftotext"], &pdf, &["-"]),
         ] {
             let places = notes.iter().map(|note| text.find(note).unwrap());
@@ -430,11 +406,7 @@ fn an_inserted_file_comes_back_from_odt_and_rtf_or_is_refused() {
         return;
     }
     let (service, with_html) = (Service::start("workers = 1"), case("rules/chunk.docx"));
-    let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, bytes) in entries(&with_html) {
-        let options = zip::write::SimpleFileOptions::default();
-        zip.start_file(name.replace(".html", ".docx"), options)
-            .unwrap();
+    let parts = unzip(&with_html).into_iter().map(|(name, bytes)| {
         let bytes = match &*name {
             "word/chunk.html" => case("minimal.docx"),
             _ => String::from_utf8(bytes)
@@ -442,9 +414,9 @@ fn an_inserted_file_comes_back_from_odt_and_rtf_or_is_refused() {
                 .replace("html", "docx")
                 .into(),
         };
-        zip.write_all(&bytes).unwrap();
-    }
-    let with_docx = zip.finish().unwrap().into_inner();
+        (name.replace(".html", ".docx"), bytes)
+    });
+    let with_docx = zip(&parts.collect());
     for format in ["odt", "rtf"] {
         let reply = service.call(convert(&with_html, json!({"format": format})));
         assert!(fails(&reply, "unsupported").contains("altChunk"));

@@ -4,6 +4,8 @@
 mod installed;
 #[path = "../support/operations.rs"]
 mod operations;
+#[path = "../support/packages.rs"]
+mod packages;
 #[path = "../support/parts.rs"]
 mod parts;
 #[path = "../support/service.rs"]

@@ -1,7 +1,6 @@
 //! `docworker merge` and `inspect`, and the commands behind them.
 
 use std::fs;
-use std::io::{Cursor, Write};
 use std::process::Command;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -9,6 +8,7 @@ use serde_json::{Value, json};
 
 use crate::batch::{listing, user_with};
 use crate::cli::User;
+use crate::packages::{Parts, zip};
 use crate::parts::{case, have_command};
 use crate::service::{Service, fails, ok};
 
@@ -142,13 +142,9 @@ fn workbook(properties: &str, sheets: &[&[String]]) -> Vec<u8> {
         let sheet = format!("<worksheet><sheetData>{rows}</sheetData></worksheet>");
         parts.push((format!("xl/worksheets/{index}.xml"), sheet));
     }
-    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, content) in parts {
-        zip.start_file(name, zip::write::SimpleFileOptions::default())
-            .unwrap();
-        zip.write_all(content.as_bytes()).unwrap();
-    }
-    zip.finish().unwrap().into_inner()
+    zip(&Parts::from_iter(
+        parts.into_iter().map(|(name, xml)| (name, xml.into())),
+    ))
 }
 
 #[test]

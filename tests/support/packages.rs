@@ -1,5 +1,8 @@
 //! Makes small Word files and takes saved ones apart, without the engine's help.
 
+// Each test executable uses its own share of these.
+#![allow(dead_code)]
+
 use std::collections::BTreeMap;
 use std::io::{Cursor, Read, Write};
 
