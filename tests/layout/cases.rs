@@ -128,8 +128,8 @@ fn a_leader_is_drawn_before_text_in_another_font() {
 fn tabs_after_a_break_and_a_space_line_up() {
     let page = case("pages/space-tab-after-break");
     assert_eq!(
-        [page.at("pears").1, page.at("plums").1],
-        [page.at("apples").1; 2]
+        [page.x_of("pears"), page.x_of("plums")],
+        [page.x_of("apples"); 2]
     );
 }
 
@@ -197,7 +197,7 @@ fn text_runs_upward_in_its_cell() {
 #[test]
 fn a_floating_table_that_overruns_its_page_starts_on_it() {
     let page = case("pages/floating-table-over-a-page");
-    assert!(page.at("Row 1").0 == 0 && page.pages.pages.len() > 1);
+    assert!(page.page_of("Row 1") == 0 && page.pages.pages.len() > 1);
 }
 
 /// The bounds of every picture and filled shape, with its page.

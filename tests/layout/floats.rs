@@ -53,7 +53,7 @@ fn tight_wrapping_follows_the_outline() {
         &(float([0, 0, 36, 36], "paragraph", triangle) + &r("", "a\nb\nc\nd")),
     ));
     assert_eq!(
-        ["a", "b", "c", "d"].map(|line| page.at(line).1),
+        ["a", "b", "c", "d"].map(|line| page.x_of(line)),
         [12.0, 24.0, 36.0, 0.0]
     );
 }
@@ -79,7 +79,7 @@ fn an_object_goes_to_the_page_of_its_anchor() {
 fn an_object_in_the_header_displaces_the_body() {
     let header = p("", &float([0, 0, 30, 12], "margin", &square("right")));
     let draft = Draft::of(p("", "a")).section("<headerReference type=default r:id=header/>");
-    assert_eq!(draft.part("header", &header).laid().at("a").1, 30.0);
+    assert_eq!(draft.part("header", &header).laid().x_of("a"), 30.0);
 }
 
 #[test]
@@ -97,7 +97,7 @@ fn a_drop_cap_indents_the_lines_beside_it() {
     );
     let page = laid(cap + &p("", "a\nb\nc"));
     assert_eq!(
-        ["a", "b", "c"].map(|line| page.at(line).1.round()),
+        ["a", "b", "c"].map(|line| page.x_of(line).round()),
         [18.0, 18.0, 0.0]
     );
 }
@@ -119,7 +119,7 @@ fn text_leaves_a_narrow_gap_empty_and_keeps_its_space_under_the_object() {
             &(float([left, 0, 120, 20], "paragraph", &square("left")) + &r("", "a")),
         ))
     };
-    assert_eq!((with(18).at("a").2, with(17).at("a").2), (5.0, 25.0));
+    assert_eq!((with(18).y_of("a"), with(17).y_of("a")), (5.0, 25.0));
 }
 
 #[test]
@@ -164,8 +164,7 @@ fn an_object_that_would_pass_the_bottom_margin_takes_its_paragraph_to_the_next_p
         Draft::of(filler(3) + &anchor)
             .settings(settings)
             .laid()
-            .at("a")
-            .0
+            .page_of("a")
     };
     let wrap = square("left");
     assert_eq!(page_of_anchor(MODERN, 30, "paragraph", &wrap), 1);

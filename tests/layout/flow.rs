@@ -7,9 +7,9 @@ const BREAK: &str = "<r><br type=page/></r>";
 #[test]
 fn the_larger_of_two_spaces_counts_unless_the_document_adds_them() {
     let body = p("<spacing after=200/>", "a") + &p("<spacing before=100/>", "b");
-    assert_eq!(laid(&body).at("b").2, 22.0);
+    assert_eq!(laid(&body).y_of("b"), 22.0);
     let adding = Draft::of(body).settings("<compat><doNotUseHTMLParagraphAutoSpacing/></compat>");
-    assert_eq!(adding.laid().at("b").2, 27.0);
+    assert_eq!(adding.laid().y_of("b"), 27.0);
 }
 
 #[test]
@@ -19,7 +19,7 @@ fn contextual_spacing_closes_up_paragraphs_of_one_style() {
     let page = Draft::of(body)
         .styles("<style type=paragraph styleId=Other/>")
         .laid();
-    assert_eq!((page.at("b").2, page.at("c").2), (12.0, 34.0));
+    assert_eq!((page.y_of("b"), page.y_of("c")), (12.0, 34.0));
 }
 
 #[test]
@@ -53,13 +53,12 @@ fn no_line_is_left_alone_at_either_end_of_a_page() {
 #[test]
 fn kept_lines_and_kept_paragraphs_move_together() {
     assert_eq!(
-        laid(filler(3) + &p("<keepLines/>", "a\nb\nc\nd")).at("a").0,
+        laid(filler(3) + &p("<keepLines/>", "a\nb\nc\nd")).page_of("a"),
         1
     );
     assert_eq!(
         laid(filler(3) + &p("<keepNext/>", "a") + &p("<keepNext/>", "b") + &p("", "c"))
-            .at("a")
-            .0,
+            .page_of("a"),
         1
     );
     let long = laid(filler(1) + &p("<keepNext/>", "a\nb\nc\nd") + &p("", "e"));
@@ -88,7 +87,7 @@ fn neighbours_with_the_same_borders_share_a_box() {
     let boxed = "<pBdr><top val=single sz=8 space=2 color=FF0000/><bottom val=single sz=8 space=2 color=FF0000/></pBdr>";
     let page = laid(p(boxed, "a") + &p(boxed, "b") + &p("", "c"));
     assert_eq!(
-        ["a", "b", "c"].map(|text| page.at(text).2),
+        ["a", "b", "c"].map(|text| page.y_of(text)),
         [3.0, 15.0, 30.0]
     );
     assert_eq!(
@@ -133,7 +132,7 @@ fn a_footnote_stands_at_the_foot_of_the_page_of_its_mark() {
         &["note"],
     )
     .laid();
-    assert_eq!((page.at("1note"), page.at("b").0), ((0, 0.0, 48.0), 1));
+    assert_eq!((page.at("1note"), page.page_of("b")), ((0, 0.0, 48.0), 1));
     let late = with_notes(
         filler(3) + &marked("a", "footnote", 0),
         "footnotes",

@@ -137,7 +137,7 @@ fn east_asian_lines_break_between_characters_but_not_before_closing_punctuation(
         with(&("あ".repeat(12) + "」")).lines().concat(),
         ["あ".repeat(11), "あ」".into()]
     );
-    assert_eq!(with("あa").at("a").1, 12.5);
+    assert_eq!(with("あa").x_of("a"), 12.5);
     let marked = r("", &"あ".repeat(12)) + &r("<vertAlign val=superscript/>", "1");
     let page = Laid::new(&Draft::of(p("", &marked)).document(), &INSTALLED);
     assert_eq!(page.lines()[0][0], "あ".repeat(11));

@@ -270,6 +270,20 @@ impl Laid {
         (found.page, tenths(found.x), tenths(found.baseline - 9.6))
     }
 
+    pub fn page_of(&self, text: &str) -> usize {
+        self.find(text).page
+    }
+
+    pub fn x_of(&self, text: &str) -> f32 {
+        let (_, x, _) = self.at(text);
+        x
+    }
+
+    pub fn y_of(&self, text: &str) -> f32 {
+        let (_, _, y) = self.at(text);
+        y
+    }
+
     /// The left, top, width and height of each rectangle of a colour.
     pub fn rectangles(&self, color: [u8; 3]) -> Vec<[f32; 4]> {
         let mut found = Vec::new();

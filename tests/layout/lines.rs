@@ -76,8 +76,7 @@ fn lines_are_aligned_between_their_indents() {
             &format!("<ind left=240 right=480/><jc val={alignment}/>"),
             "abcd ",
         ))
-        .at("abcd")
-        .1
+        .x_of("abcd")
     };
     assert_eq!(
         ["left", "center", "right", "both"].map(start),
@@ -85,7 +84,7 @@ fn lines_are_aligned_between_their_indents() {
     );
     let hanging = laid(p("<ind left=480 hanging=240/>", "first\nsecond"));
     assert_eq!(
-        (hanging.at("first").1, hanging.at("second").1),
+        (hanging.x_of("first"), hanging.x_of("second")),
         (12.0, 24.0)
     );
 }
@@ -94,7 +93,7 @@ fn lines_are_aligned_between_their_indents() {
 fn a_justified_line_is_full_unless_it_is_the_last() {
     let page = laid(p("<jc val=both/>", "aaaa bbbb cccc dddddddd ee"));
     assert_eq!(
-        (page.find("cccc").right.round(), page.at("ee").1),
+        (page.find("cccc").right.round(), page.x_of("ee")),
         (120.0, 54.0)
     );
 }
@@ -118,16 +117,15 @@ fn text_meets_a_tab_stop_as_its_kind_says() {
             &format!("<tabs><tab val={kind} pos=1200/></tabs>"),
             "\t12.50",
         ))
-        .at("12.50")
-        .1
+        .x_of("12.50")
     };
     assert_eq!(
         ["left", "center", "right", "decimal"].map(start),
         [60.0, 45.0, 30.0, 48.0]
     );
-    assert_eq!(laid(p("", "a\tb")).at("b").1, 36.0);
+    assert_eq!(laid(p("", "a\tb")).x_of("b"), 36.0);
     assert_eq!(
-        laid(p("<ind left=400 hanging=400/>", "a\tb")).at("b").1,
+        laid(p("<ind left=400 hanging=400/>", "a\tb")).x_of("b"),
         20.0
     );
 }
@@ -151,7 +149,7 @@ fn a_label_stands_at_the_first_line_indent_and_its_text_at_the_hanging_one() {
         let page = Draft::of(p("<numPr><numId val=1/></numPr>", "item"))
             .part("numbering", &numbering)
             .laid();
-        (page.at("9.").1, page.at("item").1)
+        (page.x_of("9."), page.x_of("item"))
     };
     assert_eq!(
         [level("left"), level("right")],
@@ -217,7 +215,7 @@ fn character_formatting_changes_widths_sizes_and_places() {
     );
     assert_eq!(with("<caps/>").lines(), [["ABCD"]]);
     assert_eq!(with("<vertAlign val=superscript/>").find("abcd").size, 6.5);
-    assert_eq!(with("<position val=8/>").at("abcd").2, -4.0);
+    assert_eq!(with("<position val=8/>").y_of("abcd"), -4.0);
     assert_eq!(with("<vanish/>").letters.len(), 0);
     assert_eq!(
         with("<highlight val=yellow/>")
@@ -282,7 +280,7 @@ fn a_picture_bullet_is_as_tall_as_its_text() {
         .part("numbering", numbering)
         .laid();
     assert_eq!(
-        (page.lines(), page.at("item").1),
+        (page.lines(), page.x_of("item")),
         (vec![vec!["item".to_owned()]], 22.0)
     );
 }
@@ -349,8 +347,7 @@ fn less_than_a_twip_takes_no_further_line_of_a_grid() {
         draft
             .section("<docGrid type=lines linePitch=400/>")
             .laid()
-            .at("a")
-            .2
+            .y_of("a")
     };
     assert_eq!([254_500, 255_000].map(height_of_line), [20.0, 40.0]);
 }

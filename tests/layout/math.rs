@@ -116,7 +116,7 @@ fn a_display_is_centred_on_a_line_of_its_own_unless_it_says_otherwise() {
     };
     let centred = laid(p("", &(r("", "a") + &equation("") + &r("", "b"))));
     assert_eq!(centred.lines(), [["a", "1", "b"]]);
-    assert_eq!((centred.at("1").1, centred.at("b").1), (57.3, 0.0));
+    assert_eq!((centred.x_of("1"), centred.x_of("b")), (57.3, 0.0));
     let right = laid(p("", &equation(r#"<m:jc m:val="right"/>"#)));
     assert_eq!(right.find("1").right.round(), 120.0);
 }
@@ -127,7 +127,7 @@ fn a_wide_equation_breaks_before_an_operator_or_else_is_scaled() {
     assert_eq!(broken.lines(), [["111111111111", "+222222222222"]]);
     let scaled = display(&t(&("1".repeat(40) + "2")));
     assert_eq!(
-        (scaled.at("1").1, scaled.find("2").right.round()),
+        (scaled.x_of("1"), scaled.find("2").right.round()),
         (0.0, 120.0)
     );
 }
@@ -145,22 +145,22 @@ fn rows_line_up_at_their_ampersands_and_in_their_columns() {
         &[],
         &[("e", "111&amp;=2"), ("e", "3&amp;=444")],
     ));
-    assert_eq!(array.at("2").1, array.at("4").1);
+    assert_eq!(array.x_of("2"), array.x_of("4"));
     let row = |left, right| m("e", &t(left)) + &m("e", &t(right));
     let matrix = display(&object(
         "m",
         &[],
         &[("mr", &row("111", "2")), ("mr", &row("3", "4"))],
     ));
-    assert_eq!(matrix.at("2").1, matrix.at("4").1);
-    assert_eq!(matrix.at("2").2, matrix.at("1").2);
+    assert_eq!(matrix.x_of("2"), matrix.x_of("4"));
+    assert_eq!(matrix.y_of("2"), matrix.y_of("1"));
 }
 
 #[test]
 fn a_number_sign_sets_an_equations_number_at_the_margin() {
     let laid = display(&object("eqArr", &[], &[("e", "1#2")]));
     assert_eq!(
-        (laid.at("1").1, laid.find("2").right.round()),
+        (laid.x_of("1"), laid.find("2").right.round()),
         (57.3, 120.0)
     );
     assert_eq!(text(&laid), "12");
@@ -182,7 +182,7 @@ fn a_number_sign_sets_an_equations_number_at_the_margin() {
 #[test]
 fn a_phantom_takes_room_and_shows_nothing() {
     let laid = inline(&(object("phant", &[("show", "0")], &[("e", "1")]) + &t("2")));
-    assert_eq!((text(&laid).as_str(), laid.at("2").1), ("!2", 11.5));
+    assert_eq!((text(&laid).as_str(), laid.x_of("2")), ("!2", 11.5));
 }
 
 #[test]

@@ -36,7 +36,10 @@ fn columns_are_balanced_before_a_continuous_break() {
 
 #[test]
 fn an_empty_section_break_takes_no_line() {
-    assert_eq!(laid(filler(5) + &ending("", "") + &p("", "a")).at("a").0, 1);
+    assert_eq!(
+        laid(filler(5) + &ending("", "") + &p("", "a")).page_of("a"),
+        1
+    );
 }
 
 #[test]
@@ -60,7 +63,7 @@ fn a_section_inherits_its_header_and_may_hide_it_on_its_first_page() {
 #[test]
 fn a_tall_header_pushes_the_text_down() {
     let draft = Draft::of(p("", "a")).section("<headerReference type=default r:id=header/>");
-    assert_eq!(draft.part("header", &filler(3)).laid().at("a").2, 12.0);
+    assert_eq!(draft.part("header", &filler(3)).laid().y_of("a"), 12.0);
 }
 
 #[test]
@@ -119,7 +122,7 @@ fn mirrored_margins_put_the_gutter_inside() {
         .section(&section)
         .settings("<mirrorMargins/>")
         .laid();
-    assert_eq!((page.at("a").1, page.at("b").1), (10.0, 0.0));
+    assert_eq!((page.x_of("a"), page.x_of("b")), (10.0, 0.0));
 }
 
 #[test]
@@ -128,8 +131,7 @@ fn a_page_can_centre_its_text_and_number_its_lines() {
         Draft::of(p("", "a"))
             .section("<vAlign val=center/>")
             .laid()
-            .at("a")
-            .2,
+            .y_of("a"),
         24.0
     );
     let body = p("", "a") + &p("<suppressLineNumbers/>", "b") + &p("", "c\nd");

@@ -32,12 +32,11 @@ fn automatic_columns_are_as_wide_as_their_text_until_the_page_is_full() {
             "",
             &(plain(&["aaaa", "b"]) + &plain(&["aaaaaa", "c"]))
         ))
-        .at("b")
-        .1,
+        .x_of("b"),
         36.0
     );
     let crowded = laid(table("", &plain(&["aaaa aaaa aaaa aaaa aaaa", "bb"])));
-    assert_eq!(crowded.at("bb").1, 108.0);
+    assert_eq!(crowded.x_of("bb"), 108.0);
 }
 
 #[test]
@@ -46,9 +45,9 @@ fn a_long_word_widens_its_column_unless_the_table_is_fixed() {
         "",
         &[cell("<tcW w=240/>", "aaaa"), cell("<tcW w=240/>", "b")],
     );
-    assert_eq!(laid(table("", &cells)).at("b").1, 24.0);
+    assert_eq!(laid(table("", &cells)).x_of("b"), 24.0);
     assert_eq!(
-        laid(table("<tblLayout type=fixed/>", &cells)).at("b").1,
+        laid(table("<tblLayout type=fixed/>", &cells)).x_of("b"),
         12.0
     );
 }
@@ -63,7 +62,7 @@ fn shares_divide_the_width_of_the_text() {
         ],
     );
     assert_eq!(
-        laid(table("<tblW w=5000 type=pct/>", &cells)).at("b").1,
+        laid(table("<tblW w=5000 type=pct/>", &cells)).x_of("b"),
         30.0
     );
 }
@@ -73,8 +72,8 @@ fn before_word_2013_it_is_the_text_of_a_table_that_stands_at_the_margin() {
     let body = table("<tblCellMar><left w=120/></tblCellMar>", &plain(&["a"]));
     assert_eq!(
         (
-            laid(&body).at("a").1,
-            Draft::of(body).settings(MODERN).laid().at("a").1
+            laid(&body).x_of("a"),
+            Draft::of(body).settings(MODERN).laid().x_of("a")
         ),
         (0.0, 6.0)
     );
@@ -83,7 +82,7 @@ fn before_word_2013_it_is_the_text_of_a_table_that_stands_at_the_margin() {
 #[test]
 fn a_right_to_left_table_begins_at_the_right() {
     let page = laid(table("<bidiVisual/>", &plain(&["a", "b"])));
-    assert_eq!((page.at("a").1, page.at("b").1), (114.0, 108.0));
+    assert_eq!((page.x_of("a"), page.x_of("b")), (114.0, 108.0));
 }
 
 #[test]
@@ -93,8 +92,7 @@ fn a_row_is_as_tall_as_its_tallest_cell_or_as_it_says() {
             "",
             &(row(format, &[cell("", text)]) + &plain(&["z"])),
         ))
-        .at("z")
-        .2
+        .y_of("z")
     };
     assert_eq!(second("<trHeight val=400/>", "a"), 20.0);
     assert_eq!(second("<trHeight val=400/>", "a\nb"), 24.0);
@@ -107,8 +105,7 @@ fn a_row_is_as_tall_as_its_tallest_cell_or_as_it_says() {
                 &[cell("", "a\nb\nc"), cell("<vAlign val=center/>", "z")]
             )
         ))
-        .at("z")
-        .2,
+        .y_of("z"),
         12.0
     );
 }
@@ -169,7 +166,7 @@ fn a_heading_row_is_repeated_and_never_left_alone() {
             .count(),
         4
     );
-    assert_eq!(laid(filler(4) + &table("", &rows)).at("head").0, 1);
+    assert_eq!(laid(filler(4) + &table("", &rows)).page_of("head"), 1);
 }
 
 #[test]
@@ -196,7 +193,7 @@ fn the_heavier_of_two_borders_wins_and_takes_room() {
         (page.rectangles([255, 0, 0]), page.rectangles([0, 0, 255])),
         (vec![[0.0, 12.0, 6.0, 2.0]], vec![])
     );
-    assert_eq!(page.at("b").2, 14.0);
+    assert_eq!(page.y_of("b"), 14.0);
 }
 
 #[test]
@@ -240,18 +237,13 @@ fn a_row_whose_text_and_marks_are_hidden_takes_no_room() {
                 &plain(&[&hidden])
             ) + &p("", "a")
         )
-        .at("a")
-        .2,
+        .y_of("a"),
         0.0
     );
 }
 
 #[test]
 fn a_row_needs_room_for_a_line_of_each_cell_and_the_space_after_it() {
-    let with = |second: &str| {
-        laid(filler(4) + &table("", &plain(&["a\nb", second])))
-            .at("a")
-            .0
-    };
+    let with = |second: &str| laid(filler(4) + &table("", &plain(&["a\nb", second]))).page_of("a");
     assert_eq!((with("x"), with(&p("<spacing after=100/>", "x"))), (0, 1));
 }
