@@ -102,11 +102,6 @@ impl Instruction {
         }
     }
 
-    /// Whether a `\*` switch names this format, such as `MERGEFORMAT`.
-    pub fn has_format(&self, name: &str) -> bool {
-        self.values('*').any(|own| own.eq_ignore_ascii_case(name))
-    }
-
     pub fn has(&self, switch: char) -> bool {
         self.switches.iter().any(|(own, _)| *own == switch)
     }
