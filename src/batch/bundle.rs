@@ -18,7 +18,7 @@ pub struct Bundle {
     pub file: File,
     pub extension: &'static str,
     pub summary: Summary,
-    /// The first that failed, each with its place in the data.
+    /// The first records that failed, each with its place in the data.
     pub failures: Vec<String>,
 }
 

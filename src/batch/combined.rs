@@ -16,7 +16,7 @@ use crate::render::{Joiner, Protection};
 /// The most memory that the records of one document may take. A small file can pass it, since each
 /// record repeats the header's names.
 const MAX_MEMORY: usize = 256 << 20;
-/// The pages of one piece of a PDF.
+/// How many pages go in one piece of a PDF.
 const PIECE_PAGES: usize = 1000;
 
 /// The pieces of a PDF that have arrived.
@@ -49,7 +49,7 @@ impl Pieces {
     }
 }
 
-/// A long PDF is made in pieces, by all workers.
+/// Makes a long PDF in pieces, with all workers.
 pub(super) fn in_pieces(
     run: &Run,
     mut data: impl Read + Seek,
@@ -113,7 +113,7 @@ fn records_in_a_piece(run: &Run, data: impl Read + Seek, client: &mut Client) ->
     PIECE_PAGES.checked_div(pages)
 }
 
-/// Any other format is one document, which one worker makes.
+/// Has one worker make the whole document, as every format but PDF needs.
 pub(super) fn at_once(
     run: &Run,
     data: impl Read + Seek,

@@ -124,7 +124,7 @@ impl FanOut<'_> {
         Ok(summary)
     }
 
-    /// Returns the milliseconds that the worker took.
+    /// Sends one request, and returns the milliseconds that the worker took.
     fn merge(
         &self,
         client: &mut Client,
@@ -178,7 +178,7 @@ impl FanOut<'_> {
     }
 }
 
-/// Returns false if no thread is left to take it.
+/// Queues an item. Returns false if no thread is left to take it.
 fn give(sender: &mpsc::SyncSender<Option<Item>>, item: Item) -> bool {
     let places = (memory(&item.record) / PLACE_BYTES).min(2 * MAX_RECORDS);
     sender.send(Some(item)).is_ok() && (0..places).all(|_| sender.send(None).is_ok())

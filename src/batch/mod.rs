@@ -280,7 +280,7 @@ fn no_file() -> io::Error {
     io::Error::other("the service sent no file")
 }
 
-/// Roughly, in bytes.
+/// Roughly how many bytes a value takes.
 fn memory(value: &Value) -> usize {
     size_of::<Value>()
         + match value {

@@ -12,7 +12,7 @@ use crate::system::{fault, memory};
 
 pub struct Checkpointer {
     requests: mpsc::Sender<SessionKey>,
-    /// What is in the channel, so that a session is in it once.
+    /// The sessions that are in the channel, so that none is in it twice.
     waiting: Arc<Mutex<HashSet<SessionKey>>>,
     thread: JoinHandle<()>,
 }

@@ -108,7 +108,7 @@ fn import_bytes(
     Ok(imported?)
 }
 
-/// `cache` is given if the document is a session's own.
+/// Writes a document to `output`. `cache` is given if the document is a session's own.
 pub fn export(
     document: &Document,
     cache: Option<&mut PageCache>,

@@ -7,7 +7,7 @@ use docx::{Change, Document};
 /// A session's document in memory. It is only a cache, which is dropped on any doubt and loaded again.
 pub struct Hot {
     pub log: Log,
-    /// A closed session has none.
+    /// The document, which a closed session lacks.
     pub document: Option<Document>,
     /// What is known of the pages of the document as it is now.
     pub pages: PageCache,

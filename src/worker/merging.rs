@@ -19,14 +19,14 @@ use super::files;
 use super::watch::MemoryLimit;
 use crate::libreoffice::Office;
 use crate::protocol::{
-    Code, Error, Exported, Merge, Open, RecordFailure, Renderer, frame, parse_naming_fields,
+    Code, Error, Export, Exported, Merge, Open, RecordFailure, Renderer, frame, parse_naming_fields,
 };
 use crate::render::{self, Renderers};
 use crate::store;
 use docx::merge::{CountPages, Dealt, Rejected, Template, all_left_out, left_out_warning};
-use docx::{EditContext, FileType, Limits};
+use docx::{Document, EditContext, FileType, Limits};
 
-/// Enough for the batches that run side by side.
+/// How many compiled templates are kept, which is enough for the batches that run side by side.
 const MAX_TEMPLATES: usize = 4;
 const MAX_MEMORY: u64 = 64 << 20;
 /// About what a parsed value takes, with its name and its place in a map.
@@ -41,7 +41,7 @@ pub struct Loaded {
     conversions: Conversions,
 }
 
-/// The most recently used is last.
+/// The compiled templates, with the most recently used last.
 #[derive(Default)]
 pub struct Templates(Vec<Loaded>);
 
@@ -145,14 +145,7 @@ impl Merger<'_> {
         } else if merge.data.is_object() {
             let document = template.merge(&merge.data, &context)?;
             let asked = attacher.export(&merge.data, 0)?;
-            files::export(
-                &document,
-                None,
-                &asked,
-                output,
-                self.max_output,
-                &mut self.renderers.borrow_mut(),
-            )?
+            self.export(&document, &asked, output)?
         } else {
             let options = render::Options {
                 // LibreOffice is too slow to count for a file that has no pages of its own.
@@ -178,20 +171,23 @@ impl Merger<'_> {
             dealt.rejected.extend(rejected);
             let document = document.ok_or_else(|| none_merged(&dealt))?;
             let asked = attacher.export(&dealt.documents[0], dealt.indexes[0])?;
-            files::export(
-                &document,
-                None,
-                &asked,
-                output,
-                self.max_output,
-                &mut self.renderers.borrow_mut(),
-            )?
+            self.export(&document, &asked, output)?
         };
         (exported.failures).extend(dealt.rejected.into_iter().map(failure));
         exported.failures.sort_by_key(|failure| failure.index);
         exported.warnings.extend(left_out_warning(dealt.left_out));
         add_new(&mut exported.warnings, self.loaded.warnings.clone());
         Ok(exported)
+    }
+
+    fn export(
+        &self,
+        document: &Document,
+        asked: &Export,
+        output: &Path,
+    ) -> Result<Exported, Error> {
+        let renderers = &mut self.renderers.borrow_mut();
+        files::export(document, None, asked, output, self.max_output, renderers)
     }
 
     fn split(

@@ -12,7 +12,7 @@ use docx::{Document, EditContext, Imported, Limits};
 
 const LAYOUT: &str = "only the text and structure of the PDF were kept, and not its layout, fonts, \
     pictures, headers and footers; check the result against the PDF";
-/// The pages that a warning names.
+/// How many pages a warning names.
 const MAX_NAMED: usize = 20;
 
 static NUMBERED_ITEM: LazyLock<Regex> =
@@ -74,8 +74,9 @@ fn warnings(pdf: &PdfProcessResult) -> Vec<String> {
         && pages.len() == pdf.page_count as usize;
     if !pages.is_empty() && !is_only_short {
         let mut named = Vec::from_iter(pages.iter().take(MAX_NAMED).map(u32::to_string));
-        named
-            .extend((pages.len() > MAX_NAMED).then(|| format!("{} more", pages.len() - MAX_NAMED)));
+        if pages.len() > MAX_NAMED {
+            named.push(format!("{} more", pages.len() - MAX_NAMED));
+        }
         warnings.push(format!(
             "these pages are scans or have text that cannot be read, which may be missing: {}",
             named.join(", ")

@@ -65,7 +65,7 @@ fn pages_add_up_to_the_whole_and_every_listing_can_be_read() {
         let paged = pages(&document, json!({"format": "blocks", "max_chars": budget}));
         let paged = paged
             .iter()
-            .flat_map(|it| it.lines().map(|it| it.parse().unwrap()));
+            .flat_map(|text| text.lines().map(|line| line.parse().unwrap()));
         let paged = paragraphs(paged.collect());
         let odd = whole.iter().zip(&paged).find(|(left, right)| left != right);
         assert!(whole == paged, "{}: {odd:?}", path.display());

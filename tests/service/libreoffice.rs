@@ -24,12 +24,13 @@ fn job() -> Value {
 
 fn files_below(folder: PathBuf) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let each = entries.flat_map(
-        |entry| match entry.file_type().is_ok_and(|it| it.is_dir()) {
-            true => files_below(entry.path()),
-            false => vec![entry.path()],
-        },
-    );
+    let each = entries.flat_map(|entry| {
+        if entry.file_type().is_ok_and(|it| it.is_dir()) {
+            files_below(entry.path())
+        } else {
+            vec![entry.path()]
+        }
+    });
     each.collect()
 }
 

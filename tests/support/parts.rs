@@ -45,7 +45,7 @@ pub fn have_command(part: &str, command: &[&str]) -> bool {
     have(part, output.is_ok_and(|output| output.status.success()))
 }
 
-/// Starting it just to ask would take a second.
+/// Whether veraPDF is installed. Starting it just to ask would take a second.
 pub fn have_verapdf() -> bool {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let mut folders = std::env::split_paths(&path);

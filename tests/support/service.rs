@@ -48,13 +48,13 @@ pub fn signal(pid: u32, signal: Signal) {
     kill(Pid::from_raw(pid.cast_signed()), signal).unwrap();
 }
 
-/// A zombie has ended; who reaps an orphan is up to the host.
+/// Whether a process is running. A zombie counts as ended, since who reaps an orphan is up to the host.
 pub fn is_running(pid: u32) -> bool {
     let stat = procfs::process::Process::new(pid.cast_signed()).and_then(|it| it.stat());
     stat.is_ok_and(|stat| stat.state != 'Z')
 }
 
-/// Zombies too.
+/// The children of a process, zombies included.
 pub fn children(parent: u32) -> Vec<u32> {
     let all = procfs::process::all_processes()
         .unwrap()
@@ -313,7 +313,7 @@ pub fn ok(reply: &Value) -> &Value {
     reply
 }
 
-/// Returns the error's message.
+/// Checks that a reply is an error with this code, and returns its message.
 #[track_caller]
 pub fn fails<'a>(reply: &'a Value, code: &str) -> &'a str {
     assert_eq!(reply["error"]["code"], code, "{reply:.2000}");

@@ -71,7 +71,7 @@ impl Web {
         text.unwrap().trim().to_owned()
     }
 
-    /// Runs in `tests/cases`. `holder` is a token's name, or empty.
+    /// Runs curl in `tests/cases`. `holder` is a token's name, or empty.
     pub fn curl(&self, holder: &str, path: &str, options: &[&str]) -> Page {
         let mut curl = Command::new("curl");
         curl.args(["--disable", "--silent", "--noproxy", "*", "--write-out"])

@@ -34,9 +34,10 @@ impl Format {
                 _ => is_code = false,
             }
         }
-        match is_code && places.iter().filter(|it| it.is_none()).count() > 1 {
-            true => Self::Code(places),
-            false => Self::Plain,
+        if is_code && places.iter().filter(|it| it.is_none()).count() > 1 {
+            Self::Code(places)
+        } else {
+            Self::Plain
         }
     }
 
@@ -101,7 +102,7 @@ fn moment(time: &ExcelDateTime, is_1904: bool) -> String {
     }
 }
 
-/// Hours, minutes and seconds.
+/// Writes a duration as hours, minutes and seconds.
 pub fn clock(seconds: i64) -> String {
     let (sign, all) = (if seconds < 0 { "-" } else { "" }, seconds.unsigned_abs());
     format!(

@@ -12,9 +12,12 @@ pub fn read(mut file: impl BufRead, each: &mut Each) -> Result<(), String> {
         .fill_buf()
         .map_err(|it| it.to_string())?
         .trim_ascii_start();
-    let invalid = |error: serde_json::Error| match error.is_io() {
-        true => std::io::Error::from(error).to_string(),
-        false => format!("it is not valid JSON: {error}"),
+    let invalid = |error: serde_json::Error| {
+        if error.is_io() {
+            std::io::Error::from(error).to_string()
+        } else {
+            format!("it is not valid JSON: {error}")
+        }
     };
     if head.starts_with(b"[") {
         let mut items = Items {

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use super::{Each, Position};
 use docx::merge::fold;
 
-/// The header is among so many rows that are not blank.
+/// The header is among this many rows that are not blank.
 pub const HEADER_ROWS: usize = 30;
 
 /// Why a row of totals is no record.

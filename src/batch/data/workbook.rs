@@ -6,7 +6,7 @@ use super::Each;
 use super::table::{self, HEADER_ROWS, Layout, Row};
 use docx::{Limits, limits};
 
-/// Excel's own limit, and LibreOffice's.
+/// The most columns that a sheet can have in Excel, and in LibreOffice.
 pub const MAX_COLUMNS: usize = 16_384;
 
 pub type Rows<'a> = Box<dyn Iterator<Item = Result<Row, String>> + 'a>;

@@ -63,9 +63,10 @@ fn rows<'a, R: Read + Seek>(
             Err(_) => return cells.next()?.err().map(|it| Err(damaged(it))),
         };
         let mut values = Vec::new();
-        while let Some(Ok((cell, style))) =
-            cells.next_if(|it| it.as_ref().is_ok_and(|it| it.0.get_position().0 == row))
-        {
+        while let Some(Ok((cell, style))) = cells.next_if(|next| {
+            next.as_ref()
+                .is_ok_and(|(cell, _)| cell.get_position().0 == row)
+        }) {
             let value = match cell.get_value() {
                 DataRef::Empty if uncomputed.contains(&cell.get_position()) => table::UNCOMPUTED,
                 DataRef::Empty => continue,

@@ -29,7 +29,7 @@ pub struct Item {
     pub kind: u64,
     pub text: String,
     pub is_paragraph: bool,
-    /// The other version has its text, but out of order.
+    /// Whether the other version has the item's text, but out of order.
     has_moved: Cell<bool>,
     features: OnceCell<Features>,
 }
@@ -74,7 +74,9 @@ fn words(text: &str) -> Vec<(u64, usize)> {
             word = (FxBuildHasher.hash_one((word.0, letter)), word.1 + 1);
             continue;
         }
-        words.extend((word.1 > 0).then(|| std::mem::take(&mut word)));
+        if word.1 > 0 {
+            words.push(std::mem::take(&mut word));
+        }
         if character.is_alphanumeric() || character == '\u{FFFC}' {
             words.push((FxBuildHasher.hash_one(character), 2));
         }
@@ -94,7 +96,7 @@ impl Features {
         Self { all, weight }
     }
 
-    /// The weight of what both have.
+    /// The weight of what both items have.
     pub fn shared(&self, other: &Self) -> usize {
         let (mut left, mut right, mut shared) = (0, 0, 0);
         while let (Some(own), Some(theirs)) = (self.all.get(left), other.all.get(right)) {
@@ -148,10 +150,12 @@ impl Item {
         let shared = own.shared(theirs);
         let is_alike = 2.0 * shared as f64 >= ALIKE * (own.weight + theirs.weight) as f64;
         let is_part = shared > 0 && 4 * shared >= 3 * own.weight.min(theirs.weight);
-        match self.is_same(other) {
-            true => 2 * shared + 2,
-            false if is_alike || is_part => 2 * shared + 1,
-            false => 0,
+        if self.is_same(other) {
+            2 * shared + 2
+        } else if is_alike || is_part {
+            2 * shared + 1
+        } else {
+            0
         }
     }
 }

@@ -27,7 +27,7 @@ pub struct Columns {
 struct Members<'a> {
     elements: Vec<&'a Element>,
     items: Vec<Item>,
-    /// The markers before each of them, and after the last.
+    /// The markers before each member, and after the last.
     markers: Vec<Vec<&'a Element>>,
 }
 

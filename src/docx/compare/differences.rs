@@ -68,7 +68,7 @@ struct Lister<'a> {
     found: Vec<Difference>,
 }
 
-/// `last_id` is the greatest id of a block of the new version.
+/// Lists the changes in a redline. `last_id` is the greatest id of a block of the new version.
 pub fn list(redline: &Document, last_id: u32) -> Result<Vec<Difference>, Error> {
     let mut lister = Lister {
         styles: Styles::of(redline)?,
@@ -107,9 +107,10 @@ impl Lister<'_> {
             of: of.to_owned(),
             ..self.place.clone()
         };
-        match is_removed(Some(kind)) {
-            true => difference.old = text,
-            false => difference.new = text,
+        if is_removed(Some(kind)) {
+            difference.old = text;
+        } else {
+            difference.new = text;
         }
         self.found.push(difference);
         self.found.last_mut().expect("one was just added")

@@ -322,9 +322,10 @@ impl<'a> Comparer<'a, '_> {
         if self.transaction.result.changes.len() > changes {
             unbind(&mut wrapper);
         }
-        let holder = match wrapper.is("sdt") {
-            true => wrapper.ensure("sdtContent"),
-            false => &mut wrapper,
+        let holder = if wrapper.is("sdt") {
+            wrapper.ensure("sdtContent")
+        } else {
+            &mut wrapper
         };
         holder
             .nodes_mut()

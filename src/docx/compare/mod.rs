@@ -106,7 +106,7 @@ impl Fate {
         !matches!(self, Self::Deleted | Self::MovedFrom)
     }
 
-    /// The element that records it.
+    /// The element that records this fate as a tracked change.
     fn tag(self) -> Option<&'static str> {
         match self {
             Self::Kept => None,
@@ -162,7 +162,7 @@ impl<'a, 't> Comparer<'a, 't> {
         })
     }
 
-    /// Returns the warnings.
+    /// Writes the redline, and returns the warnings.
     fn run(mut self) -> Result<Vec<String>, Error> {
         let [old, new] = [self.old.document, self.new.document];
         let old_body = old.package.root(&old.main)?.w("body");

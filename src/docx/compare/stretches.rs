@@ -14,11 +14,11 @@ pub struct Stretch {
     pub text: String,
     /// The names of the properties whose change is recorded.
     pub properties: Vec<String>,
-    /// Whether some of it is in a content control.
+    /// Whether some of the stretch is in a content control.
     pub is_in_control: bool,
-    /// The links that it lies in, if it is a change.
+    /// The links that the stretch lies in, if it is a change.
     links: Vec<String>,
-    /// The code of each field in it, if it is a change.
+    /// The code of each field in the stretch, if it is a change.
     codes: Vec<String>,
 }
 

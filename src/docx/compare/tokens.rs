@@ -203,9 +203,10 @@ impl<'a> Stream<'a> {
                     let shell =
                         version.hash((self.digest(version, at..result.start), last.is_some()));
                     let key = version.hash((shell, self.digest(version, result.clone())));
-                    match depth < MAX_NESTING {
-                        true => (Kind::Field(result), key, Some(shell)),
-                        false => (Kind::Field(end..end), key, None),
+                    if depth < MAX_NESTING {
+                        (Kind::Field(result), key, Some(shell))
+                    } else {
+                        (Kind::Field(end..end), key, None)
                     }
                 }
                 // The end of a field is the same only if its beginning was.

@@ -107,7 +107,9 @@ pub fn shared(old: &Passage, new: &Passage, by_shell: bool) -> Vec<Gap> {
             let smaller = earlier.0.max(earlier.1).min(later.0.max(later.1));
             replaces && (is_bridge(&text) || text.len() <= MAX_BRIDGED.min(smaller / 2))
         });
-        kept.extend((!is_chance).then(|| stretch.clone()));
+        if !is_chance {
+            kept.push(stretch.clone());
+        }
     }
     kept.extend(found.pop());
     kept

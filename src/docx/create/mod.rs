@@ -101,7 +101,7 @@ fn is_language(tag: &str) -> bool {
     matches!(tag.split('-').next().map(str::len), Some(2 | 3)) && tag.split('-').all(is_subtag)
 }
 
-/// Makes it the language of all text that names no other.
+/// Makes `language` the language of all text that names no other.
 fn set_language(transaction: &mut Transaction, language: &str) -> Result<(), Error> {
     let part = parts::ensure_part(transaction, "styles", || w("styles"))?;
     transaction.modify(&part, ROOT, |_, styles| {

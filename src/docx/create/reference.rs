@@ -100,7 +100,8 @@ fn reset_bound_controls(transaction: &mut Transaction) -> Result<(), Error> {
     Ok(())
 }
 
-/// The reference may be a template, or have had macros.
+/// Declares the main part as that of a plain document, since the reference may be a template or
+/// have had macros.
 fn declare_as_document(transaction: &mut Transaction) -> Result<(), Error> {
     transaction.modify(CONTENT_TYPES, ROOT, |_, types| {
         let declares = |entry: &Xml, ending: &str| {

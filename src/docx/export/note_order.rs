@@ -27,7 +27,9 @@ fn put_in_order(transaction: &mut Transaction, kind: &NoteKind) -> Result<(), Er
         let all = document.package.root(story)?.descendants();
         let marks = all.filter(|element| element.is(Ns::W, kind.reference));
         let ids = Vec::from_iter(marks.filter_map(|mark| mark.w_number("id")));
-        citing.extend((!ids.is_empty()).then(|| story.to_owned()));
+        if !ids.is_empty() {
+            citing.push(story.to_owned());
+        }
         marked.extend(ids.into_iter().filter(|id| seen.insert(*id)));
     }
     let stored = document.package.root(&part)?.children().iter();

@@ -41,7 +41,7 @@ fn wrong_password() -> Error {
     Error::new(ErrorKind::WrongPassword, "the password is wrong")
 }
 
-/// The zip file inside.
+/// Decrypts a file, and returns the zip file inside.
 pub fn decrypt(bytes: &[u8], password: Option<&str>) -> Result<Vec<u8>, Error> {
     let password = password.ok_or_else(|| {
         let message = "the file is password-protected";

@@ -42,7 +42,8 @@ pub enum FileType {
 }
 
 impl FileType {
-    /// The content decides. The name only tells apart the kinds of text that have no signature.
+    /// Tells a file's type by its content. The name only tells apart the kinds of text that have no
+    /// signature.
     pub fn of(bytes: &[u8], name: &str) -> Self {
         if bytes.starts_with(COMPOUND_SIGNATURE) {
             return Self::of_compound(bytes);
@@ -94,7 +95,7 @@ impl FileType {
         }
     }
 
-    /// `None` unless it is an OpenDocument file.
+    /// The type of a zip file that is an OpenDocument file. Any other gives `None`.
     fn of_zip(bytes: &[u8]) -> Option<Self> {
         let mut zip = ZipArchive::new(Cursor::new(bytes)).ok()?;
         let mut declared = String::new();

@@ -55,7 +55,7 @@ enum Part {
 
 struct Group {
     placeholder: &'static str,
-    /// The first of these that the record has is used.
+    /// The columns to look for. The first that the record has is used.
     columns: Vec<String>,
     is_required: bool,
     before: String,

@@ -30,7 +30,7 @@ const EMU_PER_TWIP: i64 = 635;
 struct Frame {
     node: Id,
     draft: Xml,
-    /// A paragraph that is left out if it stays blank.
+    /// Whether the element is a paragraph that is left out if it stays blank.
     is_optional: bool,
     /// The last child that was left out so, in case a paragraph is needed there after all.
     spare: Option<Xml>,
@@ -58,8 +58,10 @@ struct Assembler<'a, 'p, 't> {
     /// The part that is being made, which may be a copy of the template's.
     part: &'a str,
     open: Vec<Frame>,
-    /// Where text goes, and whether it is a value.
-    spot: (Spot, bool),
+    /// Where the next text goes.
+    spot: Spot,
+    /// Whether the next text is a value from the data.
+    is_value: bool,
     notes: Vec<(String, Xml)>,
     values: Vec<(Binding, String)>,
     /// What the copies of each link or watermark are to have from here on.
@@ -82,13 +84,11 @@ pub fn assemble(
         copies,
         part,
         open: Vec::new(),
-        spot: (
-            Spot {
-                run: 0,
-                is_code: false,
-            },
-            false,
-        ),
+        spot: Spot {
+            run: 0,
+            is_code: false,
+        },
+        is_value: false,
         notes: Vec::new(),
         values: Vec::new(),
         attributes: HashMap::new(),
@@ -122,7 +122,9 @@ fn text_content(text: &str) -> Result<Vec<Xml>, Error> {
     let mut content = Vec::new();
     for (index, page) in text.split('\u{C}').enumerate() {
         check_characters(page)?;
-        content.extend((index > 0).then(|| w("br").set("type", "page")));
+        if index > 0 {
+            content.push(w("br").set("type", "page"));
+        }
         content.extend(run_content(page));
     }
     Ok(content)
@@ -176,7 +178,7 @@ impl<'a, 'p: 'a> Assembler<'a, 'p, '_> {
                 return Err(mangled());
             }
             Event::Enter(0) | Event::Leave(0) | Event::Whole(0) | Event::Fill { node: 0, .. } => {}
-            Event::At(spot, is_value) => self.spot = (spot, is_value),
+            Event::At(spot, is_value) => (self.spot, self.is_value) = (spot, is_value),
             Event::Round(id) => self.copies.begin_round(id),
             Event::Done(id) => self.copies.end_loop(id),
             Event::Enter(id) => {
@@ -192,22 +194,23 @@ impl<'a, 'p: 'a> Assembler<'a, 'p, '_> {
                 self.whole(node, |this, draft| this.fill(node, draft, state, text))?
             }
             Event::Text(text) => {
-                let content = match self.spot {
-                    (Spot { is_code: false, .. }, _) => text_content(text)?,
-                    (_, false) => vec![instruction_text(text)],
-                    _ => {
-                        check_characters(text)?;
-                        vec![instruction_text(&escape(text))]
-                    }
+                let content = if !self.spot.is_code {
+                    text_content(text)?
+                } else if self.is_value {
+                    check_characters(text)?;
+                    vec![instruction_text(&escape(text))]
+                } else {
+                    vec![instruction_text(text)]
                 };
                 self.grow(content.len(), text.len())?;
-                match self.spot {
-                    (Spot { is_code: false, .. }, true) => self.add_value(text, content)?,
-                    _ => self.add_to_run(content)?,
+                if self.is_value && !self.spot.is_code {
+                    self.add_value(text, content)?;
+                } else {
+                    self.add_to_run(content)?;
                 }
             }
             Event::Cell(name, argument) => {
-                self.reach_parent(self.spot.0.run)?;
+                self.reach_parent(self.spot.run)?;
                 if let Some(cell) = self.open.iter_mut().rfind(|it| it.draft.is("tc")) {
                     cell.is_optional |= cells::apply(&mut cell.draft, name, argument);
                 }
@@ -228,7 +231,7 @@ impl<'a, 'p: 'a> Assembler<'a, 'p, '_> {
                     width,
                     height,
                 };
-                let drawing = self.picture(self.spot.0.run, &image)?;
+                let drawing = self.picture(self.spot.run, &image)?;
                 self.add_to_run(vec![drawing])?;
             }
         }
@@ -353,10 +356,10 @@ impl<'a, 'p: 'a> Assembler<'a, 'p, '_> {
             } = self.open.pop().expect("one is open");
             end_with_paragraph(&mut draft, spare);
             let lacks = |draft: &Xml, tag| {
-                !draft
-                    .nodes()
-                    .iter()
-                    .any(|it| it.is(tag) || it.is("sdt") && it.descendants().any(|it| it.is(tag)))
+                !draft.nodes().iter().any(|child| {
+                    child.is(tag)
+                        || child.is("sdt") && child.descendants().any(|inner| inner.is(tag))
+                })
             };
             match self.outline.tag(node) {
                 "p" if is_optional && is_blank(&draft) => {
@@ -396,7 +399,7 @@ impl<'a, 'p: 'a> Assembler<'a, 'p, '_> {
     }
 
     fn reach_run(&mut self) -> Result<(), Error> {
-        let run = self.spot.0.run;
+        let run = self.spot.run;
         self.outline.enclosing(run, "p").ok_or_else(mangled)?;
         self.reach(run)
     }
@@ -465,21 +468,22 @@ impl<'a, 'p: 'a> Assembler<'a, 'p, '_> {
     /// Adds Markdown. One plain paragraph joins the line, and anything more stands between the
     /// line's two halves.
     fn markdown(&mut self, text: &str) -> Result<(), Error> {
-        let run = self.spot.0.run;
+        let run = self.spot.run;
         let paragraph = self.outline.enclosing(run, "p").ok_or_else(mangled)?;
         // A value brings no footnotes, whose numbers are the template's to give.
         let content = Content::new("", None, Some(&text.replace("[^", "\\[^")), false)?;
         let span = &self.span(run);
         let is_inline = content.is_inline();
-        let mut added = match is_inline {
-            true => content.inline(self.transaction, span)?,
-            false => content.blocks(
+        let mut added = if is_inline {
+            content.inline(self.transaction, span)?
+        } else {
+            content.blocks(
                 self.transaction,
                 &Setting {
                     span,
                     neighbour: None,
                 },
-            )?,
+            )?
         };
         self.grow(added.iter().flat_map(Xml::descendants).count(), text.len())?;
         self.reach(paragraph)?;

@@ -101,7 +101,7 @@ pub fn readings(text: &str) -> Vec<(Option<DateOrder>, DateTime)> {
     found.into_iter().flatten().collect()
 }
 
-/// Writes it by codes such as `%d %B %Y`.
+/// Writes a date by codes such as `%d %B %Y`.
 pub fn strftime(date: DateTime, codes: &str, language: Language) -> Result<String, String> {
     let named = codes.split("%%").map(|codes| {
         let names = [("%A", "dddd"), ("%a", "ddd"), ("%B", "MMMM"), ("%b", "MMM")];

@@ -179,9 +179,6 @@ pub fn add_filters(jinja: &mut Environment, options: MergeOptions) {
             )));
         }
         let is_zero = looks_like_number(&value) && !text.contains(|it| matches!(it, '1'..='9'));
-        Ok(match is_zero || text.eq_ignore_ascii_case("false") {
-            true => Value::from(false),
-            false => value,
-        })
+        Ok(if is_zero || text.eq_ignore_ascii_case("false") { Value::from(false) } else { value })
     });
 }

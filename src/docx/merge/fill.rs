@@ -48,7 +48,7 @@ pub struct Filler<'a> {
     roots: Vec<Xml>,
     /// The headers and footers that have been made.
     headers: Vec<Draft>,
-    /// The index of each of those, and the relationship to it. The template's own part needs none.
+    /// The index of each in `headers`, and the relationship to it. The template's own part needs none.
     made: HashMap<HeaderKey, (usize, Option<String>)>,
     notes: Vec<Draft>,
     /// The document properties of the first record.
@@ -329,7 +329,7 @@ fn place_root(transaction: &mut Transaction, part: &str, mut root: Xml) -> Resul
 }
 
 impl Evaluated {
-    /// Whether it has content that building could still refuse.
+    /// Whether the record has content that building could still refuse.
     pub fn may_fail(&self) -> bool {
         self.traces
             .iter()

@@ -192,7 +192,8 @@ fn add_days(value: &Value, days: &Value, options: MergeOptions) -> Result<Value,
         .into())
 }
 
-/// A blank adds nothing. A missing value is an error, since the total would be too low.
+/// The filter `sum`. A blank adds nothing. A missing value is an error, since the total would be
+/// too low.
 fn sum(
     state: &mut State,
     items: Value,

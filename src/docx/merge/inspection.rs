@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Recipients;
 use crate::Error;
 
-/// The mistakes that an error lists. An inspection lists more.
+/// How many mistakes an error lists. An inspection lists more.
 const MISTAKES_SHOWN: usize = 20;
 
 /// What a template needs, and what is wrong with it.

@@ -63,7 +63,7 @@ impl NamePattern {
             .ok_or_else(|| Error::invalid_operation(format!("{} would be blank", self.what)))
     }
 
-    /// `None` where the whole name is blank.
+    /// The name for a record, or `None` where the whole name is blank.
     pub fn optional_name(
         &mut self,
         record: &Json,

@@ -17,7 +17,7 @@ use crate::{Document, Error};
 /// An index into [`Outline::nodes`].
 pub type Id = usize;
 
-/// Characters shown on each side of a mistake.
+/// How many characters are shown on each side of a mistake.
 const NEAR: usize = 40;
 /// The most mistakes that are reported for one part. Each costs a search of its paragraph.
 const MAX_MISTAKES: usize = 500;
@@ -34,9 +34,9 @@ pub struct Node {
     pub tokens: std::ops::Range<usize>,
     /// Whether the node is assembled from its children even if none of them changes.
     pub is_open: bool,
-    /// A paragraph that is left out when it ends up blank.
+    /// Whether the node is a paragraph that is left out when it ends up blank.
     pub is_optional: bool,
-    /// A table whose number of columns depends on the data.
+    /// Whether the node is a table whose number of columns depends on the data.
     pub is_reshaped: bool,
 }
 
@@ -78,11 +78,11 @@ pub struct Outline {
     pub mistakes: Vec<Mistake>,
     pub codes: Codes,
     pub setup: Setup,
-    /// The rules that its fields add to.
+    /// The rules for records, to which the part's fields add.
     pub recipients: Recipients,
     /// See [`shared_names`].
     pub shared_names: HashMap<Identity, Vec<String>>,
-    /// The document's default.
+    /// The document's default language.
     language: String,
 }
 

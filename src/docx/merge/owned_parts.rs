@@ -10,7 +10,7 @@ use crate::xml::{Element, Ns, Xml};
 /// The attributes by which content refers to a part of its own. A diagram has the last four.
 const ATTRIBUTES: [&str; 6] = ["id", "embed", "dm", "lo", "qs", "cs"];
 
-/// Whether any number of places may refer to its target.
+/// Whether any number of places may refer to a relationship's target.
 fn is_shared(relationship: &Relationship) -> bool {
     let kind = relationship.type_uri.rsplit('/').next().unwrap_or_default();
     relationship.external

@@ -28,7 +28,7 @@ pub struct Program {
     tags: Vec<Tag>,
     /// Whether the part has anything to merge.
     pub is_live: bool,
-    /// What its fields are computed from.
+    /// What the part's fields are computed from.
     pub source: Source,
     /// The loop around each loop. [`RECORDS`] is the first, and has none.
     pub loops: Vec<Option<usize>>,
@@ -114,16 +114,18 @@ impl Program {
                         }
                     }
                     checker.see(&mut outline, tag);
-                    let code = match tag.source.contains("_dw_") {
-                        true => tag.source.clone(),
-                        false => expression::with_types(&tag.source),
+                    let code = if tag.source.contains("_dw_") {
+                        tag.source.clone()
+                    } else {
+                        expression::with_types(&tag.source)
                     };
                     if !tag.is_statement || keyword(tag) == "call" {
                         write(Event::At(tag.spot, true));
                     }
-                    source += &match tag.is_statement {
-                        true => format!("{{%\n{code} %}}"),
-                        false => format!("{{{{\n{code} }}}}"),
+                    source += &if tag.is_statement {
+                        format!("{{%\n{code} %}}")
+                    } else {
+                        format!("{{{{\n{code} }}}}")
                     };
                     tags.push((**tag).clone());
                     match keyword(tag) {
@@ -215,7 +217,7 @@ impl Phrase {
         Ok(Self(jinja))
     }
 
-    /// The names that it takes from the record.
+    /// The names that the program takes from the record.
     pub fn fields(&self) -> Vec<String> {
         let template = self.0.get_template("").expect("it was compiled");
         let mut names = Vec::from_iter(template.undeclared_variables(false));

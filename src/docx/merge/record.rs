@@ -14,7 +14,7 @@ use super::trace::without_marks;
 use crate::edit::ops::fields::civil;
 use crate::limits::{MAX_MERGE_STEPS, MERGE_STEPS_PER_VALUE, MIN_MERGE_STEPS};
 
-/// The names that begin so are the merge's own. It adds the following to a record.
+/// The prefix of the merge's own names, such as those below, which it adds to a record.
 pub const OWN: &str = "_dw_";
 /// What `MERGEREC` and `MERGESEQ` show.
 pub const NUMBER: &str = "_dw_number";
@@ -240,7 +240,7 @@ pub fn find(record: &Value, name: &str) -> Result<Option<Value>, String> {
 }
 
 impl Scope {
-    /// The innermost one.
+    /// The innermost scope of a running template.
     pub fn of(state: &State) -> Result<Arc<Self>, Error> {
         let scope = state
             .lookup("_dw_scope")

@@ -10,9 +10,17 @@ use crate::xml::Ns;
 /// Where each node begins and ends among the tokens.
 type Extents = HashMap<Id, (usize, usize)>;
 
+/// A `TableStart` whose end has not been met yet.
+struct Start<'a> {
+    index: usize,
+    tag: &'a Tag,
+    /// The folded name of the region.
+    name: String,
+}
+
 pub fn pair(outline: &mut Outline, mut tokens: Vec<Token>) -> Vec<Token> {
     let mut extents = Extents::new();
-    let (mut open, mut pairs) = (Vec::<(usize, &Tag, String)>::new(), Vec::new());
+    let (mut open, mut pairs) = (Vec::<Start>::new(), Vec::new());
     let mut unpaired = Vec::new();
     for (index, token) in tokens.iter().enumerate() {
         match token {
@@ -22,12 +30,13 @@ pub fn pair(outline: &mut Outline, mut tokens: Vec<Token>) -> Vec<Token> {
                 let slot = &outline.slots[tag.slot.expect("a marker has one")];
                 let name = fold(&slot.names[0]);
                 if matches!(slot.kind, Kind::RegionStart) {
-                    open.push((index, tag, name));
-                } else if let Some(depth) = open.iter().rposition(|it| it.2 == name) {
-                    unpaired.extend(open.drain(depth + 1..).map(|it| (it.1, "TableEnd")));
+                    open.push(Start { index, tag, name });
+                } else if let Some(depth) = open.iter().rposition(|start| start.name == name) {
+                    unpaired.extend(open.drain(depth + 1..).map(|start| (start.tag, "TableEnd")));
                     pairs.extend(
-                        open.pop()
-                            .map(|it| ((it.0, it.1.clone()), (index, (**tag).clone()))),
+                        open.pop().map(|start| {
+                            ((start.index, start.tag.clone()), (index, (**tag).clone()))
+                        }),
                     );
                 } else {
                     unpaired.push((tag, "TableStart"));
@@ -38,7 +47,7 @@ pub fn pair(outline: &mut Outline, mut tokens: Vec<Token>) -> Vec<Token> {
     }
     for (tag, other) in unpaired
         .into_iter()
-        .chain(open.iter().map(|it| (it.1, "TableEnd")))
+        .chain(open.iter().map(|start| (start.tag, "TableEnd")))
     {
         outline.mistake(
             tag.spot.run,

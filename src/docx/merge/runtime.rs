@@ -42,9 +42,10 @@ pub fn environment(options: MergeOptions, slots: Vec<Slot>) -> Environment<'stat
     let mut jinja = Environment::new();
     // This is what makes an error name the value that is missing.
     jinja.set_debug(true);
-    jinja.set_undefined_behavior(match options.blanks {
-        true => UndefinedBehavior::Chainable,
-        false => UndefinedBehavior::Strict,
+    jinja.set_undefined_behavior(if options.blanks {
+        UndefinedBehavior::Chainable
+    } else {
+        UndefinedBehavior::Strict
     });
     jinja.set_formatter(|out, _, value| match value.as_str() {
         Some(text) => Ok(out.write_str(text)?),

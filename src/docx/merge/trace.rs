@@ -38,7 +38,7 @@ pub enum Event<'a> {
     },
     /// A field that has this instruction and no result.
     Field(&'a str),
-    /// The size is in twentieths of a point.
+    /// A picture, whose size is in twentieths of a point.
     Image {
         source: &'a str,
         alt: &'a str,
@@ -137,13 +137,14 @@ pub fn read(trace: &str) -> impl Iterator<Item = Option<Event<'_>>> {
 
 /// A text from outside, in which nothing can pass for a mark.
 pub fn without_marks(text: &str) -> Cow<'_, str> {
-    match text.contains(RESERVED) {
-        true => text.replace(RESERVED, "\u{FFFD}").into(),
-        false => text.into(),
+    if text.contains(RESERVED) {
+        text.replace(RESERVED, "\u{FFFD}").into()
+    } else {
+        text.into()
     }
 }
 
-/// The text alone.
+/// The text of a trace, without its marks.
 pub fn plain(trace: &str) -> String {
     let texts = read(trace).filter_map(|event| match event {
         Some(Event::Text(text) | Event::Markdown(text)) => Some(text),

@@ -19,7 +19,8 @@ use crate::wml::fields::{Instruction, check_picture, escape, general_format, is_
 use crate::xml::check_characters;
 
 pub struct Slot {
-    /// The first that the data has is used. An address and a picture use them all.
+    /// The names of the data to show. The first that the record has is used, but an address and a
+    /// picture use them all.
     pub names: Vec<String>,
     pub kind: Kind,
 }
@@ -48,7 +49,7 @@ pub enum Kind {
     },
     /// A barcode, with its `MERGEBARCODE` field.
     Barcode(Instruction),
-    /// The width is in twips.
+    /// A picture, whose width is in twips.
     Picture {
         path: Operand,
         width: Option<i64>,
@@ -59,7 +60,7 @@ pub enum Kind {
 pub enum Input {
     Text,
     CheckBox,
-    /// An open list also takes any other text.
+    /// A list of choices. An open list also takes any other text.
     List {
         choices: Vec<Choice>,
         is_open: bool,
@@ -201,7 +202,7 @@ impl Slot {
         names.filter(|name| !name.starts_with(OWN))
     }
 
-    /// What inspection calls it, and its choices.
+    /// What inspection calls the slot, and its choices.
     pub fn describe(&self) -> (FieldKind, Vec<String>) {
         let kind = match &self.kind {
             Kind::Field(switches) | Kind::FormText { switches, .. } => switches.kind(),

@@ -25,9 +25,10 @@ impl XmlTemplate {
         phrase.0.set_formatter(|out, _, value| {
             // What a macro or a block has printed is XML already.
             let text = number::shown(value);
-            Ok(out.write_str(&match value.is_safe() {
-                true => text.as_str().into(),
-                false => quick_xml::escape::escape(&text),
+            Ok(out.write_str(&if value.is_safe() {
+                text.as_str().into()
+            } else {
+                quick_xml::escape::escape(&text)
             })?)
         });
         Ok(Some(Self(phrase)))

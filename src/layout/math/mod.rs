@@ -170,7 +170,9 @@ impl Term {
                 open.push(term);
             }
         }
-        numbered.extend((!open.is_empty()).then(|| [open, Vec::new()]));
+        if !open.is_empty() {
+            numbered.push([open, Vec::new()]);
+        }
         numbered
     }
 }

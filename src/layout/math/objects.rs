@@ -213,7 +213,7 @@ impl Context<'_, '_, '_> {
             let lift = lack.min(0.374 * em - (raise - upper.descent)).max(0.0);
             (raise, drop) = (raise + lift, drop + lack - lift);
         }
-        let widths = [&lower, &upper].map(|it| it.as_ref().map_or(0.0, |it| it.width));
+        let widths = [&lower, &upper].map(|limit| limit.as_ref().map_or(0.0, |set| set.width));
         let (mut all, mut base) = (MathBox::default(), Some(base));
         let mut starts = widths.map(|own| widths[0].max(widths[1]) - own);
         if let Some(base) = base.take_if(|_| !are_before) {

@@ -239,9 +239,9 @@ fn settle_borders(rows: &mut [Row], defaults: &[Borders], is_spaced: bool) {
     for (index, row) in rows.iter_mut().enumerate() {
         let neighbour = |row: Option<usize>, column: usize| {
             let cells = given.get(row?)?;
-            let found =
+            let (first, _, borders) =
                 cells.get(cells.partition_point(|(first, span, _)| first + span <= column))?;
-            (found.0 <= column).then_some(&found.2)
+            (*first <= column).then_some(borders)
         };
         for cell in &mut row.cells {
             let (own, column) = (cell.format.borders, cell.column);

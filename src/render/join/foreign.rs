@@ -50,8 +50,9 @@ fn obstacle(pdf: &Document) -> Option<&'static str> {
         }
         Some(object)
     };
-    let has =
-        |path: &[&str]| entry(path).is_some_and(|it| it.as_array().is_ok_and(|it| !it.is_empty()));
+    let has = |path: &[&str]| {
+        entry(path).is_some_and(|value| value.as_array().is_ok_and(|items| !items.is_empty()))
+    };
     let base = entry(&["OCProperties", "D", "BaseState"]).and_then(|it| it.as_name().ok());
     if has(&["AcroForm", "Fields"]) {
         Some("has form fields or signatures")

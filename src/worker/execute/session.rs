@@ -209,8 +209,8 @@ impl Engine {
     }
 }
 
-/// The deadline is checked under the lock. So once the router has had the lock after a deadline
-/// and seen no record, it knows that there will never be one.
+/// Appends a record to the log, after checking the deadline under the lock. So once the router has
+/// had the lock after a deadline and seen no record, it knows that there will never be one.
 fn commit(job: &Job, folder: &Folder, log: &mut Log, record: &Record) -> Result<(), store::Error> {
     fault::point("commit", &job.request_id);
     if job.deadline.is_some_and(Deadline::has_passed) {

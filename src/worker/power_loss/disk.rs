@@ -98,7 +98,7 @@ impl VolatileDisk {
         self.0.lock().unwrap()
     }
 
-    /// Whether the process had died.
+    /// Ends a simulated death, and returns whether the process had died.
     pub fn revive(&self) -> bool {
         std::mem::take(&mut self.state().dead)
     }

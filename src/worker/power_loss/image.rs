@@ -53,7 +53,7 @@ impl Cut {
         numbers.into_iter().map(|it| self.image(it)).collect()
     }
 
-    /// Outcome 0 has only what was synced.
+    /// The outcome with this number. Outcome 0 has only what was synced.
     pub fn image(&self, number: usize) -> Image {
         let mut image = Image::default();
         self.add(number, Path::new(""), &mut image);
@@ -107,7 +107,7 @@ impl Image {
     }
 
     pub fn restore(&self) -> TempDir {
-        // Thousands are made, so in memory.
+        // Thousands of these folders are made, so they are kept in memory.
         let top = tempfile::tempdir_in("/dev/shm").unwrap();
         for (path, content) in &self.0 {
             match content {

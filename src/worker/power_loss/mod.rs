@@ -129,7 +129,7 @@ impl Script {
         }
     }
 
-    /// Returns the calls that it made.
+    /// Runs the script, and returns the calls that it made.
     fn run(&self, plan: &Plan, judge: Option<&mut Judge>) -> Result<Vec<Call>, String> {
         let mut machine = Machine::boot(&self.image);
         if !matches!(self.steps[0], Claim) {

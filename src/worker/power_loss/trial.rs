@@ -39,7 +39,7 @@ pub struct Told {
     acknowledged: Vec<(Ask, String)>,
     /// The mutation that has been sent and not acknowledged.
     pending: Option<Ask>,
-    /// The pending mutation may have happened.
+    /// Whether the pending mutation may have happened.
     in_doubt: bool,
     expiring: bool,
 }

@@ -4,9 +4,12 @@ use super::*;
 
 /// A complex field. The pieces that are not XML are its own instruction.
 pub fn nested(pieces: &[&str]) -> String {
-    let code = pieces.iter().map(|it| match it.starts_with('<') {
-        true => (*it).to_owned(),
-        false => format!(r#"<w:r><w:instrText xml:space="preserve">{it}</w:instrText></w:r>"#),
+    let code = pieces.iter().map(|it| {
+        if it.starts_with('<') {
+            (*it).to_owned()
+        } else {
+            format!(r#"<w:r><w:instrText xml:space="preserve">{it}</w:instrText></w:r>"#)
+        }
     });
     field("@", "stale").replace(
         "<w:r><w:instrText>@</w:instrText></w:r>",

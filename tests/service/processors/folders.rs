@@ -272,7 +272,13 @@ fn a_missing_folder_or_router_blocks_the_processor_and_fails_no_file() {
     host.put("in/a.md", "Text");
     wait_until("a third try", || {
         let claims = host.names("in/working");
-        (claims.iter()).any(|it| it.split('.').nth(1).and_then(|it| it.parse().ok()) > Some(2))
+        (claims.iter()).any(|claim| {
+            claim
+                .split('.')
+                .nth(1)
+                .and_then(|number| number.parse().ok())
+                > Some(2)
+        })
     });
     host.service.launch();
     wait_until("the result", || host.names("in/done") == ["a.md"]);

@@ -28,7 +28,7 @@ pub enum Content {
 /// Where new blocks go.
 pub struct Setting<'a> {
     pub span: &'a Span,
-    /// The block that they replace or stand beside.
+    /// The block that the new blocks replace or stand beside.
     pub neighbour: Option<Element>,
 }
 

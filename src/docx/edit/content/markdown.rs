@@ -86,7 +86,7 @@ pub struct Table {
 
 pub struct Block {
     pub content: Content,
-    /// The lists and quotes around it.
+    /// How many lists and quotes are around the block.
     pub depth: usize,
     pub quoted: bool,
     /// The list item that this block opens, if any.

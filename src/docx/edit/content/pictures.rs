@@ -160,8 +160,8 @@ pub fn store(
     }))
 }
 
-/// Returns the id of a relationship to it. Named by its content, a file is stored once however
-/// often it is used.
+/// Stores a file, and returns the id of a relationship to it. A file is named by its content, so it
+/// is stored once however often it is used.
 fn add_file(
     transaction: &mut Transaction,
     bytes: Vec<u8>,

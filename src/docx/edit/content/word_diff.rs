@@ -14,8 +14,8 @@ pub struct Hunk<'a> {
     pub new: &'a str,
 }
 
-/// Whether it is part of a word. Chinese and Japanese have no spaces to tell where one ends, so
-/// each of their characters stands alone.
+/// Whether a character is part of a word. Chinese and Japanese have no spaces to tell where one
+/// ends, so each of their characters stands alone.
 pub fn is_word_character(character: char) -> bool {
     character.is_alphanumeric() && !matches!(character, '\u{2E80}'..='\u{9FFF}' | '\u{20000}'..)
 }

@@ -37,7 +37,7 @@ pub fn restore(transaction: &mut Transaction, refreshed: &Refreshed) -> Result<(
 
 /// The bound controls as they were before an operation.
 pub struct Bound {
-    /// What those of each binding showed.
+    /// The texts that the controls of each binding showed.
     texts: BTreeMap<Binding, HashSet<String>>,
 }
 

@@ -159,9 +159,11 @@ pub fn open_controls(
         transaction.modify(&hit.part, path, |transaction, paragraph| {
             paragraph.walk(&mut |node| {
                 let control = node.origin().filter(|_| node.is("sdt"));
-                if control
-                    .is_some_and(|it| it.descendants().any(|it| touched.contains(&it.identity())))
-                {
+                if control.is_some_and(|outer| {
+                    outer
+                        .descendants()
+                        .any(|inner| touched.contains(&inner.identity()))
+                }) {
                     controls::open(transaction.document(), node);
                 }
                 !node.is("r")

@@ -19,7 +19,7 @@ use crate::wml::names::{is_ignorable, is_properties, is_range_mark};
 use crate::wml::revisions::{Resolution, Resolver, is_wrapper};
 use crate::xml::{Element, Identity, Xml};
 
-/// Returns how many items of the listing it has removed.
+/// Runs `scrub`, and returns how many items of the listing it has removed.
 pub fn scrub(transaction: &mut Transaction, op: &Scrub) -> Result<usize, Error> {
     transaction.refuse_tracked("scrubbing")?;
     let goes = |kind| !op.except.contains(&kind);

@@ -18,7 +18,7 @@ use crate::wml::blocks::is_content;
 use crate::wml::tables::cells::for_cells;
 use crate::xml::{Dialect, Xml, w};
 
-/// Returns the number of cells that it acted on.
+/// Runs `table`, and returns the number of cells that it acted on.
 pub fn table(transaction: &mut Transaction, op: &Table) -> Result<usize, Error> {
     if (Table {
         place: op.place.clone(),

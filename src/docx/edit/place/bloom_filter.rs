@@ -14,7 +14,7 @@ impl Key {
         Self((product >> 64) as u64 ^ product as u64)
     }
 
-    /// The bits that stand for it in a filter of so many words.
+    /// The bits that stand for the key in a filter of this many words.
     fn bits(self, words: usize) -> impl Iterator<Item = (usize, u64)> {
         let (mut hash, step) = (self.0 as u32, (self.0 >> 32) as u32 | 1);
         std::iter::repeat_with(move || {

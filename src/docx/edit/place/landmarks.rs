@@ -150,9 +150,9 @@ pub fn within(elements: &[Element]) -> Vec<Landmark> {
 
 struct Landmarks(BloomFilter<12>);
 
-struct Surveyor;
+struct LandmarkSummarizer;
 
-impl Summarizer<'_> for Surveyor {
+impl Summarizer<'_> for LandmarkSummarizer {
     type Summary = Landmarks;
 
     fn summarize(&mut self, parent: &Element, children: Range<usize>) -> Stretch<Landmarks> {
@@ -177,7 +177,7 @@ pub fn find(
     each_stretch(
         transaction.document(),
         part,
-        &mut Surveyor,
+        &mut LandmarkSummarizer,
         |summary, parent, children| {
             if keys.len() > MAX_LOOKED_UP || keys.iter().any(|key| summary.0.may_hold(*key)) {
                 stretches.push(Span::new(part, parent, children));

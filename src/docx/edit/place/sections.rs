@@ -24,9 +24,9 @@ struct Ended {
     references: Option<[bool; 6]>,
 }
 
-struct Surveyor;
+struct SectionSummarizer;
 
-impl Summarizer<'_> for Surveyor {
+impl Summarizer<'_> for SectionSummarizer {
     type Summary = Ended;
 
     fn summarize(&mut self, parent: &Element, children: Range<usize>) -> Stretch<Ended> {
@@ -78,7 +78,7 @@ pub fn sections_from(
     each_stretch(
         document,
         &document.main,
-        &mut Surveyor,
+        &mut SectionSummarizer,
         |ended, parent, children| {
             if ended.references.is_none()
                 || !wants_more(&found)
@@ -117,7 +117,7 @@ pub fn inherited<'t>(
     each_stretch(
         document,
         &document.main,
-        &mut Surveyor,
+        &mut SectionSummarizer,
         |ended, parent, children| {
             let Some(references) = ended
                 .references
@@ -156,7 +156,7 @@ pub fn text_width(section: Section) -> i64 {
     Twips::of(section.text_width()).0
 }
 
-/// The width of its narrowest column.
+/// The width of a section's narrowest column.
 pub fn column_width(section: Section) -> i64 {
     let columns = section.columns(section.text_width()).into_iter();
     (columns.map(|column| Twips::of(column.width).0).min()).unwrap_or_default()

@@ -17,7 +17,7 @@ pub struct Selected {
     pub index: usize,
     pub first: bool,
     pub last: bool,
-    /// Whether a style may give it a symbol font.
+    /// Whether a style may give the run a symbol font.
     symbol_style: bool,
 }
 

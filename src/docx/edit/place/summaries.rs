@@ -43,7 +43,7 @@ pub trait Summarizer<'a> {
 pub struct Stretch<T> {
     pub summary: T,
     pub end: usize,
-    /// Whether it runs on beyond the last child of its parent.
+    /// Whether the stretch runs on beyond the last child of its parent.
     pub runs_on: bool,
 }
 
@@ -109,7 +109,7 @@ struct Container<T> {
 }
 
 struct Entry<T> {
-    /// How many children it covers.
+    /// How many children the entry covers.
     length: usize,
     content: Content<T>,
 }

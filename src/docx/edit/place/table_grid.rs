@@ -19,7 +19,7 @@ pub struct Cell {
     /// The path to the cell from the row's holder.
     pub path: Vec<usize>,
     pub columns: Range<usize>,
-    /// Whether it is merged with the cell above.
+    /// Whether the cell is merged with the cell above.
     pub continued: bool,
 }
 

@@ -94,7 +94,7 @@ impl Change {
         })
     }
 
-    /// The greatest block id that it brings in.
+    /// The greatest block id that the change brings in.
     pub(crate) fn last_id(&self) -> u32 {
         let ids = self.steps.iter().flat_map(|step| match step {
             Step::Splice { new_ids, .. } => &new_ids[..],

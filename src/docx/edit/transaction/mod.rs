@@ -62,7 +62,7 @@ impl Span {
         matches!(path.strip_prefix(&self.parent[..]), Some([index, ..]) if self.range.contains(index))
     }
 
-    /// The path of its first element.
+    /// The path of the span's first element.
     pub fn path(&self) -> Vec<usize> {
         [&self.parent[..], &[self.range.start]].concat()
     }

@@ -21,7 +21,7 @@ use pictures::Pictures;
 
 /// The limits are checked after each piece of this size.
 const PIECE: usize = 1024;
-/// The images left out that a reply names.
+/// How many of the images that were left out a reply names.
 const MAX_NAMED: usize = 20;
 
 static DECLARED_ENCODING: LazyLock<Regex> = LazyLock::new(|| {

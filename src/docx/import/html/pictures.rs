@@ -9,7 +9,7 @@ use crate::edit::content::pictures::{data_url, is_picture};
 use crate::edit::content::svg;
 use crate::{EditContext, Images};
 
-/// Addresses are told apart by so many of their last segments.
+/// Addresses are told apart by this many of their last segments.
 const MAX_SEGMENTS: usize = 8;
 
 /// Gives each picture the name by which Markdown refers to it.

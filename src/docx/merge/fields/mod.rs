@@ -12,7 +12,7 @@ use super::{attributes, controls};
 use crate::wml::fields::{FieldPart, Instruction, Nesting};
 use crate::xml::Element;
 
-/// Word's own limit is 20.
+/// How deep fields may be nested. Word's own limit is 20.
 const MAX_NESTING: usize = 32;
 const OPERATORS: [&str; 6] = ["=", "<>", "<", "<=", ">", ">="];
 /// The fields that keep no result which a value in their instruction would outdate.
@@ -26,7 +26,7 @@ enum Item {
 
 #[derive(Clone)]
 struct Field {
-    /// The `w:fldChar` that begins it, or the `w:fldSimple`.
+    /// The `w:fldChar` that begins the field, or the `w:fldSimple`.
     node: Id,
     begin: Token,
     code: Vec<Item>,
@@ -35,7 +35,7 @@ struct Field {
     end: Option<Token>,
     /// The instruction of a simple field.
     simple: Option<String>,
-    /// Whether it shows something of the record.
+    /// Whether the field shows something of the record.
     is_data: bool,
 }
 

@@ -50,7 +50,7 @@ impl Operand {
         })
     }
 
-    /// A value on its own keeps its type.
+    /// The operand's value for a record. A value on its own keeps its type.
     fn value(&self, find: &Find, options: MergeOptions) -> Result<Value, String> {
         if let [only] = &self.0[..] {
             return only.value(find, options);

@@ -11,7 +11,7 @@ use regex::Regex;
 use crate::merge::values::compare;
 use crate::merge::{MergeOptions, date, number, record};
 
-/// Word's dialog makes a few levels of brackets.
+/// How deep brackets may be nested. Word's dialog makes only a few levels.
 const MAX_DEPTH: usize = 32;
 
 /// A quoted name, a text, a date, a comparison, a word or number, or any other sign.
@@ -139,9 +139,10 @@ impl Parser<'_> {
                 date_order,
                 ..MergeOptions::default()
             };
-            return Ok(match token.starts_with('#') {
-                true => date::read(&text, options)?.to_string().into(),
-                false => text.trim().to_lowercase().into(),
+            return Ok(if token.starts_with('#') {
+                date::read(&text, options)?.to_string().into()
+            } else {
+                text.trim().to_lowercase().into()
             });
         }
         match (
@@ -241,7 +242,8 @@ impl Query {
         !self.order.is_empty()
     }
 
-    /// `None` if the filter leaves the record out. Like Word, it ignores letter case.
+    /// The record's place in the order, or `None` if the filter leaves it out. Like Word, this
+    /// ignores letter case.
     pub fn apply(&self, record: &Value, options: MergeOptions) -> Result<Option<SortKey>, String> {
         let cell = |name: &String| match record::find(record, name)? {
             Some(value) if value.is_number() => Ok(value),

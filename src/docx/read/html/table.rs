@@ -52,8 +52,9 @@ impl<'a> Page<'a> {
                 };
                 self.out.extend(["<", tag]);
                 for (name, count) in [("colspan", cell.span), ("rowspan", height)] {
-                    self.out
-                        .extend((count > 1).then(|| format!(" {name}=\"{count}\"")));
+                    if count > 1 {
+                        self.out += &format!(" {name}=\"{count}\"");
+                    }
                 }
                 let fill = cell.properties.and_then(|it| colour(it.w("shd")?, "fill"));
                 self.out.extend(fill.map(|fill| shading(&fill)));

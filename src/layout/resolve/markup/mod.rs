@@ -275,7 +275,8 @@ impl<'a> Resolver<'a> {
             Some(change) if change.is_deletion() => None,
             _ => source.label(&mut self.numbering, styles),
         };
-        let [former, new] = [former, new].map(|it| it.map(|it| it.printed).unwrap_or_default());
+        let [former, new] =
+            [former, new].map(|side| side.map(|label| label.printed).unwrap_or_default());
         let cause = own
             .map(|it| it.color)
             .or(reformatting.map(|it| markup.color_of(it)));

@@ -73,7 +73,7 @@ impl Setting {
         names.any(|name| property.is_some_and(|property| property.get(name).is_some()))
     }
 
-    /// Sets it in a style, paragraph or run that does not.
+    /// Gives this setting a value in a style, paragraph or run that has none.
     fn fill(self, holder: &mut Xml, value: &str) {
         let property = holder.ensure(self.owner).ensure(self.property);
         if !self.is_in(Some(property)) {

@@ -84,7 +84,7 @@ pub struct Line {
     pub entry: Entry,
     pub anchor: String,
     pub page: String,
-    /// The stored line that it is, if it is not new.
+    /// The index of the stored line that this one keeps, if it is not new.
     pub kept: Option<usize>,
 }
 
@@ -94,7 +94,7 @@ pub struct Table {
     instruction: Instruction,
     /// Which block of the span each stored line is. It is `None` for a line in a nested container.
     stored: Vec<Option<usize>>,
-    /// The blocks that hold any of those lines.
+    /// The blocks that hold any of the stored lines.
     with_text: HashSet<usize>,
     /// A stored line for each level and number of tabs, whose look new lines take.
     models: HashMap<(u8, usize), Element>,

@@ -108,7 +108,7 @@ impl Covered {
         self.segments.get(index) == Some(&true)
     }
 
-    /// Call it once their results have been replaced.
+    /// Removes the fields. Call it once their results have been replaced.
     pub fn remove(self, transaction: &mut Transaction, hit: &Hit) -> Result<(), Error> {
         let mut orders = 0..;
         let mut unlinker = Unlinker::new(|_: &Xml| {

@@ -152,7 +152,9 @@ impl<'a> Reader<'_, '_, 'a> {
         let run = |text: &str, format: &Rc<Format>| (Words::Plain(text.into()), format.clone());
         let mut runs = Vec::new();
         for (index, line) in lines.iter().enumerate() {
-            runs.extend((index > 0).then(|| run("\n", &font.format)));
+            if index > 0 {
+                runs.push(run("\n", &font.format));
+            }
             let pieces = line.iter().zip(formats.iter().cycle());
             runs.extend(pieces.map(|(text, format)| run(text, format)));
         }
