@@ -306,7 +306,7 @@ fn each_table_of_contents_lists_the_headings_of_its_own_document() {
         after(&document, json!({"op": "toc", "block": "b1"}))
     };
     let (one, two) = (report("A"), report("B"));
-    // This one has other headings, and lists only built-in styles.
+    // This one has other headings and lists only built-in styles, by a code that two runs share.
     let mut parts = saved(&after(
         &report("C"),
         json!({"op": "style", "name": "heading 1", "format": {"color": "red"}}),
@@ -315,6 +315,7 @@ fn each_table_of_contents_lists_the_headings_of_its_own_document() {
         MAIN.into(),
         String::from_utf8_lossy(&parts[MAIN])
             .replace(r" \u", "")
+            .replace("TOC ", "TO</w:instrText></w:r><w:r><w:instrText>C")
             .into(),
     );
     let three = joined(&[&one, &two, &open(zip(&parts))]);

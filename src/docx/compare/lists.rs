@@ -5,12 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use super::align::plain_text;
 use super::version::Version;
 use crate::Error;
-use crate::wml::numbering::{LEVELS, Numbering};
-use crate::xml::{Element, Ns};
-
-fn list_of(owner: &Element) -> Option<i64> {
-    owner.w("pPr")?.w("numPr")?.number_of("numId")
-}
+use crate::wml::numbering::{LEVELS, Numbering, list_of};
+use crate::xml::Ns;
 
 /// Each style and paragraph that names a list, by its name or its text, with that list.
 fn members(version: &Version) -> Result<Vec<(String, i64)>, Error> {

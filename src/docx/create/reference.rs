@@ -12,6 +12,7 @@ use crate::edit::transaction::{ROOT, Transaction};
 use crate::package::{CONTENT_TYPES, Relationship};
 use crate::wml::controls::fill::{State, fill, unbind};
 use crate::wml::controls::{self, Data};
+use crate::wml::names::is_among;
 use crate::wml::notes::{NOTE_KINDS, is_separator};
 use crate::wml::runs::run_content;
 use crate::xml::{Element, Xml};
@@ -28,10 +29,6 @@ const KEPT_SETTINGS: &str = "alignBordersAndEdges autoHyphenation bookFoldPrinti
     evenAndOddHeaders footnotePr gutterAtTop hyphenationZone listSeparator mathPr mirrorMargins \
     noLineBreaksAfter noLineBreaksBefore noPunctuationKerning printTwoOnOne saveSubsetFonts \
     strictFirstAndLastChars stylePaneFormatFilter stylePaneSortMethod themeFontLang zoom";
-
-fn is_among(list: &str, name: &str) -> bool {
-    list.split(' ').any(|listed| listed == name)
-}
 
 /// Keeps the styles, lists, theme and fonts, and the first section's set-up, headers and footers.
 pub fn empty(transaction: &mut Transaction) -> Result<(), Error> {

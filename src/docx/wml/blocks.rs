@@ -51,12 +51,12 @@ pub fn prepend(paragraph: &mut Xml, content: Vec<Xml>) {
 }
 
 /// The kind of range that an element is part of, and its id.
-fn range_of(node: &Xml) -> Option<(String, String)> {
+pub fn range_of(node: &Xml) -> Option<(String, i64)> {
     let kind = match node.tag() {
         "commentReference" => "commentRange",
         tag => range_mark(tag)?.0,
     };
-    Some((kind.to_owned(), node.get("id")?.into_owned()))
+    Some((kind.to_owned(), node.number("id")?))
 }
 
 /// Takes out of `nodes` what belongs to the content around them: the ends of ranges that reach

@@ -88,3 +88,8 @@ pub fn is_comment_mark(name: &str) -> bool {
         "commentRangeStart" | "commentRangeEnd" | "commentReference"
     )
 }
+
+/// Whether `name` is one of the names in `list`, which spaces part.
+pub fn is_among(list: &str, name: &str) -> bool {
+    list.split(' ').any(|listed| listed == name)
+}

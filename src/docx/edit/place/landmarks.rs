@@ -9,6 +9,7 @@ use super::bloom_filter::{BloomFilter, Key};
 use super::summaries::{Stretch, Summarizer, each_stretch};
 use crate::Error;
 use crate::edit::transaction::{Span, Transaction};
+use crate::wml::fields::Instruction;
 use crate::wml::names::is_comment_mark;
 use crate::wml::notes::NoteKind;
 use crate::wml::revisions::moves::stem_of;
@@ -47,7 +48,7 @@ pub enum Landmark {
     StyleUse(String),
     /// A style, by the [`style_key`] of its name or its id.
     Style(String),
-    /// The code of any table of contents that no bookmark limits.
+    /// What may be the start of the code of a table of contents that no bookmark limits.
     UnlimitedContents,
 }
 
@@ -72,12 +73,12 @@ pub fn annex_id(entry: &Element, attribute: &str) -> Option<String> {
 fn collect(element: &Element, found: &mut Vec<Landmark>) {
     let id = || element.w_number("id");
     let mut code = |code: &str| {
-        let mut words = code.split_whitespace();
-        let is_contents = words
-            .next()
-            .is_some_and(|name| name.eq_ignore_ascii_case("TOC"));
-        if is_contents && !words.any(|switch| switch.eq_ignore_ascii_case("\\b")) {
-            found.push(Landmark::UnlimitedContents);
+        if code.trim_start().starts_with(['T', 't']) {
+            // A code may be split across runs, even within its name.
+            let instruction = Instruction::parse(code);
+            if "TOC".starts_with(&instruction.name) && !instruction.has('b') {
+                found.push(Landmark::UnlimitedContents);
+            }
         }
     };
     match element.name() {

@@ -215,3 +215,8 @@ fn as_read(printed: &str, definition: &Element, bullet: bool) -> String {
     };
     printed.trim().chars().map(read).collect()
 }
+
+/// The list that a paragraph or a style names itself, and does not inherit.
+pub fn list_of(owner: &Element) -> Option<i64> {
+    owner.w("pPr")?.w("numPr")?.number_of("numId")
+}

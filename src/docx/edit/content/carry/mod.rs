@@ -13,6 +13,7 @@ mod styles;
 use std::collections::{HashMap, HashSet};
 
 use crate::edit::transaction::{ROOT, Transaction};
+use crate::wml::blocks::range_of;
 use crate::wml::bookmarks::{self, MAX_NAME};
 use crate::wml::controls::fill::unbind;
 use crate::wml::fields::codes::Codes;
@@ -356,13 +357,4 @@ impl<'s> Carrier<'s> {
         });
         Ok(())
     }
-}
-
-/// The kind and the id of the range that an element is an end of, or the mark of.
-fn range_of(node: &Xml) -> Option<(String, i64)> {
-    let kind = match node.tag() {
-        "commentReference" => "commentRange",
-        tag => range_mark(tag)?.0,
-    };
-    Some((kind.to_owned(), node.number("id")?))
 }

@@ -8,6 +8,7 @@ use crate::edit::content::styles::{add_definition, normal};
 use crate::edit::transaction::Transaction;
 use crate::edit::transaction::parts::{ensure_part, free_name};
 use crate::wml::fields::survey::level_in_name;
+use crate::wml::numbering::list_of;
 use crate::wml::styles::{StyleKind, Styles};
 use crate::xml::{Element, Xml, w};
 use crate::{Document, Error};
@@ -39,10 +40,6 @@ fn original_name(name: &str) -> &str {
     let split = name.strip_suffix(')').and_then(|it| it.rsplit_once(" ("));
     let copy = split.filter(|(_, number)| number.parse::<u32>().is_ok());
     copy.map_or(name, |(name, _)| name)
-}
-
-fn list_of(style: &Element) -> Option<i64> {
-    style.w("pPr")?.w("numPr")?.number_of("numId")
 }
 
 impl<'s> StyleMap<'s> {

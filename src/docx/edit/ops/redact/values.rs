@@ -7,6 +7,7 @@ use std::collections::HashSet;
 
 use crate::edit::content::styles::Style;
 use crate::package::Package;
+use crate::wml::names::is_among;
 use crate::xml::{Element, Ns};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -64,10 +65,6 @@ const TYPED_TEXTS: &str = "cy date decimal filetime i1 i2 i4 i8 int r4 r8 ui1 ui
 const FONTS: &str = "Aptos,Aptos Display,Arial,Arial Black,Arial Narrow,Book Antiqua,Calibri,\
     Calibri Light,Cambria,Cambria Math,Century,Century Gothic,Consolas,Courier,Courier New,\
     Garamond,Georgia,Helvetica,Segoe UI,Symbol,Tahoma,Times,Times New Roman,Verdana,Wingdings";
-
-fn is_among(list: &str, name: &str) -> bool {
-    list.split(' ').any(|listed| listed == name)
-}
 
 pub fn is_standard(namespace: &str) -> bool {
     (STANDARD_NAMESPACES.iter()).any(|start| namespace.starts_with(start))
