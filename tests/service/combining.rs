@@ -139,3 +139,31 @@ fn pages_with_markup_do_not_count_a_moved_clause_twice() {
         assert!(text.contains(" 3. Payment 3.1 Invoices"), "{text}");
     }
 }
+
+#[test]
+fn pdfs_that_are_joined_into_a_pdf_keep_their_pages() {
+    let user = with_versions();
+    fs::write(user.home.join("long.md"), "One\n\n\\newpage\n\nTwo").unwrap();
+    user.run(&["convert", "long.md", "long.pdf"]);
+    user.run(&["convert", "new.md", "new.pdf"]);
+    user.run(&["join", "long.pdf", "new.pdf", "all.pdf", "--title", "All"]);
+    let contents = |name: &str| {
+        let pdf = lopdf::Document::load(user.home.join(name)).unwrap();
+        Vec::from_iter(
+            pdf.page_iter()
+                .map(|page| format!("{:?}", pdf.get_page_content(page))),
+        )
+    };
+    assert_eq!(contents("all.pdf").len(), 3);
+    assert_eq!(
+        contents("all.pdf"),
+        [contents("long.pdf"), contents("new.pdf")].concat()
+    );
+
+    user.fails(&["join", "long.pdf", "new.md", "a.pdf"], 65, "to PDF first");
+    let marked = ["join", "long.pdf", "new.pdf", "a.pdf", "--watermark", "X"];
+    user.fails(&marked, 65, "watermark");
+    user.run(&["join", "new.pdf", "old.md", "all.txt"]);
+    let text = fs::read_to_string(user.home.join("all.txt")).unwrap();
+    assert!(text.contains("January") && text.contains("July"), "{text}");
+}

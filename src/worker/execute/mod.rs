@@ -19,7 +19,7 @@ use super::{combining, editing, files, history, pdf_join};
 use crate::libreoffice::{Office, Setup};
 use crate::protocol::ids::SessionKey;
 use crate::protocol::worker::{Done, Job, Welcome};
-use crate::protocol::{Answer, Command, Edited, Error, Export, Merge, Reverted, Timing};
+use crate::protocol::{Answer, Command, Edited, Error, Export, JoinPdfs, Merge, Reverted, Timing};
 use crate::render::{self, PageCache, Renderers};
 use crate::store::Store;
 use docx::{Document, Limits};
@@ -161,6 +161,12 @@ impl Engine {
                 Ok::<_, Error>(exported)
             })
         };
+        let join_pdfs = |asked: &JoinPdfs, timing: &mut Timing| {
+            timed(&mut timing.execute_ms, || {
+                let joined = pdf_join::join_pdfs(asked, given(&job.output), max_output)?;
+                Ok::<_, Error>(Answer::new(&joined))
+            })
+        };
 
         match command {
             Command::Create(create) => self.create(job, &create.name, || {
@@ -223,6 +229,9 @@ impl Engine {
                 }
             }
             Command::Join(join) => {
+                if let Some(asked) = pdf_join::instead_of(&join)? {
+                    return join_pdfs(&asked, &mut self.timing);
+                }
                 let joined = timed(&mut self.timing.execute_ms, || {
                     combining::join(&join, limits, &mut renderers.borrow_mut().office)
                 })?;
@@ -269,10 +278,7 @@ impl Engine {
                 self.templates.trim();
                 Ok(answer)
             }
-            Command::JoinPdfs(asked) => timed(&mut self.timing.execute_ms, || {
-                let joined = pdf_join::join_pdfs(&asked, given(&job.output), max_output)?;
-                Ok(Answer::new(&joined))
-            }),
+            Command::JoinPdfs(asked) => join_pdfs(&asked, &mut self.timing),
             Command::Fonts(_) => Ok(Answer::new(&renderers.borrow_mut().fonts())),
             Command::Check(_) => {
                 let office = &mut renderers.borrow_mut().office;
