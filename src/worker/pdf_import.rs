@@ -4,7 +4,9 @@
 use std::panic::catch_unwind;
 use std::sync::LazyLock;
 
-use pdf_inspector::{PdfError, PdfOptions, PdfProcessResult, PdfType, ScanStrategy};
+use pdf_inspector::{
+    MarkdownOptions, PdfError, PdfOptions, PdfProcessResult, PdfType, ScanStrategy,
+};
 use regex::Regex;
 
 use crate::protocol::{Code, Error};
@@ -12,6 +14,8 @@ use docx::{Document, EditContext, Imported, Limits};
 
 const LAYOUT: &str = "only the text and structure of the PDF were kept, and not its layout, fonts, \
     pictures, headers and footers; check the result against the PDF";
+const SPARSE: &str = "the PDF has pictures and little text, and any text within the pictures was \
+    not read; if it is a scan, run text recognition (OCR) on it first";
 /// How many pages a warning names.
 const MAX_NAMED: usize = 20;
 
@@ -26,8 +30,12 @@ pub fn import(bytes: &[u8], password: Option<&str>, limits: Limits) -> Result<Im
     // It would take the end of a table's cell for part of an address.
     options.markdown.format_urls = false;
     options.password = password.map(str::to_owned);
+    let style = options.markdown.clone();
     let read = || pdf_inspector::process_pdf_mem_with_options(bytes, options);
-    let pdf = guarded(read, password.is_some())?;
+    let mut pdf = guarded(read, password.is_some())?;
+    if pdf.pdf_type == PdfType::ImageBased {
+        pdf.markdown = sparse_text(bytes, style);
+    }
     let Some(markdown) = pdf.markdown.as_ref().filter(|text| !text.trim().is_empty()) else {
         let message = "the PDF is a scan, or has no text that can be read for another reason";
         return Err(
@@ -42,6 +50,17 @@ pub fn import(bytes: &[u8], password: Option<&str>, limits: Limits) -> Result<Im
         document: Document::from_reference(None, &tidy(markdown), &context)?,
         warnings: warnings(&pdf),
     })
+}
+
+/// The library takes a page with a picture and fewer than ten pieces of text for a scan, and does
+/// not read it. A short letter under a logo is such a page.
+fn sparse_text(bytes: &[u8], style: MarkdownOptions) -> Option<String> {
+    let read = || {
+        let items = pdf_inspector::extractor::extract_text_with_positions_mem(bytes)?;
+        Ok(pdf_inspector::to_markdown_from_items(items, style))
+    };
+    let text = guarded(read, false).ok()?;
+    (!text.contains(char::REPLACEMENT_CHARACTER)).then_some(text)
 }
 
 /// The library changes nothing that outlives its call, so its panic need not end the worker. Its
@@ -72,7 +91,9 @@ fn warnings(pdf: &PdfProcessResult) -> Vec<String> {
     let is_only_short = pdf.pdf_type == PdfType::TextBased
         && pdf.ocr_reasons_by_page.is_empty()
         && pages.len() == pdf.page_count as usize;
-    if !pages.is_empty() && !is_only_short {
+    if pdf.pdf_type == PdfType::ImageBased {
+        warnings.push(SPARSE.to_owned());
+    } else if !pages.is_empty() && !is_only_short {
         let mut named = Vec::from_iter(pages.iter().take(MAX_NAMED).map(u32::to_string));
         if pages.len() > MAX_NAMED {
             named.push(format!("{} more", pages.len() - MAX_NAMED));

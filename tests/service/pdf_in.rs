@@ -112,3 +112,24 @@ fn a_scan_a_damaged_pdf_and_a_locked_one_are_refused_by_name() {
     fs::write(agent.path("in.pdf"), "%PDF-1.7\n1 0 obj <<").unwrap();
     fails(&open(&mut agent, json!({})), "invalid_document");
 }
+
+#[test]
+fn a_short_letter_under_a_logo_is_not_taken_for_a_scan() {
+    let mut agent = Agent::start();
+    let logo = case_path("../../docs/examples/invoice-logo.png");
+    fs::copy(logo, agent.path("logo.png")).unwrap();
+    let letter = "Dear Ada,\n\nPlease pay 5 euros by March.\n";
+    print(&mut agent, &format!("![](logo.png)\n\n{letter}"), json!({}));
+    let opened = agent.call("open", json!({"file": "in.pdf"}));
+    let warning = opened["warnings"][1].as_str();
+    assert!(
+        warning.is_some_and(|it| it.contains("little text")),
+        "{opened}"
+    );
+    let read = agent.call(
+        "read",
+        json!({"session": opened["session"], "format": "text"}),
+    );
+    let words = read["content"].as_str().unwrap().split_whitespace();
+    assert!(words.eq(letter.split_whitespace()), "{read}");
+}
