@@ -71,7 +71,10 @@ impl<'a> AtomicFile<'a> {
             .permissions(exact_mode.clone().unwrap_or(Permissions::from_mode(0o666)))
             .tempfile_in(folder)
             // The message would name the temporary file.
-            .map_err(|error| error.kind())?;
+            .map_err(|error| match error.kind() {
+                kind @ io::ErrorKind::NotFound => io::Error::new(kind, "its folder does not exist"),
+                kind => kind.into(),
+            })?;
         // The umask applied when it was made.
         if let Some(mode) = exact_mode {
             new.as_file().set_permissions(mode)?;

@@ -198,7 +198,11 @@ fn each_kind_of_failure_has_its_exit_code() {
     user.fails(&["convert", "a.md"], 64, "<OUTPUT>");
     user.fails(&["convert", "a.md", "a.xyz"], 64, "--format");
     user.fails(&["convert", "missing.docx", "a.pdf"], 66, "missing.docx");
-    user.fails(&["convert", "a.md", "nowhere/a.docx"], 73, "nowhere/a.docx");
+    user.fails(
+        &["convert", "a.md", "nowhere/a.docx"],
+        73,
+        "nowhere/a.docx: its folder does not exist",
+    );
     user.fails(
         &["convert", "a.md", "a.docx", "--deadline", "0s"],
         75,
