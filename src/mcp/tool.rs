@@ -6,13 +6,13 @@ use rmcp::model::{self, CallToolResult, ContentBlock, JsonObject, ToolAnnotation
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::operations::Operations;
 use super::{Files, Refusal, pdf, schema};
 use crate::client::{Client, Endpoint, Line, Response};
 use crate::protocol::options::TRANSPORT;
-use crate::protocol::{Code, Convert, Error, Revision, SessionId, Tenant};
+use crate::protocol::{Code, Convert, Error, Format, Revision, SessionId, Tenant};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Effect {
@@ -97,6 +97,11 @@ impl<F: Files> Tool<F> {
         hidden.extend(F::ARE_LOCAL.then_some("images"));
         let mut input = schema::join(own, schema::of::<P>(), &hidden);
         pdf::fold(name, &mut input);
+        if own_names.iter().any(|name| name == "output")
+            && let Some(Value::Array(required)) = input.get_mut("required")
+        {
+            required.retain(|name| name != "format");
+        }
         let annotations = ToolAnnotations::new().read_only(effect == Effect::Reads);
         let annotations = match effect {
             Effect::Reads => annotations,
@@ -150,6 +155,9 @@ impl<F: Files> Tool<F> {
     pub fn call(&self, mut context: Context<F>, mut arguments: JsonObject) -> CallToolResult {
         arguments.retain(|_, value| !value.is_null());
         let checked = self.check_names(&arguments);
+        if let Some(format) = format_of_output(&arguments) {
+            arguments.entry("format").or_insert(json!(format));
+        }
         match checked.and_then(|()| (self.run)(&mut context, arguments)) {
             Ok(mut value) => {
                 remove_nulls(&mut value);
@@ -173,6 +181,13 @@ impl<F: Files> Tool<F> {
         let next = format!("Use only these: {}.", known.join(", "));
         Err(Refusal::new(Code::InvalidRequest, message, next))
     }
+}
+
+/// The format that the ending of `output` names. With `names`, a merge's output is a ZIP file of
+/// documents in any format.
+fn format_of_output(arguments: &JsonObject) -> Option<Format> {
+    let output = arguments.get("output")?.as_str()?;
+    Format::of_file(output).filter(|_| !arguments.contains_key("names"))
 }
 
 fn parse<T: DeserializeOwned>(arguments: JsonObject) -> Result<T, Refusal> {

@@ -663,3 +663,28 @@ fn an_svg_file_is_stored_with_a_bitmap_that_shows_all_of_it() {
         "{refused}"
     );
 }
+
+#[test]
+fn the_ending_of_the_output_gives_the_format() {
+    let mut agent = Agent::start();
+    let session = agent.open("a.docx");
+    for (tool, arguments) in [
+        ("export", json!({"session": session})),
+        ("convert", json!({"file": "a.docx"})),
+        ("compare", json!({"session": session, "revision": 1})),
+        ("merge", json!({"template": "a.docx", "data": {}})),
+    ] {
+        let output = format!("{tool}.pdf");
+        let made = agent.call(tool, with(arguments, json!({"output": output})));
+        let file = fs::read(agent.path(&output)).unwrap_or_default();
+        assert!(file.starts_with(b"%PDF"), "{tool}: {made}");
+    }
+    agent.send("tools/list", json!({}));
+    let listed = agent.receive();
+    let mut tools = listed["result"]["tools"].as_array().unwrap().iter();
+    let export = tools.find(|tool| tool["name"] == "export").unwrap();
+    assert_eq!(
+        export["inputSchema"]["required"],
+        json!(["session", "output"])
+    );
+}

@@ -32,7 +32,7 @@ pub struct Source(PathBuf);
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Target {
-    /// The path to write, with the format's ending. Only a file that the session opened is replaced.
+    /// The path to write. Its ending gives the format. Only a file that the session opened is replaced.
     output: PathBuf,
 }
 

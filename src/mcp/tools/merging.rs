@@ -22,7 +22,7 @@ pub struct Merging<Source, Target> {
     data_file: Option<Source>,
     #[serde(flatten)]
     source: DataSource,
-    /// docx (the default), pdf, or another of `export`.
+    /// docx, pdf, or another of `export`.
     #[schemars(with = "Option<String>")]
     format: Option<Format>,
     /// Such as `{{ id }}.pdf`: make a ZIP with a file for each record.
