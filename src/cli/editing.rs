@@ -114,6 +114,9 @@ pub struct EditArgs {
     /// Leave the cross-references, captions and contents that the edits outdate as they are
     #[arg(long)]
     keep_fields: bool,
+    /// With --redact, spare longer words that hold the text
+    #[arg(long)]
+    whole_words: bool,
     /// Report what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -229,6 +232,9 @@ impl EditArgs {
         if replace.is_empty() && (regex || ignore_case || exact) {
             return Err(Exit::Usage.because("--regex, --ignore-case and --exact need --replace"));
         }
+        if redact.is_empty() && self.whole_words {
+            return Err(Exit::Usage.because("--whole-words needs --redact"));
+        }
         let ops: Vec<Op> = match &file {
             Some(path) => {
                 let text = files::read_text(path)?;
@@ -243,10 +249,13 @@ impl EditArgs {
                     )
                     .chain(update_fields.then_some(Op::UpdateFields {}))
                     .chain(scrub.then(|| Op::Scrub(op::Scrub::default())))
-                    .chain(
-                        (redact.into_iter())
-                            .map(|find| Op::Redact(op::Redact { find, with: None })),
-                    )
+                    .chain((redact.into_iter()).map(|find| {
+                        Op::Redact(op::Redact {
+                            find,
+                            with: None,
+                            whole_words: self.whole_words,
+                        })
+                    }))
                     .collect()
             }
         };

@@ -304,3 +304,21 @@ fn real_documents_lose_the_word_and_nothing_else() {
         assert!(!is_anywhere(&clean, &word), "{path:?} {word}");
     }
 }
+
+#[test]
+fn cutting_into_a_longer_word_gives_a_warning_and_whole_words_avoids_it() {
+    let original = create("Ann's plan**ning**, [ann_2](https://example.com/joann), 安Ann安");
+    let warns = |op: Value| {
+        let warnings = apply(&mut original.clone(), op).remove(0).warnings;
+        warnings.iter().any(|it| it.contains("whole_words"))
+    };
+    let whole = json!({"op": "redact", "find": "Ann", "with": "X", "whole_words": true});
+    assert!(warns(redact("Ann")));
+    assert!(!warns(redact("planning")) && !warns(whole.clone()));
+    let document = after(&original, whole);
+    assert_eq!(text(&document), "X's planning, X_2, 安X安\n");
+    assert!(!is_anywhere(&document, "joann"));
+
+    let whole = json!({"op": "redact", "find": "Li Li", "with": "X", "whole_words": true});
+    assert_eq!(text(&after(&create("Ali Li Li"), whole)), "Ali X\n");
+}

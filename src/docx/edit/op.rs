@@ -358,6 +358,8 @@ fields! {
         find: String,
         /// What is shown in its place; by default `[redacted]`.
         with: Option<String>,
+        /// Spare longer words that hold it.
+        whole_words: bool,
     }
 }
 

@@ -474,6 +474,7 @@ RedactOp = TypedDict(
         "op": Literal["redact"],
         "find": NotRequired[str],
         "with": NotRequired[str | None],
+        "whole_words": NotRequired[bool],
     },
 )
 

@@ -27,11 +27,13 @@ const MAX_ROUNDS: usize = 8;
 
 const HISTORY: &str = "the session's history holds the text until the session is closed";
 const PICTURES: &str = "text that is part of a picture is not seen, so look at the pictures";
+const SPLIT_WORDS: &str = "the text was also cut out of longer words; to spare those, revert this \
+    edit and redact with \"whole_words\"";
 
 /// Returns the number of occurrences. [`finish`] must follow, when the batch has run.
 pub fn redact(transaction: &mut Transaction, op: &Redact) -> Result<usize, Error> {
     transaction.refuse_tracked("a redaction")?;
-    let pattern = Pattern::new(&op.find).map_err(|error| error.in_field("find"))?;
+    let pattern = Pattern::new(op).map_err(|error| error.in_field("find"))?;
     // New fields are known by their codes, which this may change.
     fields::complete_new(transaction)?;
     orphans::sweep(transaction)?;
@@ -55,7 +57,7 @@ pub fn redact(transaction: &mut Transaction, op: &Redact) -> Result<usize, Error
 /// outdated text that it had stored. So this removes it once more, and only then proves it gone.
 /// `count` is the operation's.
 pub fn finish(transaction: &mut Transaction, op: &Redact, count: &mut usize) -> Result<(), Error> {
-    let pattern = Pattern::new(&op.find)?;
+    let pattern = Pattern::new(op)?;
     *count += remove(transaction, op, &pattern)?;
     proof::prove(transaction.document(), &pattern, transaction.context.limits)?;
     // A name that was mistyped must not pass for redacted.
@@ -114,6 +116,10 @@ fn in_xml(transaction: &mut Transaction, part: &str, search: &Search) -> Result<
             break;
         }
         count += findings.count;
+        let warnings = &mut transaction.result.warnings;
+        if findings.splits_a_word && !warnings.iter().any(|warning| warning == SPLIT_WORDS) {
+            warnings.push(SPLIT_WORDS.to_owned());
+        }
         transaction.modify(part, ROOT, |_, root| rewrite(root, &top, &findings))?;
     }
     Ok(count)

@@ -8,6 +8,7 @@ use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::Error;
+use crate::edit::op::Redact;
 use crate::xml::check_characters;
 
 const MAX_CHARACTERS: usize = 500;
@@ -19,10 +20,15 @@ const GAP: &str = r"(?:\s+|%20|[_.+\-])?";
 /// Characters that people type for one another.
 const ALIKE: [&str; 3] = ["'‘’ʼ", "\"“”„", "-‐‑‒–—"];
 
-pub struct Pattern(Regex);
+pub struct Pattern {
+    regex: Regex,
+    /// Whether the longer words of prose that hold the text are spared.
+    whole_words: bool,
+}
 
 impl Pattern {
-    pub fn new(text: &str) -> Result<Self, Error> {
+    pub fn new(op: &Redact) -> Result<Self, Error> {
+        let text = &op.find;
         check_characters(text)?;
         if text.trim().is_empty() || text.chars().count() > MAX_CHARACTERS {
             let message = format!("the text to redact has 1 to {MAX_CHARACTERS} characters");
@@ -31,16 +37,34 @@ impl Pattern {
         let word = |word: &str| Vec::from_iter(word.nfc().map(spellings)).join(INVISIBLE);
         let words = Vec::from_iter(text.split_whitespace().map(word));
         let pattern = format!("(?i){}", words.join(&[INVISIBLE, GAP, INVISIBLE].concat()));
-        let pattern = Regex::new(&pattern).map_err(|_| Error::too_large("the text is too long"))?;
-        Ok(Self(pattern))
+        let regex = Regex::new(&pattern).map_err(|_| Error::too_large("the text is too long"))?;
+        Ok(Self {
+            regex,
+            whole_words: op.whole_words,
+        })
     }
 
     pub fn is_in(&self, text: &str) -> bool {
-        self.0.is_match(text)
+        self.regex.is_match(text)
     }
 
     pub fn find_in(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
-        self.0.find_iter(text).map(|found| found.range())
+        self.regex.find_iter(text).map(|found| found.range())
+    }
+
+    /// Names and addresses run their words together, so only prose has words to spare.
+    pub fn find_in_prose(&self, text: &str) -> Vec<Range<usize>> {
+        let (mut all, mut from) = (Vec::new(), 0);
+        while let Some(found) = self.regex.find_at(text, from) {
+            if self.whole_words && is_within_a_word(text, &found.range()) {
+                // Another match may overlap this one.
+                from = text.ceil_char_boundary(found.start() + 1);
+            } else {
+                from = found.end();
+                all.push(found.range());
+            }
+        }
+        all
     }
 
     /// Whether a file of unknown form holds the text in one of the usual encodings.
@@ -57,6 +81,21 @@ impl Pattern {
         (readings.into_iter())
             .any(|(encoding, bytes)| self.is_in(&encoding.decode_without_bom_handling(bytes).0))
     }
+}
+
+/// Whether a word or a number goes on beyond either end of `found`. Only letters with a case count,
+/// since other scripts may join a name to its neighbours.
+pub fn is_within_a_word(text: &str, found: &Range<usize>) -> bool {
+    let is_letter = |character: char| character.is_lowercase() || character.is_uppercase();
+    [found.start, found.end].into_iter().any(|at| {
+        let sides = text[..at]
+            .chars()
+            .next_back()
+            .zip(text[at..].chars().next());
+        sides.is_some_and(|(before, after)| {
+            is_letter(before) && is_letter(after) || before.is_numeric() && after.is_numeric()
+        })
+    })
 }
 
 /// An expression for one character: composed or not, in either case, and as an address escapes it.

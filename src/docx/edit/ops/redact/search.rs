@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::pattern::Pattern;
+use super::pattern::{Pattern, is_within_a_word};
 use super::proof;
 use super::values::{self, Value, Vocabulary, is_standard};
 use crate::story::search::BARRIER;
@@ -49,6 +49,8 @@ pub struct Findings {
     /// it is the element's text.
     pub values: HashMap<Identity, Vec<(Option<String>, String)>>,
     pub count: usize,
+    /// Whether the text is cut out of a longer word of a paragraph.
+    pub splits_a_word: bool,
     /// The name of the first element that holds the text, whether or not it can be taken out.
     pub first: Option<String>,
 }
@@ -94,7 +96,9 @@ impl Search<'_> {
     fn cuts(&self, text: &str, kind: Value) -> Vec<Cut<'_>> {
         let found = self.pattern.find_in(text);
         match kind {
-            Value::Prose => found.map(|range| (range, self.with)).collect(),
+            Value::Prose => (self.pattern.find_in_prose(text).into_iter())
+                .map(|range| (range, self.with))
+                .collect(),
             Value::Name => found.map(|range| (range, self.word)).collect(),
             Value::Code => found
                 .filter_map(|range| self.in_code(text, range))
@@ -315,6 +319,8 @@ impl<'a> Walk<'_, 'a> {
                 }
             }
             for (found, new) in search.cuts(&text, kind) {
+                self.findings.splits_a_word |=
+                    kind == Value::Prose && is_within_a_word(&text, &found);
                 let first = shown.partition_point(|(_, range)| range.end <= found.start);
                 let touched =
                     (shown[first..].iter()).take_while(|(_, range)| range.start < found.end);
