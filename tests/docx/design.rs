@@ -206,3 +206,49 @@ fn the_manual_shows_every_operation_as_it_is_written() {
         examples.map(|line| std::mem::discriminant(&ops(serde_json::from_str(line).unwrap())[0]));
     assert_eq!(kinds.collect::<std::collections::HashSet<_>>().len(), 20);
 }
+
+#[test]
+fn the_tab_stops_of_a_footer_follow_the_margins_of_each_section() {
+    let original = after(
+        &create("one\n\ntwo\n\nthree"),
+        json!({"op": "page", "footer": "Left\tMiddle\tRight"}),
+    );
+    let stops = |width: i64| {
+        [("center", width / 2), ("right", width)]
+            .map(|(kind, position)| format!(r#"<w:tab w:val="{kind}" w:pos="{position}"/>"#))
+    };
+    let has = |document: &Document, part: &str, width| {
+        let footer = xml(document, part);
+        let is_fitted = stops(width).iter().all(|stop| footer.contains(stop));
+        is_fitted && footer.matches(r#"w:val="right""#).count() == 1
+    };
+    let turn = |orientation: &str| json!({"op": "page", "orientation": orientation});
+    let wide = after(&original, turn("landscape"));
+    assert!(has(&wide, "word/footer.xml", 13958));
+    assert_eq!(listing(&wide, "blocks"), listing(&original, "blocks"));
+    assert!(has(
+        &after(&wide, turn("portrait")),
+        "word/footer.xml",
+        9026
+    ));
+
+    let mut mixed = original.clone();
+    apply(
+        &mut mixed,
+        json!([
+            {"op": "page", "block": "b3", "break": "next_page"},
+            {"op": "page", "block": "b2", "break": "next_page", "orientation": "landscape"},
+        ]),
+    );
+    assert!(has(&mixed, "word/footer.xml", 9026) && has(&mixed, "word/footer-1.xml", 13958));
+    let sections = listing(&mixed, "sections");
+    let footers = Vec::from_iter(sections.iter().map(|section| &section["footer"]));
+    assert!(
+        footers[0] == footers[2] && footers[0]["block"] != footers[1]["block"],
+        "{footers:?}"
+    );
+    assert_eq!(footers[0]["text"], footers[1]["text"]);
+    let folder = tempfile::tempdir().unwrap();
+    crate::validity::keep(folder.path(), "mixed", None, &mixed);
+    crate::validity::check(folder.path());
+}

@@ -7,6 +7,7 @@ pub(crate) mod comments;
 pub(crate) mod dispatch;
 pub(crate) mod fields;
 pub(crate) mod formatting;
+mod header_tabs;
 pub(crate) mod headers;
 pub(crate) mod include;
 pub(crate) mod inline;

@@ -1,8 +1,10 @@
 //! The `page` operation: paper, margins, columns and section breaks.
 
-use super::headers;
+use super::{header_tabs, headers};
 use crate::edit::op::{Orientation, Page, SectionBreak};
-use crate::edit::place::sections::{MIN_WIDTH, column_width, section_at, sections_from};
+use crate::edit::place::sections::{
+    MIN_WIDTH, column_width, section_at, sections_from, text_width,
+};
 use crate::edit::place::target;
 use crate::edit::transaction::Transaction;
 use crate::edit::values;
@@ -166,7 +168,11 @@ pub fn page(transaction: &mut Transaction, op: &Page) -> Result<usize, Error> {
     let count = sections
         .len()
         .min(sections.partition_point(ends_sooner) + 1);
+    let mut old_widths = Vec::new();
     for (index, path) in sections[..count].iter().enumerate() {
+        old_widths.push(text_width(Section(Some(
+            transaction.element(&body.part, path)?,
+        ))));
         // Numbering starts once, and runs on through the later sections.
         let op = Page {
             first_number: op.first_number.filter(|_| index == 0),
@@ -182,5 +188,6 @@ pub fn page(transaction: &mut Transaction, op: &Page) -> Result<usize, Error> {
         }
     }
     headers::set(transaction, &sections, count, op)?;
+    header_tabs::follow_margins(transaction, &sections, &old_widths)?;
     Ok(count)
 }
