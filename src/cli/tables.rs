@@ -212,6 +212,10 @@ pub fn edit(edited: &Response<Edited>) -> String {
         };
         // The warnings go to standard error.
         fields.retain(|what, _| what != "warnings");
+        // A count of zero is left out of the JSON.
+        if fields.is_empty() {
+            fields.insert("count".into(), op.count.into());
+        }
         let shown = fields.iter().map(|(what, value)| match value.as_array() {
             Some(ids) if ids.len() > LISTED => format!("{} {what}", ids.len()),
             _ => format!("{what} {value}"),
