@@ -2,6 +2,7 @@
 
 use docx::limits::{MAX_DEPTH, MAX_ELEMENTS};
 use docx::{Document, ErrorKind, Limits, ReadFormat, View};
+use serde_json::json;
 
 use crate::files::*;
 use crate::parts::case;
@@ -194,4 +195,29 @@ fn random_damage_gives_an_error_or_a_document_that_works() {
         );
     }
     assert!(opened > 50, "{opened}");
+}
+
+#[test]
+fn a_relationship_is_not_removed_along_with_another_of_the_same_id() {
+    let mut parts = package_with(&paragraph("Text"), &[]);
+    let kinds = "http://schemas.openxmlformats.org/package/2006/relationships";
+    let relationships = format!(
+        r#"<Relationships xmlns="{kinds}">
+        <Relationship Id="a" Type="{R}/officeDocument" Target="word/document.xml"/>
+        <Relationship Id="a" Type="{kinds}/metadata/thumbnail" Target="thumbnail.jpeg"/>
+        </Relationships>"#
+    );
+    parts.insert("_rels/.rels".into(), relationships.into());
+    parts.insert("thumbnail.jpeg".into(), Vec::new());
+    let message = refusal(&mut open(zip(&parts)), json!({"op": "scrub"}), None);
+    assert!(message.contains("several relationships"), "{message}");
+}
+
+#[test]
+fn a_match_in_a_paragraph_within_a_run_is_refused() {
+    let (outer, inner) = (run("Some text"), paragraph("more"));
+    let mut document = with_body(&format!("<w:p>{outer}<w:r>{inner}</w:r></w:p>"));
+    let comment = json!({"op": "comment", "find": "me", "text": "Why?"});
+    let message = refusal(&mut document, comment, None);
+    assert!(message.contains("within another"), "{message}");
 }

@@ -53,6 +53,8 @@ impl Relationship {
 pub struct Relations {
     all: Vec<Relationship>,
     by_id: HashMap<String, usize>,
+    /// The ids that several relationships have, which only a damaged file does.
+    shared_ids: HashSet<String>,
     by_kind: HashMap<String, Vec<usize>>,
     by_address: HashMap<String, usize>,
 }
@@ -61,7 +63,9 @@ impl Relations {
     fn add(&mut self, elements: &[Element]) {
         for element in (elements.iter()).filter(|it| it.is(Ns::Relationships, "Relationship")) {
             let (new, at) = (Relationship::of(element), self.all.len());
-            self.by_id.insert(new.id.clone(), at);
+            if self.by_id.insert(new.id.clone(), at).is_some() {
+                self.shared_ids.insert(new.id.clone());
+            }
             self.by_kind
                 .entry(new.kind().to_owned())
                 .or_default()
@@ -83,6 +87,10 @@ impl Relations {
 
     pub fn get(&self, id: &str) -> Option<&Relationship> {
         Some(&self.all[*self.by_id.get(id)?])
+    }
+
+    pub fn is_shared(&self, id: &str) -> bool {
+        self.shared_ids.contains(id)
     }
 
     pub fn link_to(&self, address: &str) -> Option<&Relationship> {

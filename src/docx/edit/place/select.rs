@@ -277,8 +277,10 @@ pub fn find(transaction: &Transaction, place: &Place) -> Result<Vec<Hit>, Error>
     for group in hits.chunk_by_mut(|left, right| left.part == right.part) {
         group.sort_by(|left, right| left.paths.cmp(&right.paths));
     }
-    if hits.iter().any(|hit| hit.paths.is_empty()) {
-        let message = "the match lies outside any paragraph";
+    let is_nested = |[outer, inner]: &[Vec<usize>; 2]| inner.starts_with(outer);
+    let is_misplaced = |hit: &Hit| hit.paths.is_empty() || hit.paths.array_windows().any(is_nested);
+    if hits.iter().any(is_misplaced) {
+        let message = "the match lies outside any paragraph, or in a paragraph within another";
         return Err(Error::unsupported(message).with_hint("save the file in Word first"));
     }
     Ok(hits)

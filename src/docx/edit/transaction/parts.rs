@@ -183,6 +183,11 @@ pub fn unrelate(
     if going.is_empty() {
         return Ok(());
     }
+    if let Some(shared) = going.iter().find(|it| relations.is_shared(&it.id)) {
+        let (part, id) = (relationships_part(source), &shared.id);
+        let message = format!("{part} has several relationships with the id {id:?}");
+        return Err(Error::invalid_document(message).with_hint("repair the file in Word first"));
+    }
     // Each part, and whether it holds blocks.
     let targets = going.iter().filter_map(|it| {
         Some((
