@@ -38,6 +38,7 @@ const REPLACE: &str =
     r#"{"op":"replace","block":"$block","find":"$word","occurrence":1,"with":"Each"}"#;
 const DELETE: &str = r#"{"op":"delete","block":"$made"}"#;
 const MOVE: &str = r#"{"op":"move","block":"$made","before":"$block"}"#;
+const HEADING: &str = r##"{"op":"insert","block":"$block","markdown":"# Part $n"}"##;
 const COMMENT: &str = r#"{"op":"comment","block":"$block","text":"Why?","author":"Legal"}"#;
 const TABLE: &str = r#"{"op":"insert","block":"$block","markdown":"|a|b|\n|-|-|\n|1|2|"}"#;
 const NOTE: &str = r#"{"op":"insert","block":"$block","markdown":"Net[^1]\n\n[^1]: Without tax."}"#;
@@ -54,7 +55,7 @@ const LOCAL: &[Case] = &[
     ("`append`", Nothing, Plain(r#"{"op":"append","markdown":"Total: **$n**"}"#)),
     ("`insert` text", Nothing, Plain(INSERT)),
     ("`insert` text, tracked", Nothing, Tracked(INSERT)),
-    ("`insert` a heading", Nothing, Plain(r##"{"op":"insert","block":"$block","markdown":"# Part $n"}"##)),
+    ("`insert` a heading", Nothing, Plain(HEADING)),
     ("`insert` a list", Nothing, Plain(r#"{"op":"insert","block":"$block","markdown":"1. One\n2. Two"}"#)),
     ("`insert` a table", Nothing, Plain(TABLE)),
     ("`insert` a picture", Nothing, Plain(PICTURE)),
@@ -64,6 +65,7 @@ const LOCAL: &[Case] = &[
     ("`insert` a document", Nothing, Plain(r#"{"op":"insert","block":"$block","document":"annex.docx"}"#)),
     ("`replace` by id", Nothing, Plain(REPLACE)),
     ("`replace` by id, tracked", Nothing, Tracked(REPLACE)),
+    ("`replace` in a heading", Plain(HEADING), Plain(r#"{"op":"replace","block":"$made","find":"Part","with":"Annex"}"#)),
     ("`replace` by text", Plain(INSERT), Plain(r#"{"op":"replace","find":"Q$n-Z","with":"four"}"#)),
     ("`delete` a paragraph", Plain(INSERT), Plain(DELETE)),
     ("`delete` a paragraph, tracked", Plain(INSERT), Tracked(DELETE)),
@@ -138,7 +140,8 @@ fn places(wire: &mut Wire, session: &str, count: usize) -> Vec<Place> {
         let is_running_text =
             text.len() > 60 && !text.contains('\t') && word.chars().all(char::is_alphabetic);
         let is_in_body = block["story"].is_null() && block["table"].is_null();
-        (is_running_text && is_in_body && !word.is_empty())
+        let is_heading = block["type"] == "heading";
+        (is_running_text && is_in_body && !is_heading && !word.is_empty())
             .then(|| (block["id"].as_str().unwrap(), word))
     }));
     assert!(
