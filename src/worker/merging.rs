@@ -41,7 +41,8 @@ pub struct Loaded {
     conversions: Conversions,
 }
 
-/// The compiled templates, with the most recently used last.
+/// The compiled templates, with the most recently used last. That one may exceed the bounds until
+/// the worker turns to other work or rests, since each request of a batch needs it again.
 #[derive(Default)]
 pub struct Templates(Vec<Loaded>);
 
@@ -64,8 +65,10 @@ impl Templates {
             .chain_update(bytes)
             .finalize()
             .into();
-        let loaded = match self.0.iter().position(|it| it.digest == digest) {
-            Some(index) => self.0.remove(index),
+        let known = self.0.extract_if(.., |it| it.digest == digest).next();
+        self.trim();
+        let mut loaded = match known {
+            Some(known) => known,
             None => {
                 let imported = files::import(staged, &open, limits, office)?;
                 let template = Template::new(imported.document, merge.options)?;
@@ -77,10 +80,14 @@ impl Templates {
                 }
             }
         };
+        if loaded.conversions.memory_bytes() > MAX_MEMORY {
+            loaded.conversions = Conversions::default();
+        }
         self.0.push(loaded);
         Ok(&self.0[self.0.len() - 1])
     }
 
+    /// Drops the oldest templates until the rest are within the bounds.
     pub fn trim(&mut self) {
         let bytes =
             |loaded: &Loaded| loaded.template.memory_bytes() + loaded.conversions.memory_bytes();

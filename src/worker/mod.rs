@@ -84,7 +84,8 @@ fn obey(
     // How long the worker must rest before it gives back what it has freed.
     let mut rest = None;
     loop {
-        let status = || format!("{served} commands run, {} hot", engine.hot_count());
+        let hot = engine.hot_count();
+        let status = || format!("{served} commands run, {hot} hot");
         let mut give_back_at = rest.map(|rest| Instant::now() + rest);
         // A worker that waited in `read` would also be woken each time that the router reads.
         loop {
@@ -97,7 +98,7 @@ fn obey(
                 .take_if(|time| *time <= Instant::now())
                 .is_some()
             {
-                memory::give_back();
+                engine.rest();
                 rest = None;
             }
         }
@@ -120,7 +121,7 @@ fn obey(
                 engine.tidy();
                 // What such a job has freed would otherwise be held against the next.
                 if was_too_large {
-                    memory::give_back();
+                    engine.rest();
                 }
                 // The next router may have emptied the staging folder before this was written.
                 sent.inspect_err(|_| drop(job.output.map(Scratch::from)))?;

@@ -22,6 +22,7 @@ use crate::protocol::worker::{Done, Job, Welcome};
 use crate::protocol::{Answer, Command, Edited, Error, Export, JoinPdfs, Merge, Reverted, Timing};
 use crate::render::{self, PageCache, Renderers};
 use crate::store::Store;
+use crate::system::memory;
 use docx::{Document, Limits};
 use session::{Applied, Charge};
 
@@ -72,6 +73,9 @@ impl Engine {
     }
 
     pub fn run(&mut self, job: &Job, command: Command) -> Done {
+        if !matches!(command, Command::Merge(_) | Command::Inspect(_)) {
+            self.templates.trim();
+        }
         let outcome = self.execute(job, command).and_then(|answer| {
             // A committed mutation is never turned into an error.
             if job.mutation.is_none() {
@@ -95,6 +99,12 @@ impl Engine {
     /// Frees what the latest job's reply did not need to wait for.
     pub fn tidy(&mut self) {
         self.merge = None;
+    }
+
+    /// Frees what was kept for a job that has not come, and returns the memory to the system.
+    pub fn rest(&mut self) {
+        self.templates.trim();
+        memory::give_back();
     }
 
     pub fn memory_limit(&self) -> Option<MemoryLimit> {
@@ -263,7 +273,6 @@ impl Engine {
                 let exported = timed(&mut self.timing.execute_ms, || {
                     merger.run(given(&job.output))
                 });
-                self.templates.trim();
                 Ok(Answer::new(&exported?))
             }
             Command::Inspect(template) => {
@@ -274,9 +283,7 @@ impl Engine {
                     self.templates
                         .load(given(&job.input), &merge, limits, office)
                 })?;
-                let answer = Answer::new(loaded.template.inspection());
-                self.templates.trim();
-                Ok(answer)
+                Ok(Answer::new(loaded.template.inspection()))
             }
             Command::JoinPdfs(asked) => join_pdfs(&asked, &mut self.timing),
             Command::Fonts(_) => Ok(Answer::new(&renderers.borrow_mut().fonts())),
