@@ -8,7 +8,7 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use crate::files::*;
-use crate::operations::{PROTECT, TRACKABLE, Targets};
+use crate::operations::{TRACKABLE, Targets, UNPROTECTING, any_of};
 use crate::orphans::orphans;
 use crate::parts::{case, corpus, is_long_proof, word_pages};
 use crate::properties::starts;
@@ -88,8 +88,7 @@ fn edit_at_random(document: &mut Document, random: &mut Rng, count: usize) -> us
     let mut applied = 0;
     for _ in 0..count {
         let track = [None, Some("Legal"), Some("Sales")][random.usize(..3)];
-        // The last kind is left out, since a protected document refuses to accept changes.
-        let kind = random.usize(..if track.is_some() { TRACKABLE } else { PROTECT });
+        let kind = any_of(track.map_or(UNPROTECTING, |_| TRACKABLE), random);
         applied += usize::from(attempt(document, json!(targets.ops(random, kind)), track).is_ok());
     }
     applied

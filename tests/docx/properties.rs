@@ -5,7 +5,7 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use crate::files::*;
-use crate::operations::{KINDS, MOVE, PROTECT, REMOVING, RESOLVE, TRACKABLE, Targets};
+use crate::operations::{KINDS, Kind, REMOVING, TRACKABLE, Targets, any_of};
 use crate::parts::{case, corpus, is_long_proof};
 use crate::validity::{check, keep};
 
@@ -37,7 +37,7 @@ fn state(document: &Document) -> (Parts, Vec<String>) {
 #[test]
 fn batches_are_valid_and_atomic_and_can_be_replayed_and_taken_back() {
     let folder = tempfile::tempdir().unwrap();
-    let (mut committed, mut failed) = ([0; KINDS], 0);
+    let (mut never_committed, mut failed) = (KINDS.to_vec(), 0);
     for (seed, (input, mut hot)) in (0..).zip(vec![starts(); repeats(3)].concat()) {
         let mut random = Rng::with_seed(seed);
         let first = state(&hot);
@@ -46,11 +46,9 @@ fn batches_are_valid_and_atomic_and_can_be_replayed_and_taken_back() {
         for _ in 0..40 {
             let (targets, track) = (Targets::of(&hot), (random.u8(..3) == 0).then_some("Legal"));
             let kinds: Vec<_> = (0..random.usize(1..3))
-                .map(|_| random.usize(..KINDS))
+                .map(|_| any_of(KINDS, &mut random))
                 .collect();
-            let batch = kinds
-                .iter()
-                .flat_map(|kind| targets.ops(&mut random, *kind));
+            let batch = kinds.iter().flat_map(|kind| targets.ops(&mut random, kind));
             let mut batch = Vec::from_iter(batch);
             // A protection that stayed would refuse most of the later batches.
             if std::mem::take(&mut is_protected) {
@@ -60,8 +58,8 @@ fn batches_are_valid_and_atomic_and_can_be_replayed_and_taken_back() {
             match attempt(&mut hot, json!(batch), track.filter(|_| !is_lifting)) {
                 Ok(edited) => {
                     if !is_lifting {
-                        kinds.iter().for_each(|kind| committed[*kind] += 1);
-                        is_protected = kinds.contains(&PROTECT);
+                        never_committed.retain(|kind| !kinds.contains(kind));
+                        is_protected = kinds.contains(&"protect");
                     }
                     log.push(serde_json::to_string(&edited.change).unwrap());
                     snapshots.push(hot.to_snapshot().unwrap());
@@ -97,20 +95,35 @@ fn batches_are_valid_and_atomic_and_can_be_replayed_and_taken_back() {
         }
     }
     assert!(
-        !committed.contains(&0) && failed > 100,
-        "{committed:?} {failed}"
+        never_committed.is_empty() && failed > 100,
+        "{never_committed:?} {failed}"
     );
     check(folder.path());
 }
 
 #[test]
 fn what_a_hot_document_remembers_does_not_change_an_edit() {
+    const SAMPLE: &[Kind] = &[
+        "insert Markdown",
+        "insert Markdown",
+        "insert inline",
+        "delete",
+        "move",
+        "insert a row",
+        "insert a row",
+        "insert a row",
+        "delete a row",
+        "insert a column",
+        "delete a column",
+        "merge cells",
+        "resolve",
+    ];
     let numbers = regex::Regex::new(r#"(id="|name="Picture )\d+""#).unwrap();
     let mut compared = 0;
     for seed in 0..repeats(6) as u64 {
         let (mut random, mut hot) = (Rng::with_seed(seed), create(REPORT));
         for _ in 0..50 {
-            let kind = [0, 0, 2, 7, 8, 10, 10, 10, 11, 15, 16, 17, RESOLVE][random.usize(..13)];
+            let kind = any_of(SAMPLE, &mut random);
             let op = Targets::of(&hot).ops(&mut random, kind).remove(0);
             let track = (random.u8(..4) == 0).then_some("Legal");
             let mut cold = Document::from_snapshot(hot.to_snapshot().unwrap()).unwrap();
@@ -164,7 +177,7 @@ fn rejecting_gives_the_original_and_accepting_what_untracked_edits_give() {
         let targets = Targets::of(&original);
         let (mut tracked, mut plain, mut done) = (original.clone(), original.clone(), Vec::new());
         for _ in 0..4 {
-            let kind = random.usize(..TRACKABLE);
+            let kind = any_of(TRACKABLE, &mut random);
             let op = json!(targets.ops(&mut random, kind));
             let (mut one, mut other) = (tracked.clone(), plain.clone());
             if attempt(&mut one, op.clone(), Some("Legal")).is_ok()
@@ -174,7 +187,7 @@ fn rejecting_gives_the_original_and_accepting_what_untracked_edits_give() {
                 done.push(op);
                 compared += 1;
                 // A tracked move gives its blocks new ids.
-                if kind == MOVE {
+                if kind == "move" {
                     break;
                 }
             }
@@ -196,23 +209,22 @@ fn rejecting_gives_the_original_and_accepting_what_untracked_edits_give() {
 fn every_kind_of_operation_leaves_real_files_valid() {
     let Some(paths) = corpus() else { return };
     let folder = tempfile::tempdir().unwrap();
-    let mut applied = [0; KINDS];
+    let mut never_applied = KINDS.to_vec();
     for (seed, path) in (0..).zip(&paths) {
         let input = std::fs::read(path).unwrap();
         let (mut random, mut document) = (Rng::with_seed(seed), open(input.clone()));
         let targets = Targets::of(&document);
         // Deleting a range comes first, and only every third file has its changes and comments
         // removed, so that these do not hide what the others write.
-        let kinds = (0..KINDS).filter(|kind| seed % 3 == 0 || !REMOVING.contains(kind));
-        for kind in [TRACKABLE]
-            .into_iter()
-            .chain(kinds.filter(|it| *it != TRACKABLE))
-        {
-            let track = (kind < TRACKABLE && random.bool()).then_some("Legal");
+        let mut kinds = KINDS.to_vec();
+        kinds.retain(|kind| seed % 3 == 0 || !REMOVING.contains(kind));
+        kinds.sort_by_key(|kind| *kind != "delete a range");
+        for kind in kinds {
+            let track = (TRACKABLE.contains(&kind) && random.bool()).then_some("Legal");
             let done = (0..3).any(|_| {
                 attempt(&mut document, json!(targets.ops(&mut random, kind)), track).is_ok()
             });
-            applied[kind] += usize::from(done);
+            never_applied.retain(|it| !(done && *it == kind));
         }
         keep(
             folder.path(),
@@ -221,6 +233,6 @@ fn every_kind_of_operation_leaves_real_files_valid() {
             &document,
         );
     }
-    assert!(!applied.contains(&0), "{applied:?}");
+    assert!(never_applied.is_empty(), "{never_applied:?}");
     check(folder.path());
 }

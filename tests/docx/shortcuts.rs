@@ -6,7 +6,7 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 use crate::files::*;
-use crate::operations::{PROTECT, TRACKABLE, Targets};
+use crate::operations::{TRACKABLE, Targets, UNPROTECTING, any_of};
 use crate::properties::starts;
 
 /// The same document, without anything that it remembers.
@@ -89,7 +89,7 @@ fn a_text_is_found_wherever_the_same_expression_is() {
     {
         let mut random = Rng::with_seed(seed);
         for _ in 0..12 {
-            let kind = random.usize(..PROTECT);
+            let kind = any_of(UNPROTECTING, &mut random);
             let op = Targets::of(&hot).ops(&mut random, kind).into();
             // What fails is rolled back, which the index has to follow too.
             attempt(&mut hot, op, random.bool().then_some("Legal")).ok();
@@ -176,7 +176,7 @@ fn changes_named_by_id_are_resolved_as_those_named_by_author_are() {
         let mut random = Rng::with_seed(seed);
         let targets = Targets::of(&document);
         for author in ["Legal", "Sales", "Sales", "Legal", "Sales"] {
-            let kind = random.usize(..=TRACKABLE);
+            let kind = any_of(&[TRACKABLE, &["delete a range"]].concat(), &mut random);
             let ops = targets.ops(&mut random, kind).into();
             attempt(&mut document, ops, Some(author)).ok();
         }

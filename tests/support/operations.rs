@@ -17,16 +17,32 @@ const CONTENT: [&str; 7] = [
     "> Quoted\n\n\\newpage",
     "- Item",
 ];
-/// The kinds of operation below this can be tracked.
-pub const TRACKABLE: usize = 12;
-pub const MOVE: usize = 8;
-pub const RESOLVE: usize = 25;
-/// The kinds of operation that remove tracked changes or comments.
-pub const REMOVING: [usize; 3] = [RESOLVE, 37, 38];
-/// The kinds of operation that need the numbers of pages.
-pub const PAGINATING: [usize; 2] = [23, 28];
-pub const PROTECT: usize = 39;
-pub const KINDS: usize = 40;
+
+/// The name of a case of [`Targets::ops`].
+pub type Kind = &'static str;
+
+/// Those that can be tracked come first, and `protect` is the last.
+#[rustfmt::skip]
+pub const KINDS: &[Kind] = &[
+    "insert Markdown", "insert text", "insert inline", "replace all", "replace inline",
+    "replace a block's text", "replace a block", "delete", "move", "format text", "insert a row",
+    "delete a row", "delete a range", "format a block", "link", "insert a column",
+    "delete a column", "merge cells", "comment", "change a style", "section", "header",
+    "properties", "contents", "delete a style", "resolve", "caption", "reference",
+    "list of tables", "update fields", "content control", "merge", "insert a document",
+    "legal list", "new style", "watermark", "redact", "delete comments", "scrub", "protect",
+];
+pub const TRACKABLE: &[Kind] = KINDS.split_at(12).0;
+/// All but `protect`, after which a document refuses most others.
+pub const UNPROTECTING: &[Kind] = KINDS.split_at(KINDS.len() - 1).0;
+/// Those that remove tracked changes or comments.
+pub const REMOVING: &[Kind] = &["resolve", "delete comments", "scrub"];
+/// Those that need the numbers of pages.
+pub const PAGINATING: &[Kind] = &["contents", "list of tables"];
+
+pub fn any_of(kinds: &[Kind], random: &mut Rng) -> Kind {
+    kinds[random.usize(..kinds.len())]
+}
 
 fn ids(document: &Document, format: ReadFormat) -> Vec<String> {
     let listing = document.read(format, View::Final).unwrap();
@@ -55,7 +71,7 @@ impl Targets {
     }
 
     /// One operation of this kind, with those that it needs before or after it.
-    pub fn ops(&self, random: &mut Rng, kind: usize) -> Vec<Value> {
+    pub fn ops(&self, random: &mut Rng, kind: Kind) -> Vec<Value> {
         let mut pick = |from: &[String]| random.choice(from).cloned().unwrap_or("b1".to_owned());
         let (block, other, table, find) = (
             pick(&self.blocks),
@@ -79,84 +95,105 @@ impl Targets {
         let look = json!({"bold": true, "size": 9, "font": "Arial", "highlight": "yellow", "align": "right", "first_line": "-1cm", "space_after": 3});
         let mut one_of = |choices: &[&'static str]| choices[random.usize(..choices.len())];
         let ops = match kind {
-            0 => json!({"op": "insert", "block": block, "position": side, "markdown": markdown}),
-            1 => json!({"op": "insert", "block": block, "position": side, "text": "Literal\ttext"}),
-            2 => {
+            "insert Markdown" => {
+                json!({"op": "insert", "block": block, "position": side, "markdown": markdown})
+            }
+            "insert text" => {
+                json!({"op": "insert", "block": block, "position": side, "text": "Literal\ttext"})
+            }
+            "insert inline" => {
                 json!({"op": "insert", "find": find, "occurrence": 1, "position": edge, "markdown": inline})
             }
-            3 => json!({"op": "replace", "find": find, "all": true, "with": "new words"}),
-            4 => json!({"op": "replace", "find": find, "occurrence": 1, "markdown": inline}),
-            5 => json!({"op": "replace", "block": block, "with": format!("Now {find} only")}),
-            6 => json!({"op": "replace", "block": block, "markdown": markdown}),
-            7 => json!({"op": "delete", "block": block}),
-            8 => json!({"op": "move", "block": block, side: other}),
-            9 => json!({"op": "format", "find": find, "occurrence": 1, "format": look}),
-            10 => {
+            "replace all" => {
+                json!({"op": "replace", "find": find, "all": true, "with": "new words"})
+            }
+            "replace inline" => {
+                json!({"op": "replace", "find": find, "occurrence": 1, "markdown": inline})
+            }
+            "replace a block's text" => {
+                json!({"op": "replace", "block": block, "with": format!("Now {find} only")})
+            }
+            "replace a block" => json!({"op": "replace", "block": block, "markdown": markdown}),
+            "delete" => json!({"op": "delete", "block": block}),
+            "move" => json!({"op": "move", "block": block, side: other}),
+            "format text" => json!({"op": "format", "find": find, "occurrence": 1, "format": look}),
+            "insert a row" => {
                 json!({"op": "table", "block": table, "cells": row, "action": insert, "values": [["**v**"]]})
             }
-            11 => json!({"op": "table", "block": table, "cells": row, "action": "delete"}),
-            12 => json!({"op": "delete", "block": block, "through": other}),
-            13 => {
+            "delete a row" => {
+                json!({"op": "table", "block": table, "cells": row, "action": "delete"})
+            }
+            "delete a range" => json!({"op": "delete", "block": block, "through": other}),
+            "format a block" => {
                 json!({"op": "format", "block": block, "format": {"list": "number", "style": "Quote", "borders": ["all"], "italic": true}})
             }
-            14 => {
+            "link" => {
                 json!({"op": "format", "find": find, "occurrence": 1, "link": "https://example.com/l", "bookmark": name})
             }
-            15 => {
+            "insert a column" => {
                 json!({"op": "table", "block": table, "cells": column, "action": insert, "header_rows": 1, "format": {"shading": "#eee", "borders": ["all"]}})
             }
-            16 => json!({"op": "table", "block": table, "cells": column, "action": "delete"}),
-            17 => json!({"op": "table", "block": table, "cells": "A1:B2", "action": "merge"}),
-            18 => json!({"op": "comment", "find": find, "occurrence": 1, "text": "A\nremark"}),
-            19 => json!({"op": "style", "name": "Heading 2", "format": look}),
-            20 => {
+            "delete a column" => {
+                json!({"op": "table", "block": table, "cells": column, "action": "delete"})
+            }
+            "merge cells" => {
+                json!({"op": "table", "block": table, "cells": "A1:B2", "action": "merge"})
+            }
+            "comment" => {
+                json!({"op": "comment", "find": find, "occurrence": 1, "text": "A\nremark"})
+            }
+            "change a style" => json!({"op": "style", "name": "Heading 2", "format": look}),
+            "section" => {
                 json!({"op": "page", "block": block, "break": "next_page", "orientation": "landscape", "margins": "2cm", "columns": 2})
             }
-            21 => {
+            "header" => {
                 json!({"op": "page", "header": "![l](logo.png)\tRight", "footer": "{page}", "first_header": "", "first_number": 3})
             }
-            22 => json!({"op": "properties", "title": "T", "keywords": "k"}),
-            23 => {
+            "properties" => json!({"op": "properties", "title": "T", "keywords": "k"}),
+            "contents" => {
                 json!([{"op": "append", "markdown": "# Listed"}, {"op": "toc", "story": "body", "position": "start"}])
             }
-            24 => json!({"op": "style", "name": "Quote", "delete": true}),
-            25 => json!({"op": one_of(&["accept", "reject"])}),
-            26 => json!([
+            "delete a style" => json!({"op": "style", "name": "Quote", "delete": true}),
+            "resolve" => json!({"op": one_of(&["accept", "reject"])}),
+            "caption" => json!([
                 {"op": "insert", "block": block, "position": side, "markdown": "Figure {#}: Sales"},
                 {"op": "reference", "find": find, "occurrence": 1, "position": edge, "to": "Figure 1"},
             ]),
-            27 => {
+            "reference" => {
                 json!({"op": "reference", "find": find, "occurrence": 1, "to": block, "show": "text"})
             }
-            28 => json!([
+            "list of tables" => json!([
                 {"op": "append", "markdown": "Table {#}: Costs"},
                 {"op": "toc", "block": block, "position": side, "captions": "Table"},
                 {"op": "reference", "block": other, "position": edge, "to": "Table 1", "show": "page"},
             ]),
-            29 => json!({"op": "update_fields"}),
-            30 => {
+            "update fields" => json!({"op": "update_fields"}),
+            "content control" => {
                 json!({"op": "field", "find": find, "occurrence": 1, "name": name, "kind": one_of(&["text", "date", "checkbox"])})
             }
-            31 => json!([
+            "merge" => json!([
                 {"op": "field", "find": find, "occurrence": 1, "name": "total", "switches": "\\# 0.00"},
                 {"op": "merge", "data": {"total": 12.5}, "blanks": true},
             ]),
-            32 => {
+            "insert a document" => {
                 json!({"op": "insert", "block": block, "document": "other.docx", "keep": one_of(&["content", "look", "pages"])})
             }
-            33 => json!({"op": "format", "block": block, "format": {"list": "legal"}}),
-            34 => json!([
+            "legal list" => json!({"op": "format", "block": block, "format": {"list": "legal"}}),
+            "new style" => json!([
                 {"op": "style", "name": name, "based_on": "Normal", "format": look},
                 {"op": "format", "block": block, "format": {"style": name}},
                 {"op": "style", "name": name, "rename": format!("Former {name}")},
             ]),
-            35 => json!({"op": "watermark", "text": one_of(&["DRAFT", "Copy", ""])}),
-            36 => json!({"op": "redact", "find": find}),
-            37 => json!({"op": "comment", "all": true, "delete": true}),
-            38 => json!({"op": "scrub", "except": [one_of(&["changes", "comments", "unused"])]}),
-            _ => {
+            "watermark" => json!({"op": "watermark", "text": one_of(&["DRAFT", "Copy", ""])}),
+            "redact" => json!({"op": "redact", "find": find}),
+            "delete comments" => json!({"op": "comment", "all": true, "delete": true}),
+            "scrub" => {
+                json!({"op": "scrub", "except": [one_of(&["changes", "comments", "unused"])]})
+            }
+            "protect" => {
                 json!({"op": "protect", "allow": one_of(&["nothing", "comments", "tracked_changes", "forms"])})
             }
+            _ => panic!("no kind is named {kind}"),
         };
         match ops {
             Value::Array(several) => several,

@@ -12,7 +12,7 @@ use serde_json::{from_value, json};
 
 use super::bundle::{self, Members};
 use super::{LIMITS, has_ending, read_all};
-use crate::operations::{KINDS, TRACKABLE, Targets};
+use crate::operations::{KINDS, TRACKABLE, Targets, any_of};
 use crate::parts::case;
 
 static MINIMAL: LazyLock<Members> = LazyLock::new(|| bundle::unzip(&case("minimal.docx")).unwrap());
@@ -197,10 +197,14 @@ pub fn edit_lists(_: &[PathBuf]) -> Vec<Vec<u8>> {
     let (mut random, mut seeds) = (Rng::with_seed(0), Vec::new());
     for (choice, document) in (0..).zip(&*EDITED) {
         let targets = Targets::of(document);
-        for last in 0..KINDS {
+        for &last in KINDS {
             let mut seed = vec![choice];
-            for kind in [random.usize(..KINDS), random.usize(..TRACKABLE), last] {
-                let is_tracked = kind < TRACKABLE && random.bool();
+            for kind in [
+                any_of(KINDS, &mut random),
+                any_of(TRACKABLE, &mut random),
+                last,
+            ] {
+                let is_tracked = TRACKABLE.contains(&kind) && random.bool();
                 let (mark, ops) = (
                     if is_tracked { "+" } else { "" },
                     targets.ops(&mut random, kind),

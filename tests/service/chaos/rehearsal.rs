@@ -116,16 +116,17 @@ pub fn scripts(random: &mut Rng) -> Vec<Script> {
     let start = start();
     let targets = Targets::of(&start);
     let opening = json!({"command": "open", "payload": {"base64": BASE64_STANDARD.encode(start.to_docx().unwrap())}});
-    let plain = (0..KINDS)
+    let plain = KINDS
+        .iter()
         .filter(|kind| !PAGINATING.contains(kind))
-        .map(|kind| (kind, false));
-    let mut waiting = Vec::from_iter(plain.chain((0..TRACKABLE).map(|kind| (kind, true))));
+        .map(|kind| (*kind, false));
+    let mut waiting = Vec::from_iter(plain.chain(TRACKABLE.iter().map(|kind| (*kind, true))));
     random.shuffle(&mut waiting);
 
     let mut scripts = Vec::new();
     while !waiting.is_empty() {
         assert!(
-            scripts.len() < KINDS,
+            scripts.len() < KINDS.len(),
             "these are always refused: {waiting:?}"
         );
         let session = json!({"session": ok(&wire.call(opening.clone()))["session"]});
