@@ -8,7 +8,8 @@ Release:        1%{?dist}
 Summary:        Service that creates, edits and converts Word documents
 # Three faces of the DejaVu fonts are compiled in. LICENSE-DEJAVU has their terms.
 # So are Ecma's preset shapes and Adobe's character maps, under the BSD licences in debian/copyright.
-License:        (MIT OR Apache-2.0) AND Bitstream-Vera AND BSD-3-Clause
+# Four crates of the HTML reader, which that file names, are under the MPL.
+License:        (MIT OR Apache-2.0) AND Bitstream-Vera AND BSD-3-Clause AND MPL-2.0
 Group:          Applications/Publishing
 Packager:       The docworker contributors <maintainers@docworker.example>
 
