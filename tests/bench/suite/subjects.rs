@@ -14,12 +14,12 @@ pub struct Subject {
 
 /// A small document, a large one, and ten copies of the large one joined.
 ///
-/// The two are real documents, of 3 and 151 pages, on which no code was tuned. Without
+/// The two are real documents, of 3 and 142 pages, on which no operation was tuned. Without
 /// `DOCWORKER_WORD_PAGES`, generated ones of those lengths take their place.
 pub fn subjects() -> Vec<Subject> {
     let files = match folder("DOCWORKER_WORD_PAGES") {
-        Some(folder) => ["niem01.docx", "oasis03.docx"].map(|name| folder.join(name)),
-        None => [3, 151].map(samples::pages),
+        Some(folder) => ["niem01.docx", "gsa01.docx"].map(|name| folder.join(name)),
+        None => [3, 142].map(samples::pages),
     };
     let [small, large] = files.map(|file| fs::read(file).unwrap());
     let open = || Document::open(large.clone(), Limits::default()).unwrap();
