@@ -25,6 +25,7 @@ use rehearsal::Script;
 
 const CLIENTS: usize = 16;
 const SHARED_SESSIONS: usize = 4;
+const QUARANTINE: Duration = Duration::from_secs(60);
 /// Sessions move and are checkpointed all the time, and a stopped worker is soon given up.
 const SETTINGS: &str = r#"
 workers = 3
@@ -75,7 +76,8 @@ impl User<'_> {
     /// that nothing was changed it takes a new mutation id, so that a false one doubles an edit.
     fn insist(&mut self, mut request: Value) -> (Value, Value) {
         let (mut in_doubt, mut deaths, mut truce) = (false, 0, None);
-        wait_for("a request to succeed", || {
+        // This gives `Some(None)` for a request that is quarantined.
+        let mut attempt = || {
             if deaths >= 2 {
                 truce.get_or_insert_with(|| self.tally.truce.read().unwrap());
             }
@@ -96,8 +98,11 @@ impl User<'_> {
                 self.tally
                     .acknowledged
                     .fetch_add(is_mutation.into(), Relaxed);
-                return Some((request.clone(), untimed(json!(reply))));
+                return Some(Some((request.clone(), untimed(json!(reply)))));
             };
+            if error.code == Code::Quarantined {
+                return Some(None);
+            }
             assert!(error.retryable, "{error}");
             in_doubt |= error.code == Code::OutcomeUnknown;
             if matches!(
@@ -112,6 +117,11 @@ impl User<'_> {
                     .fetch_add(is_uncommitted.into(), Relaxed);
             }
             None
+        };
+        // After a router's death the client resends by itself, so three deaths can come before a truce.
+        wait_for("a request to succeed", &mut attempt).unwrap_or_else(|| {
+            thread::sleep(QUARANTINE);
+            wait_for("a request to succeed", attempt).expect("it kills every worker")
         })
     }
 
