@@ -118,7 +118,7 @@ fn what_a_hot_document_remembers_does_not_change_an_edit() {
         "merge cells",
         "resolve",
     ];
-    let numbers = regex::Regex::new(r#"(id="|name="Picture )\d+""#).unwrap();
+    let numbers = regex::Regex::new(r#"(id="|name="Picture |name="moved)\d+""#).unwrap();
     let mut compared = 0;
     for seed in 0..repeats(6) as u64 {
         let (mut random, mut hot) = (Rng::with_seed(seed), create(REPORT));
@@ -137,7 +137,7 @@ fn what_a_hot_document_remembers_does_not_change_an_edit() {
                     .map_err(|it| it.message)
             });
             assert_eq!(one, other, "seed {seed}: {op}");
-            // The free numbers for changes and drawings may differ.
+            // The free numbers for changes, moves and drawings may differ.
             let [one, other] = [&hot, &cold].map(|it| xml(it, MAIN));
             assert!(
                 numbers.replace_all(&one, "") == numbers.replace_all(&other, ""),

@@ -64,6 +64,21 @@ fn a_row_below_the_header_looks_like_the_data() {
 }
 
 #[test]
+fn a_new_row_does_not_look_like_a_paragraph_that_is_tracked_as_deleted() {
+    let mut document = create("| Sum |\n|--:|\n| 12 |");
+    let [table] = &listing(&document, "tables")[..] else {
+        panic!("there is one table");
+    };
+    let row = json!({"op": "table", "block": table["id"], "cells": "2", "action": "insert_after"});
+    let block = document.find("12").unwrap().matches[0].block;
+    let nested = json!({"op": "replace", "block": block, "markdown": "| a |\n|:-:|\n| b |"});
+    attempt(&mut document, json!([nested, row]), Some("Legal")).unwrap();
+    let main = xml(&document, MAIN);
+    let (_, added) = main.rsplit_once("<w:tr>").unwrap();
+    assert!(added.contains(r#"<w:jc w:val="center"/>"#), "{added}");
+}
+
+#[test]
 fn merged_cells_keep_all_text_and_follow_later_changes() {
     let merge = json!({"cells": "A2:B3", "action": "merge"});
     let count = |steps: Value, what: &str| xml(&changed(steps), MAIN).matches(what).count();

@@ -11,6 +11,7 @@ use crate::edit::transaction::Transaction;
 use crate::limits::MAX_COLUMNS;
 use crate::wml::blocks::take_halves;
 use crate::wml::names::is_range_mark;
+use crate::wml::revisions::is_removal;
 use crate::wml::tables::cells::{for_cells, for_members, restart_merges};
 use crate::wml::tables::{column_count, columns_before, is_deleted};
 use crate::xml::{Xml, w};
@@ -73,9 +74,14 @@ fn refit(table: &mut Xml, grid: &Grid, widths: Vec<i64>, room: i64) {
     set_widths(table, &widths);
 }
 
-/// An empty cell that looks like `model`.
+/// An empty cell that looks like `model`, as that will be once its tracked deletions are accepted.
 fn blank_cell(model: &Xml) -> Xml {
-    let first = model.descendants().find(|it| it.is("p"));
+    let is_leaving = |paragraph: &&Xml| {
+        let mark = paragraph.w("pPr").and_then(|own| own.w("rPr"));
+        mark.is_some_and(|mark| mark.nodes().iter().any(|it| is_removal(it.tag())))
+    };
+    let paragraphs = model.descendants().filter(|it| it.is("p"));
+    let first = paragraphs.min_by_key(is_leaving);
     let (properties, run) = first.map(likeness).unwrap_or_default();
     let mut paragraph = w("p").children(properties);
     if let Some(format) = run.as_ref().and_then(|it| it.w("rPr")) {
