@@ -55,14 +55,36 @@ impl Index for Names {
     }
 }
 
-/// Whether the document has a bookmark of this name. Only the first call reads the document.
-pub fn exists(document: &Document, name: &str) -> Result<bool, Error> {
-    let name = key(name);
-    for part in document.text_parts()? {
-        let names = document.package.index::<Names>(&part)?;
-        if names.0.get(&name).is_some_and(|count| *count > 0) {
-            return Ok(true);
+/// The parts of a document that have bookmarks. Asking these for many names is quicker than
+/// asking every header and footer each time.
+pub struct Holders(Vec<String>);
+
+impl Holders {
+    /// Only the first call for a document reads all of it.
+    pub fn of(document: &Document) -> Result<Self, Error> {
+        let mut holders = Vec::new();
+        for part in document.text_parts()? {
+            if !document.package.index::<Names>(&part)?.0.is_empty() {
+                holders.push(part);
+            }
         }
+        Ok(Self(holders))
     }
-    Ok(false)
+
+    /// Whether one of these parts now has a bookmark of this name.
+    pub fn have(&self, document: &Document, name: &str) -> Result<bool, Error> {
+        let name = key(name);
+        for part in &self.0 {
+            let names = document.package.index::<Names>(part)?;
+            if names.0.get(&name).is_some_and(|count| *count > 0) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+/// Whether the document has a bookmark of this name.
+pub fn exists(document: &Document, name: &str) -> Result<bool, Error> {
+    Holders::of(document)?.have(document, name)
 }

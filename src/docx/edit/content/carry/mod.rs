@@ -14,7 +14,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::edit::transaction::{ROOT, Transaction};
 use crate::wml::blocks::range_of;
-use crate::wml::bookmarks::{self, MAX_NAME};
+use crate::wml::bookmarks::{self, Holders, MAX_NAME};
 use crate::wml::controls::fill::unbind;
 use crate::wml::fields::codes::Codes;
 use crate::wml::names::{is_header_footer_reference, range_mark};
@@ -75,6 +75,8 @@ pub struct Carrier<'s> {
     /// The new name of each of the source's bookmarks that has been met, by its key, if it needs one.
     bookmarks: HashMap<String, Option<String>>,
     arrived: HashSet<String>,
+    /// Where the source and this document had bookmarks when the first one was met.
+    holders: Option<(Holders, Holders)>,
 }
 
 impl<'s> Carrier<'s> {
@@ -101,6 +103,7 @@ impl<'s> Carrier<'s> {
             labels: HashMap::new(),
             bookmarks: HashMap::new(),
             arrived: HashSet::new(),
+            holders: None,
         };
         if fit == Fit::OurLook {
             for (theirs, ours) in std::mem::take(&mut carrier.styles.shared_lists) {
@@ -307,12 +310,22 @@ impl<'s> Carrier<'s> {
         if let Some(known) = self.bookmarks.get(&key) {
             return Ok(known.clone());
         }
-        if self.fit == Fit::EarlierVersion || !bookmarks::exists(self.source, name)? {
+        if self.fit == Fit::EarlierVersion {
+            return Ok(None);
+        }
+        let (theirs, ours) = match &mut self.holders {
+            Some(known) => known,
+            none => none.insert((
+                Holders::of(self.source)?,
+                Holders::of(transaction.document())?,
+            )),
+        };
+        if !theirs.have(self.source, name)? {
             return Ok(None);
         }
         let mut new: Option<String> = None;
-        while bookmarks::exists(transaction.document(), new.as_deref().unwrap_or(name))?
-            || bookmarks::exists(self.source, new.as_deref().unwrap_or_default())?
+        while ours.have(transaction.document(), new.as_deref().unwrap_or(name))?
+            || theirs.have(self.source, new.as_deref().unwrap_or_default())?
         {
             let suffix = format!("_{}", transaction.serial());
             new = Some(String::from_iter(name.chars().take(MAX_NAME - suffix.len())) + &suffix);
