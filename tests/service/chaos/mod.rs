@@ -175,6 +175,9 @@ fn strike(service: &mut Service, spare_router: bool, random: &mut Rng) -> Option
     let mut restart = |how| {
         assert_eq!(service.end(how).success(), how == SIGTERM);
         service.launch();
+        // A worker that the old router had just forked may still hold the old socket open.
+        let status = Request::parse(&framed(json!({"command": "status"}))[4..]).unwrap();
+        service.client().exchange(status, None).unwrap();
     };
     // The worker is held by a pidfd, since the router may reap it at any moment.
     let mut to_worker = |signals: &[Signal]| {

@@ -58,7 +58,10 @@ pub fn outcome(reply: &Value) -> Value {
 /// The parts of an exported file, without the times of its changes and without those ids.
 fn parts(exported: &Value) -> BTreeMap<String, String> {
     static VARYING: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"[0-9-]{10}T[0-9:]{8}Z|(id="|name="Picture |name="move)[0-9]+"#).unwrap()
+        let time = "[0-9-]{10}T[0-9:]{8}Z";
+        let id = r#"(id="|name="Picture |name="moved?|WaterMarkObject|<w:id w:val=")[0-9]+"#;
+        let comment_key = r#"(paraId|paraIdParent|durableId)="[0-9A-F]{8}"#;
+        Regex::new(&[time, id, comment_key].join("|")).unwrap()
     });
     let file = BASE64_STANDARD.decode(exported["result"]["base64"].as_str().unwrap());
     let mut archive = ZipArchive::new(Cursor::new(file.unwrap())).unwrap();
