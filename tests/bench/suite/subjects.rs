@@ -14,8 +14,8 @@ pub struct Subject {
 
 /// A small document, a large one, and ten copies of the large one joined.
 ///
-/// The two are real documents, of 3 and 142 pages, on which no operation was tuned. Without
-/// `DOCWORKER_WORD_PAGES`, generated ones of those lengths take their place.
+/// The two are real documents, of 3 and 142 pages. Without `DOCWORKER_WORD_PAGES`, generated ones
+/// of those lengths take their place.
 pub fn subjects() -> Vec<Subject> {
     let files = match folder("DOCWORKER_WORD_PAGES") {
         Some(folder) => ["niem01.docx", "gsa01.docx"].map(|name| folder.join(name)),
