@@ -58,10 +58,7 @@ impl Findings {
                 format!("a worker sees {count} families, with every stand-in"),
             );
         }
-        let mend = format!(
-            "apt install {}, then restart the service",
-            packages.join(" ")
-        );
+        let mend = format!("apt install {}", packages.join(" "));
         self.warning(
             "fonts",
             format!("no close stand-in for {}", uses.join("; ")),
