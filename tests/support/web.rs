@@ -82,7 +82,7 @@ impl Web {
         if !holder.is_empty() {
             curl.args(["--oauth2-bearer", &self.token(holder)]);
         }
-        let output = curl.output().unwrap();
+        let output = curl.output().expect("the tests of HTTP need curl");
         let (status, headers) = serde_json::from_slice(&output.stderr).unwrap();
         let body = output.stdout;
         Page {
