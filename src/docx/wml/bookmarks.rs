@@ -55,7 +55,7 @@ impl Index for Names {
     }
 }
 
-/// The parts of a document that have bookmarks. Asking these for many names is quicker than
+/// The parts of a document that may have bookmarks. Asking these for many names is quicker than
 /// asking every header and footer each time.
 pub struct Holders(Vec<String>);
 
@@ -86,5 +86,5 @@ impl Holders {
 
 /// Whether the document has a bookmark of this name.
 pub fn exists(document: &Document, name: &str) -> Result<bool, Error> {
-    Holders::of(document)?.have(document, name)
+    Holders(document.text_parts()?).have(document, name)
 }
